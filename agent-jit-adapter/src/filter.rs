@@ -13,6 +13,7 @@ use crate::{Behavior, CallContext, Catalog, Executor, ToolContract, ToolError, T
 pub struct ToolFilter {
     allowed: Option<HashSet<String>>,
     denied: HashSet<String>,
+    exempt: HashSet<String>,
 }
 
 impl ToolFilter {
@@ -31,10 +32,18 @@ impl ToolFilter {
         self
     }
 
+    /// Shows these tools whatever the lists say. For tools that are not the host's own.
+    #[must_use]
+    pub fn always(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.exempt.extend(names.into_iter().map(Into::into));
+        self
+    }
+
     /// Whether the tool with this name is visible.
     pub fn shows(&self, name: &str) -> bool {
-        self.allowed.as_ref().is_none_or(|allowed| allowed.contains(name))
-            && (self.denied.is_empty() || !self.denied.contains(&canonical_name(name)))
+        let is_allowed = self.allowed.as_ref().is_none_or(|allowed| allowed.contains(name));
+        let is_denied = !self.denied.is_empty() && self.denied.contains(&canonical_name(name));
+        (is_allowed && !is_denied) || self.exempt.contains(name)
     }
 }
 

@@ -1,0 +1,178 @@
+//! What is printed, for a person or with `--json` for a program.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use agent_jit_core::{Diagnostic, ErrorKind, Outcome, Rejection};
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use serde::Serialize;
+use serde_json::{Value as Json, json};
+
+use crate::Ending;
+use crate::setup::SourceFile;
+use crate::watch::Call;
+
+/// Each is its exit status.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Status {
+    Ok = 0,
+    RuntimeError = 1,
+    SetupError = 2,
+    CompileError = 3,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Report<'a> {
+    status: Status,
+    run: Option<&'a str>,
+    value: Option<&'a Json>,
+    error: Option<String>,
+    diagnostics: Vec<Json>,
+    calls: Vec<Call>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    counts: Option<Json>,
+}
+
+impl Report<'_> {
+    pub(crate) fn new(status: Status) -> Self {
+        Self {
+            status,
+            run: None,
+            value: None,
+            error: None,
+            diagnostics: Vec::new(),
+            calls: Vec::new(),
+            counts: None,
+        }
+    }
+}
+
+/// Characters that a terminal would act on, or that reorder what it shows.
+fn is_unprintable(c: char) -> bool {
+    (c.is_control() && c != '\n' && c != '\t')
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `text` with such characters as JSON escapes, which inside JSON leaves its meaning as it was.
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+    let is_plain = text.bytes().fold(true, |is_plain, byte| is_plain & (matches!(byte, b' '..=b'~' | b'\n')));
+    if is_plain || !text.contains(is_unprintable) {
+        return Cow::Borrowed(text);
+    }
+    text.split_inclusive(is_unprintable)
+        .map(|piece| match piece.chars().next_back().filter(|last| is_unprintable(*last)) {
+            Some(last) => {
+                Cow::Owned(format!("{}\\u{:04x}", piece.strip_suffix(last).unwrap_or(piece), u32::from(last)))
+            }
+            None => Cow::Borrowed(piece),
+        })
+        .collect::<String>()
+        .into()
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Printer {
+    pub(crate) is_json: bool,
+}
+
+fn print(text: &str) -> Ending {
+    match writeln!(io::stdout().lock(), "{}", printable(text)) {
+        // The reader has all that it wanted, as with `| head`.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(format!("cannot write the output: {error}"))
+        }
+        _ => Ok(Status::Ok),
+    }
+}
+
+fn print_aside(text: &str) {
+    // There is nowhere left to report a failure to.
+    let _ = writeln!(io::stderr().lock(), "{}", printable(text));
+}
+
+impl Printer {
+    pub(crate) fn either(self, object: &impl Serialize, text: &str) -> Ending {
+        if self.is_json {
+            print(&serde_json::to_string(object).map_err(|error| error.to_string())?)
+        } else {
+            print(text)
+        }
+    }
+
+    pub(crate) fn report(self, report: &Report<'_>, text: &str) -> Ending {
+        self.either(report, text).map(|_| report.status)
+    }
+
+    pub(crate) fn setup_error(self, cause: &str) -> Status {
+        print_aside(&format!("error: {cause}"));
+        if self.is_json {
+            let _ =
+                self.report(&Report { error: Some(cause.to_owned()), ..Report::new(Status::SetupError) }, "");
+        }
+        Status::SetupError
+    }
+
+    pub(crate) fn rejection(self, source: &SourceFile, rejection: &Rejection) -> Ending {
+        if !self.is_json {
+            for diagnostic in rejection.diagnostics() {
+                let _ = writeln!(anstream::stderr(), "{}\n", code_frame(source, diagnostic));
+            }
+            return Ok(Status::CompileError);
+        }
+        let as_json = |Diagnostic { code, line, column, message, .. }: &Diagnostic| json!({"code": code.as_str(), "line": line, "column": column, "message": message});
+        let diagnostics = rejection.diagnostics().iter().map(as_json).collect();
+        self.report(
+            &Report { error: Some(rejection.to_string()), diagnostics, ..Report::new(Status::CompileError) },
+            "",
+        )
+    }
+
+    pub(crate) fn outcome(self, outcome: &Outcome, calls: Vec<Call>) -> Ending {
+        let (value, counts) = (outcome.result.as_deref().ok(), outcome.counts);
+        let error = outcome.result.is_err().then(|| outcome.reply().err()).flatten();
+        let status = if error.is_some() { Status::RuntimeError } else { Status::Ok };
+        if self.is_json {
+            let counts = json!({
+                "calls": counts.calls, "effects": counts.effects, "replayed": counts.replayed,
+                "skipped": counts.skipped, "resultBytes": counts.result_bytes, "bytesKeptOut": counts.bytes_kept_out,
+            });
+            return self.report(
+                &Report {
+                    run: Some(&outcome.run),
+                    value,
+                    error,
+                    calls,
+                    counts: Some(counts),
+                    ..Report::new(status)
+                },
+                "",
+            );
+        }
+        if let Some(report) = error {
+            print_aside(&report);
+            if report.contains("resume: ")
+                || outcome.result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Conflict)
+            {
+                print_aside("On the command line, resume is --resume RUN and fresh is --fresh.");
+            }
+            return Ok(status);
+        }
+        outcome.reuse_note().as_deref().into_iter().for_each(print_aside);
+        print(&serde_json::to_string_pretty(&value).map_err(|error| error.to_string())?)
+    }
+}
+
+/// The diagnostic with its source line and a caret.
+fn code_frame(source: &SourceFile, diagnostic: &Diagnostic) -> String {
+    let line =
+        source.text.trim_start_matches('\u{feff}').lines().nth(diagnostic.line - 1).unwrap_or_default();
+    let line = line.replace(is_unprintable, "\u{fffd}");
+    let offset = |column: usize| line.char_indices().nth(column - 1).map_or(line.len(), |(offset, _)| offset);
+    let caret =
+        AnnotationKind::Primary.span(offset(diagnostic.column)..offset(diagnostic.column + diagnostic.width));
+    let snippet =
+        Snippet::source(&line).line_start(diagnostic.line).path(printable(&source.name)).annotation(caret);
+    let title = Level::ERROR.primary_title(printable(&diagnostic.message)).id(diagnostic.code.as_str());
+    Renderer::styled().render(&[title.element(snippet)])
+}

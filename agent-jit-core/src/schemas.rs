@@ -1,0 +1,158 @@
+//! A tool's schemas in the forms that checking and running need, and the cache that keeps them.
+
+use std::sync::{Arc, PoisonError, RwLock};
+
+use agent_jit_adapter::ToolContract;
+use foldhash::HashMap;
+use jsonschema::error::ValidationErrorKind;
+use jsonschema::{ValidationError, Validator};
+use serde_json::Value as Json;
+
+use crate::MAX_VALUE_DEPTH;
+use crate::types::{Field, Kinds, ObjectType, Purpose, Rest, SchemaType};
+use crate::value::measure;
+use crate::wording::{clip, preview};
+
+#[derive(Debug)]
+pub(crate) struct CompiledTool {
+    pub(crate) contract: Arc<ToolContract>,
+    /// Every argument that any alternative of the input schema declares.
+    pub(crate) parameters: ObjectType,
+    pub(crate) result: SchemaType,
+    _arguments: SchemaType,
+    input: Validator,
+    output: Option<Validator>,
+}
+
+impl CompiledTool {
+    fn new(contract: Arc<ToolContract>) -> Result<Self, String> {
+        let input = validator("input", &contract.input_schema)?;
+        let output = contract.output_schema.as_ref().map(|schema| validator("output", schema)).transpose()?;
+        let arguments = SchemaType::new(&contract.input_schema, Purpose::CheckArguments);
+        let result =
+            contract.output_schema.as_ref().map(|schema| SchemaType::new(schema, Purpose::CheckResult));
+        let parameters = arguments.ty.as_parameters();
+        Ok(Self {
+            contract,
+            parameters,
+            result: result.unwrap_or_default(),
+            _arguments: arguments,
+            input,
+            output,
+        })
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.contract.name
+    }
+
+    pub(crate) fn is_for(&self, contract: &Arc<ToolContract>) -> bool {
+        Arc::ptr_eq(&self.contract, contract) || self.contract == *contract
+    }
+
+    /// The parameter with this name, if the tool takes it.
+    pub(crate) fn parameter(&self, name: &str) -> Option<Field> {
+        self.parameters.fields.get(name).cloned().or_else(|| match &self.parameters.rest {
+            Rest::Closed | Rest::Unlisted => None,
+            _ => self.parameters.other_fields().map(Field::optional),
+        })
+    }
+
+    /// Whether a null for this parameter means leaving it out.
+    pub(crate) fn omits_null(&self, name: &str) -> bool {
+        self.parameter(name).is_some_and(|parameter| parameter.optional && !parameter.ty.may_be(Kinds::NULL))
+    }
+
+    pub(crate) fn check_arguments(&self, arguments: &Json) -> Result<(), String> {
+        check(&self.input, arguments).map_err(|why| format!("the arguments break the tool's schema: {why}"))
+    }
+
+    pub(crate) fn check_result(&self, result: &Json) -> Result<(), String> {
+        let checked = self.output.as_ref().map_or(Ok(()), |output| check(output, result));
+        checked.map_err(|why| format!("the tool answered, but its result breaks its own schema: {why}"))
+    }
+
+    /// The faults in some of a call's arguments, each with the argument that it concerns. If there are
+    /// other arguments, only faults that those could not mend are given.
+    pub(crate) fn faults(&self, known: &Json, is_complete: bool) -> Vec<(Option<String>, String)> {
+        if self.input.is_valid(known) {
+            return Vec::new();
+        }
+        let is_certain = |error: &ValidationError<'_>| {
+            is_complete || error.evaluation_path().as_str().starts_with("/properties/")
+        };
+        let argument =
+            |error: &ValidationError<'_>| error.instance_path().as_str().split('/').nth(1).map(str::to_owned);
+        self.input
+            .iter_errors(known)
+            .filter(is_certain)
+            .take(8)
+            .map(|error| (argument(&error), explain(&error)))
+            .collect()
+    }
+}
+
+fn validator(which: &str, schema: &Json) -> Result<Validator, String> {
+    if measure(schema).is_none() {
+        return Err(format!("its {which} schema nests deeper than {MAX_VALUE_DEPTH}"));
+    }
+    // `offline` holds even if another crate in the build turns on the library's resolvers.
+    let options = jsonschema::options().offline().should_validate_formats(false);
+    options.build(schema).map_err(|error| format!("its {which} schema is not valid: {}", explain(&error)))
+}
+
+#[inline]
+fn check(validator: &Validator, value: &Json) -> Result<(), String> {
+    if validator.is_valid(value) {
+        Ok(())
+    } else {
+        validator.validate(value).map_err(|error| explain(&error))
+    }
+}
+
+fn explain(error: &ValidationError<'_>) -> String {
+    // "Matches none of the alternatives" helps nobody; the one that got furthest is the one that was meant.
+    if let ValidationErrorKind::AnyOf { context } | ValidationErrorKind::OneOfNotValid { context } =
+        error.kind()
+    {
+        let progress = |errors: &&Vec<ValidationError<'_>>| {
+            let is_wrong_type = errors.iter().any(|inner| {
+                matches!(inner.kind(), ValidationErrorKind::Type { .. })
+                    && inner.instance_path() == error.instance_path()
+            });
+            (is_wrong_type, errors.len())
+        };
+        if let Some(inner) = context.iter().min_by_key(progress).and_then(|errors| errors.first()) {
+            return explain(inner);
+        }
+    }
+    let reason = error.masked_with(preview(error.instance(), 80)).to_string();
+    match error.instance_path().as_str().strip_prefix('/') {
+        Some(path) => format!("{}: {}", clip(path, 100), clip(&reason, 300)),
+        None => clip(&reason, 300).into_owned(),
+    }
+}
+
+/// Compiled tools by name. An entry is used only for a contract equal to the one it came from.
+#[derive(Default)]
+pub(crate) struct SchemaCache(RwLock<HashMap<String, Arc<CompiledTool>>>);
+
+impl SchemaCache {
+    const CAPACITY: usize = 4096;
+
+    /// The compiled tool, or why its schema cannot be used.
+    pub(crate) fn compile(&self, contract: Arc<ToolContract>) -> Result<Arc<CompiledTool>, String> {
+        if let Some(known) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(&contract.name)
+            && known.is_for(&contract)
+        {
+            return Ok(known.clone());
+        }
+        let compiled = Arc::new(CompiledTool::new(contract)?);
+        let mut entries = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        if entries.len() >= Self::CAPACITY {
+            entries.clear();
+        }
+        entries.insert(compiled.name().to_owned(), compiled.clone());
+        Ok(compiled)
+    }
+}

@@ -1,0 +1,157 @@
+//! Text to tokens. It never fails: what it cannot read becomes a token that the parser complains of.
+
+use winnow::combinator::{alt, dispatch, empty, opt, peek};
+use winnow::error::EmptyError;
+use winnow::prelude::*;
+use winnow::token::{any, one_of, take_while};
+
+use super::{Span, string};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Token<'s> {
+    pub(super) kind: Kind,
+    pub(super) text: &'s str,
+    pub(super) span: Span,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// A name or a keyword.
+    Word,
+    Number,
+    /// A string with its prefix and quotes.
+    Text,
+    UnclosedText,
+    Symbol,
+    /// The start of a line that holds something, with the width of its indentation.
+    Line(u32),
+    End,
+}
+
+pub(super) type Lexed<T> = Result<T, EmptyError>;
+
+/// The tokens of `text`, which starts `offset` bytes into the source. They begin with a line and
+/// finish with the end. Lines inside matching brackets are not marked.
+pub(super) fn tokenize(text: &str, offset: usize) -> Vec<Token<'_>> {
+    let mut tokens = Vec::with_capacity(text.len() / 3 + 2);
+    let mut brackets = Brackets::default();
+    let mut rest = text;
+    let mut line = Some(indentation(rest));
+    let mut last_end = offset;
+    loop {
+        skip_blanks(&mut rest, &mut line);
+        let start = offset + text.len() - rest.len();
+        let Ok((kind, text)) = token.with_taken().parse_next(&mut rest) else { break };
+        if let Some(width) = line.take() {
+            brackets.lines.push(tokens.len());
+            tokens.push(Token { kind: Kind::Line(width), text: "", span: Span::new(last_end, last_end) });
+        }
+        last_end = start + text.len();
+        if kind == Kind::Symbol {
+            brackets.see(text);
+        }
+        tokens.push(Token { kind, text, span: Span::new(start, last_end) });
+    }
+    brackets.drop_inner_lines(&mut tokens);
+    tokens.push(Token { kind: Kind::End, text: "", span: Span::new(last_end, last_end) });
+    tokens
+}
+
+/// Only a bracket that is closed joins lines, so one left open does not swallow the rest of the program.
+#[derive(Default)]
+struct Brackets {
+    /// Each open bracket's closer, and how many of `lines` came before it.
+    open: Vec<(&'static str, usize)>,
+    lines: Vec<usize>,
+    inner_lines: Vec<usize>,
+}
+
+impl Brackets {
+    fn see(&mut self, symbol: &str) {
+        match symbol {
+            "(" => self.open.push((")", self.lines.len())),
+            "[" => self.open.push(("]", self.lines.len())),
+            "{" => self.open.push(("}", self.lines.len())),
+            ")" | "]" | "}" => {
+                // Looking a little further down forgives one bracket left open inside this pair.
+                let Some(back) = self.open.iter().rev().take(2).position(|(closer, _)| *closer == symbol)
+                else {
+                    return;
+                };
+                if let Some((_, before)) = self.open.drain(self.open.len() - 1 - back..).next() {
+                    self.inner_lines.extend(self.lines.drain(before..));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn drop_inner_lines(mut self, tokens: &mut Vec<Token<'_>>) {
+        if !self.inner_lines.is_empty() {
+            self.inner_lines.sort_unstable();
+            let (mut inner, mut indexes) = (self.inner_lines.into_iter().peekable(), 0..);
+            tokens.retain(|_| indexes.next().is_some_and(|index| inner.next_if_eq(&index).is_none()));
+        }
+    }
+}
+
+fn indentation(line: &str) -> u32 {
+    let blanks = line.bytes().take_while(|byte| matches!(byte, b' ' | b'\t'));
+    blanks.fold(0, |width: u32, blank| if blank == b'\t' { width | 7 } else { width }.saturating_add(1))
+}
+
+fn skip_blanks(rest: &mut &str, line: &mut Option<u32>) {
+    loop {
+        *rest = rest.trim_start_matches([' ', '\t', '\r', '\u{a0}']);
+        if let Some(next_line) = rest.strip_prefix('\n') {
+            (*rest, *line) = (next_line, Some(indentation(next_line)));
+        } else if let Some(continued) = rest.strip_prefix("\\\n") {
+            *rest = continued;
+        } else if rest.starts_with('#') {
+            *rest = rest.trim_start_matches(|c| c != '\n');
+        } else {
+            return;
+        }
+    }
+}
+
+fn token(rest: &mut &str) -> Lexed<Kind> {
+    dispatch! { peek(any);
+        '"' | '\'' => string::skip,
+        'r' | 'f' | 'R' | 'F' => alt((string::skip, word)),
+        '0'..='9' => number,
+        '.' => alt((number, symbol)),
+        first if char::is_alphabetic(first) || first == '_' => word,
+        _ => symbol,
+    }
+    .parse_next(rest)
+}
+
+fn is_word_character(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+fn word(rest: &mut &str) -> Lexed<Kind> {
+    take_while(1.., is_word_character).value(Kind::Word).parse_next(rest)
+}
+
+fn number(rest: &mut &str) -> Lexed<Kind> {
+    let digits = || (one_of('0'..='9'), take_while(0.., ('0'..='9', '_')));
+    let mantissa = alt(((digits(), opt(('.', opt(digits())))).void(), ('.', digits()).void()));
+    let exponent = (one_of(['e', 'E']), opt(one_of(['+', '-'])), digits());
+    // Trailing letters are taken too, so that `0xFF` and `10px` are each one token.
+    (mantissa, opt(exponent), take_while(0.., is_word_character)).value(Kind::Number).parse_next(rest)
+}
+
+fn symbol(rest: &mut &str) -> Lexed<Kind> {
+    dispatch! { any;
+        '=' => opt(alt(("==", "=", ">"))).void(),
+        '!' => opt(alt(("==", "="))).void(),
+        '<' | '>' | '+' | '-' | '%' | ':' => opt('=').void(),
+        first @ ('*' | '/' | '&' | '|') => (opt(first), opt('=')).void(),
+        '?' => opt(one_of(['?', '.'])).void(),
+        _ => empty,
+    }
+    .value(Kind::Symbol)
+    .parse_next(rest)
+}

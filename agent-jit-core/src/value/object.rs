@@ -1,0 +1,273 @@
+//! Objects. Rows made by one expression share their keys, and adding a field to a row does not copy it.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use serde_json::Value as Json;
+use smallvec::SmallVec;
+
+use super::json::{Shared, child, scalar};
+use super::{Notation, Text, Value, depth_around};
+use crate::error::Fallible;
+use crate::meter::{Charge, Meter};
+
+#[derive(Debug, Clone)]
+pub(crate) enum Object {
+    Built(Arc<Record>),
+    Json(Shared<serde_json::Map<String, Json>>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Record {
+    /// The object whose fields this one adds to or replaces.
+    base: Option<Object>,
+    keys: Arc<Keys>,
+    values: SmallVec<[Value; 2]>,
+    depth: u8,
+    layers: u8,
+    _charge: Charge,
+}
+
+/// Past this many additions to one row, copying it beats searching the layers.
+const MAX_LAYERS: u8 = 3;
+/// Up to this many keys, comparing each is faster than hashing.
+const SCANNED_KEYS: usize = 12;
+
+/// An object's keys in order.
+#[derive(Debug, Default)]
+pub(crate) struct Keys {
+    names: IndexSet<Text, foldhash::fast::RandomState>,
+    /// The keys that were not strings, by position. JSON has only their text, but `{r.id: r}` should
+    /// still give its integers back.
+    originals: Vec<(usize, Value)>,
+    _charge: Option<Charge>,
+}
+
+impl Keys {
+    /// For names that the source spells out. They must be distinct.
+    pub(crate) fn literal<'n>(names: impl IntoIterator<Item = &'n str>) -> Arc<Self> {
+        Arc::new(Self { names: names.into_iter().map(Text::literal).collect(), ..Self::default() })
+    }
+
+    pub(crate) fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.names.iter().map(|name| &**name)
+    }
+
+    pub(crate) fn name(&self, position: usize) -> Option<&Text> {
+        self.names.get_index(position)
+    }
+
+    #[inline]
+    fn position(&self, name: &str) -> Option<usize> {
+        if self.names.len() <= SCANNED_KEYS {
+            self.names().position(|known| known == name)
+        } else {
+            self.names.get_index_of(name)
+        }
+    }
+}
+
+impl Object {
+    /// An object with one value for each of `keys`.
+    pub(crate) fn new(
+        meter: &mut Meter,
+        keys: &Arc<Keys>,
+        values: impl IntoIterator<Item = Value>,
+    ) -> Fallible<Self> {
+        Self::layer(meter, None, keys.clone(), values.into_iter().collect())
+    }
+
+    /// This object with fields added or replaced.
+    pub(crate) fn with(&self, meter: &mut Meter, keys: &Arc<Keys>, values: &[Value]) -> Fallible<Self> {
+        let base = if self.layers() < MAX_LAYERS {
+            self.clone()
+        } else {
+            let mut flat = ObjectBuilder::new(meter)?;
+            flat.extend(meter, self)?;
+            flat.finish(meter)?
+        };
+        Self::layer(meter, Some(base), keys.clone(), values.iter().cloned().collect())
+    }
+
+    fn layer(
+        meter: &mut Meter,
+        base: Option<Self>,
+        keys: Arc<Keys>,
+        values: SmallVec<[Value; 2]>,
+    ) -> Fallible<Self> {
+        meter.step(4 + values.len())?;
+        let spilled = if values.spilled() { values.capacity() * size_of::<Value>() } else { 0 };
+        let _charge = meter.charge(size_of::<Record>() + 16 + spilled)?;
+        let depth = depth_around(&values)?.max(base.as_ref().map_or(0, Self::depth));
+        let layers = base.as_ref().map_or(0, |base| base.layers() + 1);
+        Ok(Self::Built(Arc::new(Record { base, keys, values, depth, layers, _charge })))
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, name: &str) -> Option<Value> {
+        match self {
+            Self::Built(record) => match record.keys.position(name) {
+                Some(position) => record.values.get(position).cloned(),
+                None => record.base.as_ref()?.get(name),
+            },
+            Self::Json(json) => child(json, |fields| json_field(fields, name)),
+        }
+    }
+
+    /// The value under a key of any type.
+    pub(crate) fn lookup(&self, meter: &mut Meter, key: &Value) -> Fallible<Option<Value>> {
+        Ok(self.get(&key_text(meter, key)?))
+    }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        match self {
+            Self::Built(record) => {
+                record.keys.position(name).is_some()
+                    || record.base.as_ref().is_some_and(|base| base.has(name))
+            }
+            Self::Json(json) => json_field(json.get(), name).is_some(),
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Built(record) => match &record.base {
+                Some(base) => base.len() + record.keys.names().filter(|name| !base.has(name)).count(),
+                None => record.values.len(),
+            },
+            Self::Json(json) => json.get().len(),
+        }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The fields in order, under their names as JSON has them.
+    pub(crate) fn fields(&self) -> impl Iterator<Item = (&str, Value)> {
+        let (built, json) = match self {
+            Self::Built(record) => (Some(record.fields()), None),
+            Self::Json(json) => (None, Some(json.get().iter())),
+        };
+        let json = json.into_iter().flatten();
+        let json =
+            json.filter_map(|(name, value)| Some((name.as_str(), scalar(value).or_else(|| self.get(name))?)));
+        built.into_iter().flatten().chain(json)
+    }
+
+    /// The fields in order, under the keys that the program gave.
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (Value, Value)> {
+        self.fields().map(|(name, value)| {
+            (self.original_key(name).unwrap_or_else(|| Text::literal(name).into()), value)
+        })
+    }
+
+    fn original_key(&self, name: &str) -> Option<Value> {
+        let Self::Built(record) = self else { return None };
+        let Some(position) = record.keys.position(name) else {
+            return record.base.as_ref()?.original_key(name);
+        };
+        match record.keys.originals.binary_search_by_key(&position, |(position, _)| *position) {
+            Ok(found) => record.keys.originals.get(found).map(|(_, key)| key.clone()),
+            Err(_) => record.keys.name(position).cloned().map(Value::Text),
+        }
+    }
+
+    /// The keys of a flat object that the program built, for more rows of the same shape to share.
+    pub(crate) fn shared_keys(&self) -> Option<&Arc<Keys>> {
+        match self {
+            Self::Built(record) if record.base.is_none() => Some(&record.keys),
+            _ => None,
+        }
+    }
+
+    pub(super) fn depth(&self) -> u8 {
+        if let Self::Built(record) = self { record.depth } else { 0 }
+    }
+
+    fn layers(&self) -> u8 {
+        if let Self::Built(record) = self { record.layers } else { 0 }
+    }
+}
+
+#[inline]
+fn json_field<'j>(fields: &'j serde_json::Map<String, Json>, name: &str) -> Option<&'j Json> {
+    if fields.len() <= SCANNED_KEYS {
+        fields.iter().find_map(|(key, value)| (key == name).then_some(value))
+    } else {
+        fields.get(name)
+    }
+}
+
+impl Record {
+    fn fields(&self) -> Box<dyn Iterator<Item = (&str, Value)> + '_> {
+        let own = self.keys.names().zip(self.values.iter().cloned());
+        let Some(base) = &self.base else { return Box::new(own) };
+        let inherited = base.fields().map(|(name, value)| {
+            let replacement = self.keys.position(name).and_then(|position| self.values.get(position));
+            (name, replacement.cloned().unwrap_or(value))
+        });
+        Box::new(inherited.chain(own.filter(|(name, _)| !base.has(name))))
+    }
+}
+
+/// A key as JSON would write it.
+fn key_text(meter: &mut Meter, key: &Value) -> Fallible<Text> {
+    match key {
+        Value::Text(text) => meter.scan(text.len()).map(|()| text.clone()),
+        Value::Int(integer) => Ok(Text::Free(smol_str::format_smolstr!("{integer}"))),
+        Value::Float(float) if float.fract() == 0.0 && float.abs() < 1e18 => {
+            key_text(meter, &Value::Int(*float as i64))
+        }
+        // Keys are left out of a value's depth, so they must be shallow.
+        _ if key.as_object().is_some() || key.depth() > 1 => {
+            Err(key.mismatch("a string, number or tuple as a key"))
+        }
+        other => Notation::json().text(meter, other),
+    }
+}
+
+/// Builds an object whose keys are known only at run time.
+pub(crate) struct ObjectBuilder {
+    keys: Keys,
+    values: SmallVec<[Value; 2]>,
+    charge: Charge,
+}
+
+impl ObjectBuilder {
+    pub(crate) fn new(meter: &Meter) -> Fallible<Self> {
+        let charge = meter.charge(size_of::<Keys>() + 64)?;
+        Ok(Self { keys: Keys::default(), values: SmallVec::new(), charge })
+    }
+
+    /// Sets a field. A key that is already there keeps its place.
+    pub(crate) fn insert(&mut self, meter: &mut Meter, key: Value, value: Value) -> Fallible<()> {
+        const KEY_BYTES: usize = 48;
+        meter.step(4)?;
+        let (position, is_new) = self.keys.names.insert_full(key_text(meter, &key)?);
+        if let (false, Some(slot)) = (is_new, self.values.get_mut(position)) {
+            *slot = value;
+            return Ok(());
+        }
+        self.charge.grow(KEY_BYTES)?;
+        self.values.push(value);
+        if key.as_text().is_none() {
+            self.keys.originals.push((position, key));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn extend(&mut self, meter: &mut Meter, object: &Object) -> Fallible<()> {
+        object.entries().try_for_each(|(key, value)| self.insert(meter, key, value))
+    }
+
+    /// The keys alone, for rows to share.
+    pub(crate) fn into_keys(self) -> Arc<Keys> {
+        Arc::new(Keys { _charge: Some(self.charge), ..self.keys })
+    }
+
+    pub(crate) fn finish(mut self, meter: &mut Meter) -> Fallible<Object> {
+        let values = std::mem::take(&mut self.values);
+        Object::layer(meter, None, self.into_keys(), values)
+    }
+}
