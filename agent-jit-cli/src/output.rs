@@ -118,6 +118,13 @@ impl Printer {
             for diagnostic in rejection.diagnostics() {
                 let _ = writeln!(anstream::stderr(), "{}\n", code_frame(source, diagnostic));
             }
+            if rejection
+                .diagnostics()
+                .iter()
+                .any(|diagnostic| diagnostic.message.starts_with("no tool or builtin is named `bash`"))
+            {
+                print_aside("The bash tool is off unless you pass --allow-bash.");
+            }
             return Ok(Status::CompileError);
         }
         let as_json = |Diagnostic { code, line, column, message, .. }: &Diagnostic| json!({"code": code.as_str(), "line": line, "column": column, "message": message});

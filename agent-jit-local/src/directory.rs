@@ -28,7 +28,7 @@ impl Directory {
     /// The real place of `path`, or nothing if it does not exist. Anything outside gets one answer,
     /// whether it exists or not.
     pub(crate) fn locate(&self, path: &Path) -> Result<Option<PathBuf>, ToolError> {
-        let full = self.root.join(path);
+        let full: PathBuf = self.root.join(path).components().collect();
         match full
             .ancestors()
             .enumerate()

@@ -1,0 +1,249 @@
+//! The file tools, the shell and the store on disk.
+#![cfg(test)]
+#![cfg(unix)]
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use agent_jit_adapter::{CallContext, Executor, Registry};
+use agent_jit_core::journal::{JournalStore, Record, StoreError};
+use agent_jit_local::{FileStore, bash_tool, file_tools};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+/// A project beside a secret, with links that lead out of it and links that do not.
+fn project() -> (TempDir, Registry) {
+    let outer = TempDir::new().unwrap();
+    let root = outer.path().join("project");
+    for (name, contents) in [
+        ("../outside/secret.txt", &b"needle"[..]),
+        ("a.txt", b"one\nneedle\nthree\n"),
+        ("windows.txt", "\u{feff}needle\r\ntwo\r\n".as_bytes()),
+        ("src/deep/b.rs", b"needle"),
+        ("src/c.ts", b""),
+        ("image.bin", b"\0needle\xff"),
+        (".git/config", b"needle"),
+        (".gitignore", b"built/\n"),
+        ("built/d.txt", b"needle"),
+    ] {
+        fs::create_dir_all(root.join(name).parent().unwrap()).unwrap();
+        fs::create_dir_all(&root).unwrap();
+        fs::write(root.join(name), contents).unwrap();
+    }
+    for (target, link) in [
+        ("../outside/secret.txt", "leak.txt"),
+        ("../outside", "door"),
+        ("a.txt", "alias.txt"),
+        (".", "src/loop"),
+        ("../outside/none", "dangling"),
+    ] {
+        symlink(target, root.join(link)).unwrap();
+    }
+    let tools = file_tools(&root).unwrap().into_iter().chain([bash_tool(&root)]);
+    (outer, Registry::with_tools(tools).unwrap())
+}
+
+async fn call(host: &Registry, tool: &str, arguments: Value) -> Result<Value, String> {
+    host.call(&CallContext::default(), tool, arguments)
+        .await
+        .map(Arc::unwrap_or_clone)
+        .map_err(|error| error.to_string())
+}
+
+#[tokio::test]
+async fn glob_matches_paths() {
+    let (outer, host) = project();
+    let absolute = format!("{}/project/src/*.ts", outer.path().display());
+    for (pattern, paths) in [
+        ("*.txt", json!(["a.txt", "alias.txt", "windows.txt"])),
+        ("**/*.txt", json!(["a.txt", "alias.txt", "built/d.txt", "windows.txt"])),
+        ("./src/**/*.{rs,ts}", json!(["src/c.ts", "src/deep/b.rs"])),
+        ("src/*", json!(["src/c.ts"])),
+        ("src/c.ts", json!(["src/c.ts"])),
+        (&absolute, json!(["src/c.ts"])),
+        ("**/config", json!([])),
+        ("*/secret.txt", json!([])),
+        ("nowhere/*", json!([])),
+    ] {
+        assert_eq!(
+            call(&host, "glob", json!({"pattern": pattern})).await,
+            Ok(json!({"paths": paths})),
+            "{pattern}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn grep_finds_lines_in_text_files() {
+    let (_outer, host) = project();
+    for (arguments, found) in [
+        (
+            json!({"pattern": "^needle$"}),
+            vec![("a.txt", 2), ("alias.txt", 2), ("src/deep/b.rs", 1), ("windows.txt", 1)],
+        ),
+        (json!({"pattern": "needle", "include": "*.rs"}), vec![("src/deep/b.rs", 1)]),
+        (json!({"pattern": "(?i)NEEDLE", "path": "built/d.txt"}), vec![("built/d.txt", 1)]),
+    ] {
+        let matches: Value =
+            found.iter().map(|(path, line)| json!({"path": path, "line": line, "text": "needle"})).collect();
+        assert_eq!(call(&host, "grep", arguments).await, Ok(json!({"matches": matches})));
+    }
+}
+
+#[tokio::test]
+async fn read_gives_clean_text() {
+    let (_outer, host) = project();
+    for (arguments, content, total) in [
+        (json!({"file_path": "windows.txt"}), "needle\ntwo\n", 2),
+        (json!({"file_path": "src/../alias.txt", "offset": 2, "limit": 1}), "needle\n", 3),
+        (json!({"file_path": "src/c.ts"}), "", 0),
+    ] {
+        let read = call(&host, "read", arguments).await.unwrap();
+        assert_eq!((&read["content"], &read["total_lines"]), (&json!(content), &json!(total)));
+    }
+}
+
+#[tokio::test]
+async fn nothing_outside_is_reached_and_bad_input_is_named() {
+    let (outer, host) = project();
+    call(&host, "bash", json!({"command": "mkfifo pipe"})).await.unwrap();
+    let absolute = outer.path().join("outside/secret.txt").display().to_string();
+    for path in [
+        "../outside/secret.txt",
+        "../outside/absent.txt",
+        "leak.txt",
+        "door/secret.txt",
+        "door/absent",
+        "src/../../outside/secret.txt",
+        &absolute,
+    ] {
+        for (tool, arguments) in [
+            ("read", json!({"file_path": path})),
+            ("grep", json!({"pattern": "needle", "path": path})),
+            ("glob", json!({"pattern": format!("{path}/*")})),
+        ] {
+            assert!(
+                call(&host, tool, arguments).await.unwrap_err().contains("outside the working directory"),
+                "{tool} {path}"
+            );
+        }
+    }
+    for (tool, arguments, cause) in [
+        ("read", json!({"file_path": "absent"}), "does not exist"),
+        ("read", json!({"file_path": "dangling"}), "does not exist"),
+        ("read", json!({"file_path": "src"}), "is a directory"),
+        ("read", json!({"file_path": "pipe"}), "not a regular file"),
+        ("read", json!({"file_path": "image.bin"}), "UTF-8"),
+        ("grep", json!({"pattern": "("}), "unclosed group"),
+        ("glob", json!({"pattern": "[a"}), "unclosed character class"),
+        ("glob", json!({"pattern": "*/../../*"}), "`..`"),
+    ] {
+        let error = call(&host, tool, arguments).await.unwrap_err();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_command_that_fails_is_a_value() {
+    let (_outer, host) = project();
+    for (command, expected) in [
+        (
+            "cat a.txt - | wc -l | tr -d ' '; echo no >&2; exit 3",
+            json!({"exitCode": 3, "stdout": "3\n", "stderr": "no\n"}),
+        ),
+        ("kill -9 $$", json!({"exitCode": 137, "stdout": "", "stderr": ""})),
+        (
+            "while [ -e a.txt ]; do sleep 0.1; done & echo started",
+            json!({"exitCode": 0, "stdout": "started\n", "stderr": ""}),
+        ),
+    ] {
+        assert_eq!(call(&host, "bash", json!({"command": command})).await, Ok(expected));
+    }
+    assert!(
+        call(&host, "bash", json!({"command": "yes"})).await.unwrap_err().contains("killed after writing")
+    );
+}
+
+fn intent() -> Record {
+    Record::Intent { tool: "send".into(), arguments: json!({"to": "a"}) }
+}
+
+fn files(state: &TempDir) -> Vec<PathBuf> {
+    fs::read_dir(state.path().join("runs")).unwrap().map(|entry| entry.unwrap().path()).collect()
+}
+
+#[test]
+fn the_files_have_the_documented_format() {
+    let state = TempDir::new().unwrap();
+    let store = FileStore::new(state.path());
+    store.create("caller", "r1").unwrap().append(vec![Record::Attempt, intent()]).unwrap();
+    store.save_value("caller", "r1", &Arc::new(json!([1])), 0).unwrap();
+    let read = |extension| fs::read_to_string(files(&state)[0].with_extension(extension)).unwrap();
+    assert_eq!(
+        read("journal"),
+        "{\"agent_jit_journal\":1}\n{\"type\":\"attempt\"}\n{\"type\":\"intent\",\"tool\":\"send\",\"arguments\":{\"to\":\"a\"}}\n"
+    );
+    assert_eq!(read("value"), r#"{"version":1,"value":[1]}"#);
+    assert_eq!(store.value("other", "r1"), Err(StoreError::NotFound));
+}
+
+#[test]
+fn a_journal_cut_at_any_byte_opens_with_its_whole_records() {
+    let state = TempDir::new().unwrap();
+    let store = FileStore::new(state.path());
+    let records = vec![Record::Attempt, intent(), Record::Failed { intent: 1 }];
+    store.create("c", "r").unwrap().append(records.clone()).unwrap();
+    let path = files(&state).remove(0);
+    let bytes = fs::read(&path).unwrap();
+    for length in 0..=bytes.len() {
+        fs::write(&path, &bytes[..length]).unwrap();
+        let whole = bytes[..length].iter().filter(|byte| **byte == b'\n').count().saturating_sub(1);
+        store.reopen("c", "r").unwrap().1.append(vec![Record::Attempt]).unwrap();
+        assert_eq!(store.read("c", "r").unwrap().records, [&records[..whole], &[Record::Attempt]].concat());
+    }
+}
+
+#[test]
+fn a_damaged_or_newer_journal_is_refused_and_left_alone() {
+    let state = TempDir::new().unwrap();
+    let store = FileStore::new(state.path());
+    drop(store.create("c", "r").unwrap());
+    for (contents, cause) in [
+        ("{\"agent_jit_journal\":2}\n", "format version 2"),
+        ("{\"agent_jit_journal\":1}\n{\"typ\n{}", "line 2 is damaged"),
+    ] {
+        fs::write(&files(&state)[0], contents).unwrap();
+        assert!(store.reopen("c", "r").err().unwrap().to_string().contains(cause));
+        assert_eq!(fs::read_to_string(&files(&state)[0]).unwrap(), contents);
+    }
+}
+
+#[test]
+fn a_journal_has_one_writer() {
+    let state = TempDir::new().unwrap();
+    let store = FileStore::new(state.path());
+    let _writer = store.create("c", "r").unwrap();
+    assert_eq!(store.reopen("c", "r").err(), Some(StoreError::Busy));
+    assert!(store.read("c", "r").unwrap().is_running);
+}
+
+#[test]
+fn the_store_stays_bounded_and_keeps_what_matters() {
+    let state = TempDir::new().unwrap();
+    let store = FileStore::new(state.path()).with_bounds(12, 10_000);
+    store.create("c", "failed").unwrap().append(vec![intent()]).unwrap();
+    store.set_unsettled("c", "failed", true).unwrap();
+    let _running = store.create("c", "running").unwrap();
+    for (run, bytes) in (0..60).map(|run| (format!("r{run}"), if run < 40 { 1 } else { 4000 })) {
+        store.save_value("c", &run, &Arc::new("x".repeat(bytes).into()), bytes).unwrap();
+        assert!(
+            files(&state).len() <= 12
+                && files(&state).iter().map(|file| file.metadata().unwrap().len()).sum::<u64>() <= 10_000
+        );
+        assert!(store.value("c", &run).is_ok());
+    }
+    assert_eq!(store.unsettled("c").unwrap(), ["failed"]);
+    assert!(store.read("c", "failed").is_ok() && store.read("c", "running").is_ok());
+}
