@@ -31,6 +31,8 @@ mod clock;
 mod diagnostic;
 mod engine;
 mod error;
+#[cfg(test)]
+mod evidence;
 mod explain;
 mod ir;
 pub mod journal;

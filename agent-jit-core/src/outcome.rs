@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde_json::{Value as Json, json};
 
-use crate::budget::fit;
+use crate::budget::{fit, size_within};
 use crate::observer::CallState;
 use crate::syntax::Span;
 use crate::wording::{counted, listing, preview};
@@ -63,6 +63,8 @@ pub struct Counts {
     pub effects: usize,
     /// Calls answered from the journal instead.
     pub replayed: usize,
+    /// Those among them that gave a failure which `try` had caught before.
+    pub replayed_failures: usize,
     /// Items that would have made calls, left unstarted because enough results had come.
     pub skipped: usize,
     /// Evaluation steps.
@@ -82,14 +84,18 @@ impl Outcome {
     /// # Errors
     /// The run failed.
     pub fn reply(&self) -> Result<String, String> {
-        const NOTE_BYTES: usize = 300;
         let value = self.result.as_ref().map_err(|error| self.failure_report(error))?;
         let whole = fit(value, self.budget);
         if !whole.is_cut && self.counts.replayed == 0 {
             return Ok(whole.text);
         }
-        let shown = fit(value, self.budget.saturating_sub(NOTE_BYTES));
-        let cut = shown.is_cut.then(|| match &self.save_error {
+        let room = |is_cut| self.budget.saturating_sub(self.wrap("", is_cut).len());
+        let is_cut = size_within(value, room(false)).is_none();
+        Ok(self.wrap(&fit(value, room(is_cut)).text, is_cut))
+    }
+
+    fn wrap(&self, value: &str, is_cut: bool) -> String {
+        let cut = is_cut.then(|| match &self.save_error {
             None => format!(
                 "The value was cut where marked. In a new program, result(\"{}\") is all of it.",
                 self.run
@@ -97,17 +103,22 @@ impl Outcome {
             Some(_) => "The value was cut where marked, and the rest could not be kept.".to_owned(),
         });
         let note = self.reuse_note().into_iter().chain(cut).collect::<Vec<_>>().join(" ");
-        Ok(format!("{{\"note\":{},\"run\":{},\"value\":{}}}", json!(note), json!(self.run), shown.text))
+        format!("{{\"note\":{},\"run\":{},\"value\":{value}}}", json!(note), json!(self.run))
     }
 
     /// What was taken from the journal, if anything was.
     pub fn reuse_note(&self) -> Option<String> {
         let effects = self.effects.iter().filter(|effect| effect.state == CallState::Replayed).count();
-        let (effects, reads) =
-            (counted(effects, "finished effect"), counted(self.counts.replayed - effects, "read"));
-        (self.counts.replayed > 0).then(|| {
-            format!("Reused {effects} and {reads}; made {}.", counted(self.counts.effects, "new effect"))
-        })
+        let (effects, reads) = (
+            counted(effects, "finished effect"),
+            counted(self.counts.replayed - self.counts.replayed_failures - effects, "read"),
+        );
+        let reused = match self.counts.replayed_failures {
+            0 => format!("{effects} and {reads}"),
+            failures => format!("{effects}, {reads} and {}", counted(failures, "caught failure")),
+        };
+        (self.counts.replayed > 0)
+            .then(|| format!("Reused {reused}; made {}.", counted(self.counts.effects, "new effect")))
     }
 
     fn failure_report(&self, error: &RunError) -> String {

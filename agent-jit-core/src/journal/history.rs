@@ -29,6 +29,8 @@ pub(super) struct Entry {
 pub(super) enum Answer {
     /// Missing if it was too deep to keep.
     Known(Option<Arc<Json>>),
+    /// With the tool's message.
+    Caught(String),
     Unknown,
 }
 
@@ -73,6 +75,13 @@ impl History {
                         .entry(call_key(tool, arguments))
                         .or_default()
                         .push_back(entry(Answer::Known(Some(result.clone()))));
+                }
+                (Some(Record::Caught { tool, arguments, message, effect }), _) => {
+                    let calls = if *effect { &mut history.effects } else { &mut history.reads };
+                    calls
+                        .entry(call_key(tool, arguments))
+                        .or_default()
+                        .push_back(entry(Answer::Caught(message.clone())));
                 }
                 (Some(Record::Time { time }), _) => {
                     history.times.push_back(entry(Answer::Known(Some(Arc::new(time.as_str().into())))))

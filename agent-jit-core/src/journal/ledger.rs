@@ -33,6 +33,22 @@ pub(crate) struct Ledger<'p> {
     effects_made: usize,
 }
 
+/// A call that a resumed run has come to.
+pub(crate) struct Wanted<'c> {
+    pub(crate) tool: &'c str,
+    pub(crate) arguments: &'c Json,
+    pub(crate) is_effect: bool,
+    pub(crate) is_in_try: bool,
+    pub(crate) follows_new_effect: bool,
+}
+
+/// What the journal gives in place of a call.
+pub(crate) enum Replay {
+    /// Missing if it was too deep to keep.
+    Result(Option<Arc<Json>>),
+    Failure(String),
+}
+
 struct Resumed {
     history: History,
     /// Reads from before this epoch are older than an effect that has been reused.
@@ -108,6 +124,15 @@ impl<'p> Ledger<'p> {
         self.unwritten.push(Record::Read { tool: tool.to_owned(), arguments, result });
     }
 
+    pub(crate) fn note_caught(&mut self, tool: &str, arguments: Json, message: &str, effect: bool) {
+        self.unwritten.push(Record::Caught {
+            tool: tool.to_owned(),
+            arguments,
+            message: message.to_owned(),
+            effect,
+        });
+    }
+
     /// The time that the resumed run saw at this point, or else the clock's.
     pub(crate) fn time(&mut self, read_clock: impl FnOnce() -> Text) -> Text {
         let earlier = self.resumed.as_mut().and_then(|resumed| {
@@ -124,13 +149,8 @@ impl<'p> Ledger<'p> {
     }
 
     /// The resumed run's answer to this call, if it has one to give.
-    pub(crate) fn reuse(
-        &mut self,
-        tool: &str,
-        arguments: &Json,
-        is_effect: bool,
-        follows_new_effect: bool,
-    ) -> Fallible<Option<Option<Arc<Json>>>> {
+    pub(crate) fn reuse(&mut self, wanted: Wanted<'_>) -> Fallible<Option<Replay>> {
+        let Wanted { tool, arguments, is_effect, is_in_try, follows_new_effect } = wanted;
         let Some(Resumed { history, epoch }) = self.resumed.as_deref_mut() else { return Ok(None) };
         let (run, calls) = (self.run, if is_effect { &mut history.effects } else { &mut history.reads });
         let Some(occurrences) =
@@ -149,6 +169,14 @@ impl<'p> Ledger<'p> {
                 ))),
             };
         };
+        if let Answer::Caught(message) = entry.answer {
+            // A failure that would now end the run, or that a new effect may have mended, is worth another try.
+            if !is_in_try || follows_new_effect {
+                return Ok(None);
+            }
+            self.unwritten.push(Record::Reused { record: entry.record });
+            return Ok(Some(Replay::Failure(message)));
+        }
         let Answer::Known(result) = entry.answer else {
             return Err(conflict(format!(
                 "run {run} was cut off during this call, so it may or may not have happened. Find out with a read, then resume with a program that leaves it out. If it did not happen, send it alone with fresh"
@@ -166,7 +194,7 @@ impl<'p> Ledger<'p> {
             self.effects_made += 1;
             self.guard().and_then(|()| self.write())?;
         }
-        Ok(Some(result))
+        Ok(Some(Replay::Result(result)))
     }
 
     /// Records that an effect is about to start, unless it must not. Gives its place in the journal.
@@ -237,7 +265,11 @@ impl<'p> Ledger<'p> {
             if snapshot.is_running && is_first_attempt {
                 continue;
             }
-            for (key, occurrences) in History::new(&snapshot.records).effects {
+            for (key, mut occurrences) in History::new(&snapshot.records).effects {
+                occurrences.retain(|entry| !matches!(entry.answer, Answer::Caught(_)));
+                if occurrences.is_empty() {
+                    continue;
+                }
                 guard.effects.insert(
                     key,
                     (
@@ -262,8 +294,10 @@ impl<'p> Ledger<'p> {
             records.insert(0, Record::Attempt);
             self.store.set_unsettled(self.caller, self.run, true).map_err(journal_error)?;
         }
-        self.written += records.len();
-        journal.append(records).map_err(journal_error)
+        let count = records.len();
+        journal.append(records).map_err(journal_error)?;
+        self.written += count;
+        Ok(())
     }
 
     pub(crate) fn earlier_value(&self, run: &str) -> Fallible<Arc<Json>> {

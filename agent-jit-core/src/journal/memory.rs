@@ -111,6 +111,7 @@ impl Journal for Writer {
         let bytes = records.iter().map(|record| match record {
             Record::Read { arguments, result, .. } => footprint(arguments) + footprint(result),
             Record::Intent { arguments, .. } => footprint(arguments),
+            Record::Caught { arguments, message, .. } => footprint(arguments) + message.len(),
             Record::Done { result, .. } => footprint(result),
             _ => 0,
         });

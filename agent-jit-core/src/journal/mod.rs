@@ -9,7 +9,7 @@ mod memory;
 
 use std::sync::Arc;
 
-pub(crate) use ledger::Ledger;
+pub(crate) use ledger::{Ledger, Replay, Wanted};
 pub use memory::MemoryStore;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -56,14 +56,26 @@ pub enum Record {
         /// The position of its intent.
         intent: usize,
     },
-    /// An effect failed or was denied, so resuming makes it anew.
+    /// An effect failed or was denied, so resuming makes it anew unless the failure was caught.
     Failed {
         /// The position of its intent.
         intent: usize,
     },
-    /// This attempt used an earlier attempt's read, time or effect.
+    /// A call failed inside a `try`, and the program went on to an effect. Resuming gives the same
+    /// failure, so that the program takes the same path.
+    Caught {
+        /// The tool's name.
+        tool: String,
+        /// What it was given.
+        arguments: Json,
+        /// The tool's own words.
+        message: String,
+        /// Whether the call was an effect.
+        effect: bool,
+    },
+    /// This attempt used an earlier attempt's read, time, caught failure or effect.
     Reused {
-        /// The position of that read, time or intent.
+        /// The position of that record; for an effect, of its intent.
         record: usize,
     },
 }

@@ -20,6 +20,7 @@ use super::tasks::{Exit, Progress, State, Status, Step, TaskId};
 use crate::MAX_VALUE_DEPTH;
 use crate::error::{ErrorKind, Fallible, RunError};
 use crate::ir::{CallSite, Node};
+use crate::journal::Replay;
 use crate::observer::CallState;
 use crate::outcome::Effect;
 use crate::syntax::Span;
@@ -31,11 +32,11 @@ const STEPS_PER_CALL: usize = 50;
 pub(super) struct Request<'p> {
     pub(super) site: &'p CallSite,
     pub(super) company: Company,
-    span: Span,
-    frame: FrameId,
-    arguments: Json,
+    pub(super) span: Span,
+    pub(super) frame: FrameId,
+    pub(super) arguments: Json,
     operands: Operands,
-    is_effect: bool,
+    pub(super) is_effect: bool,
 }
 
 /// A call that the host has been given.
@@ -199,13 +200,10 @@ impl<'p> Machine<'p> {
     fn consult_journal(&mut self, request: &Request<'p>) -> Fallible<Consulted> {
         let Request { site, frame, arguments, is_effect, .. } = request;
         self.meter.check_cancellation()?;
-        if self.ledger.is_resuming() {
-            let follows_new_effect = self.frames.follows_new_effect(*frame, site.position);
-            if let Some(result) =
-                self.ledger.reuse(site.tool.name(), arguments, *is_effect, follows_new_effect)?
-            {
-                return Ok(Consulted::Replay(result));
-            }
+        if self.ledger.is_resuming()
+            && let Some(replay) = self.earlier_answer(request)?
+        {
+            return Ok(Consulted::Replay(replay));
         }
         let limits = self.surroundings.limits;
         if self.counts.calls >= limits.calls {
@@ -225,7 +223,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Tells the observer, and lists an effect as unknown until it ends. Gives the effect's index.
-    fn announce(&mut self, id: usize, request: &Request<'p>) -> Option<usize> {
+    pub(super) fn announce(&mut self, id: usize, request: &Request<'p>) -> Option<usize> {
         let tool = request.site.tool.name();
         if let Some(observer) = self.surroundings.observer {
             observer.call_started(id, tool, &request.arguments, request.is_effect);
@@ -241,7 +239,7 @@ impl<'p> Machine<'p> {
         })
     }
 
-    fn conclude(&mut self, id: usize, effect: Option<usize>, state: CallState) {
+    pub(super) fn conclude(&mut self, id: usize, effect: Option<usize>, state: CallState) {
         if let Some(effect) = effect.and_then(|index| self.effects.get_mut(index)) {
             effect.state = state;
             self.time = None;
@@ -249,14 +247,6 @@ impl<'p> Machine<'p> {
         if let Some(observer) = self.surroundings.observer {
             observer.call_ended(id, state);
         }
-    }
-
-    fn replay(&mut self, id: usize, request: Request<'p>, result: Option<Arc<Json>>) -> Fallible<Value> {
-        self.counts.replayed += 1;
-        let effect = self.announce(id, &request);
-        self.conclude(id, effect, CallState::Replayed);
-        let value = self.accept(request.site, result.and_then(within_depth));
-        value.map_err(|error| error.in_call(request.site.tool.name(), request.arguments).at(request.span))
     }
 
     fn take_off(&mut self, task: TaskId, call: Started<'p>, reply: Reply<'p>) -> Step<'p> {
@@ -339,7 +329,11 @@ impl<'p> Machine<'p> {
                 Err(RunError::new(kind, error.message()))
             }
         });
-        value.map_err(|error| self.blame(&call, error))
+        value.map_err(|error| {
+            let error = self.blame(&call, error);
+            self.note_if_caught(call.site, &error, call.effect.is_some());
+            error
+        })
     }
 
     #[cold]
@@ -349,7 +343,7 @@ impl<'p> Machine<'p> {
         error.in_call(call.site.tool.name(), arguments.unwrap_or_default()).at(call.span)
     }
 
-    fn accept(&mut self, site: &CallSite, result: Option<(Arc<Json>, Size)>) -> Fallible<Value> {
+    pub(super) fn accept(&mut self, site: &CallSite, result: Option<(Arc<Json>, Size)>) -> Fallible<Value> {
         let (json, size) = result.ok_or_else(too_deep)?;
         self.counts.result_bytes = self.counts.result_bytes.saturating_add(size.text_bytes);
         self.meter.received_bytes = self.meter.received_bytes.saturating_add(size.footprint());
@@ -369,11 +363,10 @@ impl<'p> Machine<'p> {
 enum Consulted {
     /// With an effect's place in the journal.
     Call(Option<usize>),
-    /// With the result, unless it was too deep to keep.
-    Replay(Option<Arc<Json>>),
+    Replay(Replay),
 }
 
-fn within_depth(json: Arc<Json>) -> Option<(Arc<Json>, Size)> {
+pub(super) fn within_depth(json: Arc<Json>) -> Option<(Arc<Json>, Size)> {
     match measure(&json) {
         Some(size) => Some((json, size)),
         None => {

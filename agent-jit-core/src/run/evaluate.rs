@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::Machine;
 use super::frames::FrameId;
-use super::tasks::{Exit, Finished, Progress, Stop, settled};
+use super::tasks::{Exit, Finished, Progress, Stop, TaskId, settled};
 use crate::builtins::timestamp_text;
 use crate::error::{Fallible, RunError};
 use crate::ir::{Form, Node, Slot};
@@ -56,21 +56,9 @@ impl<'p> Machine<'p> {
     fn evaluate_control(&mut self, node: &'p Node, frame: FrameId) -> Progress {
         match (&node.form, node.children.first()) {
             (Form::Memo(slot), _) if let Some(known) = self.frames.value(frame, *slot) => Ok(known.clone()),
+            (Form::Memo(slot), _) if let Some(waiting) = self.await_memo(node, frame, *slot) => Err(waiting),
             (Form::If | Form::And | Form::Or | Form::Try | Form::Set(_) | Form::Memo(_), Some(head)) => {
-                match settled(self.evaluate(head, frame)) {
-                    Ok(head) => self.after_head(node, frame, head),
-                    Err(child) => {
-                        if let Form::Set(slot) = &node.form {
-                            self.frames
-                                .awaited(frame, *slot)
-                                .into_iter()
-                                .for_each(|cell| cell.producer = Some(child));
-                        }
-                        let id = self.spawn(node, frame);
-                        let step = self.head(id, node, child);
-                        self.first_step(id, step)
-                    }
-                }
+                self.evaluate_head(node, head, frame)
             }
             (Form::Each(each), Some(source)) => self.start_loop(node, each, source, frame),
             (Form::Pages(pages), _) => self.start_paging(node, pages, frame),
@@ -81,11 +69,55 @@ impl<'p> Machine<'p> {
         }
     }
 
+    #[inline]
+    fn evaluate_head(&mut self, node: &'p Node, head: &'p Node, frame: FrameId) -> Progress {
+        match settled(self.evaluate(head, frame)) {
+            Ok(head) => self.after_head(node, frame, head),
+            Err(child) => {
+                let id = self.spawn(node, frame);
+                match &node.form {
+                    Form::Set(slot) => self.promise(frame, *slot, child),
+                    Form::Memo(slot) => self.promise(frame, *slot, id),
+                    _ => {}
+                }
+                let step = self.head(id, node, child);
+                self.first_step(id, step)
+            }
+        }
+    }
+
+    /// Makes a task that waits for another item's memo work it out itself. A loop cannot take items from
+    /// that other's work, which may be cancelled halfway.
+    pub(super) fn stop_sharing_memo(&mut self, id: TaskId) {
+        let Some((node, frame)) = self.tasks.get(id).map(|task| (task.node, task.frame)) else { return };
+        let progress =
+            node.children.first().map_or(Ok(Value::Null), |head| self.evaluate_head(node, head, frame));
+        let step = self.tail(id, progress);
+        self.step(id, step);
+    }
+
     #[cold]
     fn await_variable(&mut self, node: &'p Node, frame: FrameId, slot: Slot) -> Stop {
         let id = self.spawn(node, frame);
         self.frames.awaited(frame, slot).into_iter().for_each(|cell| cell.waiters.push(id));
         Stop::Pending(id)
+    }
+
+    /// Waits for the item that is already working a memo out, or every item would do the same work. If
+    /// that one fails or is cancelled, the next takes over.
+    fn await_memo(&mut self, node: &'p Node, frame: FrameId, slot: Slot) -> Option<Stop> {
+        let producer =
+            self.frames.awaited(frame, slot)?.producer.filter(|task| self.tasks.contains_key(*task))?;
+        let id = self.spawn(node, frame);
+        self.watch(producer, id);
+        Some(Stop::Pending(id))
+    }
+
+    /// Notes which task will fill a cell.
+    fn promise(&mut self, frame: FrameId, slot: Slot, producer: TaskId) {
+        let Some(cell) = self.frames.awaited(frame, slot) else { return };
+        cell.producer = Some(producer);
+        std::mem::take(&mut cell.watchers).into_iter().for_each(|watcher| self.wake(watcher));
     }
 
     /// Goes on with a form whose first child decides what comes next.

@@ -24,6 +24,8 @@ pub(super) struct Awaited {
     /// The task that will give the value.
     pub(super) producer: Option<TaskId>,
     pub(super) waiters: SmallVec<[TaskId; 2]>,
+    /// Loops that want to know as soon as there is a producer, to take its items as they come.
+    pub(super) watchers: Vec<TaskId>,
 }
 
 /// The loop that a frame is an item of.

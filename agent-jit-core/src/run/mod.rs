@@ -14,6 +14,7 @@ mod evaluate;
 mod frames;
 mod join;
 mod pages;
+mod replay;
 mod tasks;
 
 use std::collections::VecDeque;
@@ -22,7 +23,11 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
 use agent_jit_adapter::{CallContext, Executor};
+#[cfg(test)]
+pub(crate) use {arguments::Arguments, evaluate::attempted};
+
 use dispatch::Dispatcher;
+use foldhash::{HashMap, HashSet};
 use frames::{FrameId, Frames};
 use serde_json::Value as Json;
 use slotmap::SlotMap;
@@ -86,6 +91,11 @@ struct Machine<'p> {
     ready: VecDeque<TaskId>,
     /// Tasks that stopped so that the run could yield.
     paused: Vec<TaskId>,
+    /// Tasks to wake when another next moves or is cancelled.
+    watchers: HashMap<TaskId, Vec<TaskId>>,
+    /// The calls whose failure a `try` would catch, by their order. Found when first needed.
+    caught_calls: Option<HashSet<u32>>,
+    root: &'p Node,
     slice_end: u64,
     waker: Waker,
     dispatcher: Dispatcher<'p>,
@@ -113,6 +123,9 @@ impl<'p> Machine<'p> {
             tasks: SlotMap::with_key(),
             ready: VecDeque::new(),
             paused: Vec::new(),
+            watchers: HashMap::default(),
+            caught_calls: None,
+            root: &program.root,
             slice_end: 0,
             waker: Waker::noop().clone(),
             ledger,

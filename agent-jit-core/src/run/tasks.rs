@@ -96,7 +96,8 @@ pub(super) struct Task<'p> {
 
 #[derive(Default)]
 pub(super) enum State<'p> {
-    /// Its state is out being worked on, or it is a call that is queued, or a variable that is not bound yet.
+    /// Its state is out being worked on, or it is a call that is queued, or a variable or memo
+    /// that is not known yet.
     #[default]
     Bare,
     Flying(FlightId),
@@ -143,6 +144,17 @@ impl<'p> Machine<'p> {
     pub(super) fn wake(&mut self, id: TaskId) {
         if self.tasks.get_mut(id).is_some_and(|task| !std::mem::replace(&mut task.is_ready, true)) {
             self.ready.push_back(id);
+        }
+    }
+
+    pub(super) fn watch(&mut self, watched: TaskId, watcher: TaskId) {
+        self.watchers.entry(watched).or_default().push(watcher);
+    }
+
+    #[inline]
+    fn wake_watchers(&mut self, id: TaskId) {
+        if !self.watchers.is_empty() {
+            self.watchers.remove(&id).into_iter().flatten().for_each(|watcher| self.wake(watcher));
         }
     }
 
@@ -211,6 +223,7 @@ impl<'p> Machine<'p> {
             }
         };
         self.step(id, step);
+        self.wake_watchers(id);
     }
 
     pub(super) fn head(&mut self, id: TaskId, node: &'p Node, child: TaskId) -> Step<'p> {
@@ -231,6 +244,7 @@ impl<'p> Machine<'p> {
 
     /// Drops a task and all under it. An effect in flight goes on, to be awaited and recorded.
     pub(super) fn cancel(&mut self, id: TaskId) {
+        self.wake_watchers(id);
         match self.tasks.remove(id).map(|task| task.state) {
             None | Some(State::Bare) => {}
             Some(State::Flying(flight)) => self.dispatcher.abandon_if_read(flight),

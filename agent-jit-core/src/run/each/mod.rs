@@ -31,6 +31,8 @@ pub(super) struct Loop<'p> {
     rows: RowWatch<'p>,
     /// The frame of the last item that finished, for the next to use.
     spare_frame: Option<FrameId>,
+    /// Items that are out of `items` on their way to the next stage, and so are unfinished too.
+    between_stages: usize,
 }
 
 impl<'p> Machine<'p> {
@@ -60,11 +62,11 @@ impl<'p> Machine<'p> {
         if let Source::Awaited(child) = source {
             self.adopt(task, Key::new(), child);
         }
-        // A read among overlapping effects could see one that the program makes later.
+        // A read among overlapping effects could see one that the program makes later. The clock would
+        // move on at moments that a resumed run cannot reproduce, and the same effect would look new.
+        let observes = |body: &Node| body.facts.reads || body.facts.is_volatile;
         let overlap = match each.concurrency {
-            _ if each.is_statement || node.children.iter().skip(1).any(|body| body.facts.reads) => {
-                OverlapRule::None
-            }
+            _ if each.is_statement || node.children.iter().skip(1).any(observes) => OverlapRule::None,
             Some(_) => OverlapRule::Unstated,
             None => OverlapRule::Stated,
         };
@@ -78,6 +80,7 @@ impl<'p> Machine<'p> {
             results,
             rows: RowWatch::new(each),
             spare_frame: None,
+            between_stages: 0,
         };
         let step = match state.advance(self) {
             Some(status) => Step::Wait(State::Loop(Box::new(state)), status),
@@ -104,6 +107,7 @@ impl<'p> Machine<'p> {
                 Message::Finished(finished) => {
                     match (state.items.remove(&key).and_then(|child| child.item), finished) {
                         (Some((frame, stage)), Ok(value)) if stage + 1 < state.each.stages.len() => {
+                            state.between_stages += 1;
                             next_stages.push((key, frame, stage + 1, value))
                         }
                         (Some((frame, _)), finished) => state.end_item(self, &key, frame, finished),
@@ -114,6 +118,7 @@ impl<'p> Machine<'p> {
         }
         // Only now, when every failure is known, may anything start.
         for (key, frame, stage, value) in next_stages {
+            state.between_stages -= 1;
             if state.items.is_cut_before(&key) {
                 self.frames.close(frame)
             } else {
@@ -243,7 +248,7 @@ impl<'p> Loop<'p> {
     #[inline]
     fn end_item(&mut self, machine: &mut Machine<'p>, key: &Key, frame: FrameId, finished: Finished) {
         self.spare_frame.replace(frame).into_iter().for_each(|older| machine.frames.close(older));
-        let is_in_order = self.items.is_empty() && self.source.is_listed();
+        let is_in_order = self.items.is_empty() && self.between_stages == 0 && self.source.is_listed();
         let flattens = self.each.stages.last().is_some_and(|stage| stage.flattens);
         let ending = match finished {
             Err(Exit::Skip) => None,

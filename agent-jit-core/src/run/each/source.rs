@@ -50,7 +50,8 @@ impl Source {
     /// Asks for the items one by one, if a running loop is making them.
     pub(super) fn subscribe(&mut self, machine: &mut Machine<'_>, subscriber: TaskId) {
         let Self::Awaited(task) = *self else { return };
-        if let Some(producer) = producer(machine, task).and_then(|producer| machine.tasks.get_mut(producer))
+        if let Some(producer) =
+            producer(machine, task, subscriber).and_then(|producer| machine.tasks.get_mut(producer))
             && let State::Loop(producer) = &mut producer.state
         {
             let unstarted = producer.results.subscribe(subscriber);
@@ -113,14 +114,27 @@ impl Source {
     }
 }
 
-/// The task whose value will be that of `id`, looking through variables, branches and blocks.
-fn producer(machine: &mut Machine<'_>, mut id: TaskId) -> Option<TaskId> {
+/// The task whose value will be that of `id`, looking through variables, branches and blocks. Where a
+/// branch is still undecided, `subscriber` is woken to look again once it is.
+fn producer(machine: &mut Machine<'_>, mut id: TaskId, subscriber: TaskId) -> Option<TaskId> {
     loop {
         let task = machine.tasks.get(id)?;
         id = match (&task.state, &task.node.form) {
-            (State::Bare, Form::Var(slot)) => machine.frames.awaited(task.frame, *slot)?.producer?,
+            (State::Bare, Form::Var(slot)) => {
+                let awaited = machine.frames.awaited(task.frame, *slot)?;
+                awaited.watchers.extend(awaited.producer.is_none().then_some(subscriber));
+                awaited.producer?
+            }
+            (State::Bare, Form::Memo(_)) => {
+                machine.stop_sharing_memo(id);
+                id
+            }
             (State::Tail(child), _) | (State::Head(child), Form::Memo(_)) => *child,
-            (State::Join(join), Form::Block) => join.last_child(task.node)?,
+            (State::Join(join), Form::Block) if let Some(last) = join.last_child(task.node) => last,
+            (State::Join(_), Form::Block) | (State::Head(_), Form::If | Form::And | Form::Or | Form::Try) => {
+                machine.watch(id, subscriber);
+                return None;
+            }
             _ => return Some(id),
         };
     }
