@@ -149,6 +149,12 @@ impl Outcome {
             lines.push(format!("not started: {}", listing(&self.not_started)));
         }
         lines.extend(self.reuse_note());
+        if self.effects.iter().any(|effect| effect.state == CallState::Unknown) {
+            lines.push(
+                "An unknown effect may have happened. Find out with a read, and leave it out when resuming."
+                    .to_owned(),
+            );
+        }
         if self.effects.iter().all(|effect| effect.state == CallState::Failed) {
             lines.push("No effect was made.".to_owned());
         } else if error.kind() != ErrorKind::Conflict {

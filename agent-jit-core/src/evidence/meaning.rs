@@ -9,13 +9,13 @@ use super::oracle::meaning;
 use super::random::Random;
 use super::world::{Host, Rules, TOOLS};
 use super::{Case, engine, require_share, seeds};
+use crate::ir::{Form, Node};
 use crate::{Limits, RunError, Start};
 
 pub(super) fn random_limits(random: &mut Random) -> Limits {
     let in_flight = random.pick(&[1, 2, 3, 5, 16, 16, 1000]);
-    let caps = TOOLS
-        .iter()
-        .filter_map(|(name, ..)| random.chance(20).then(|| (name.to_string(), 1 + random.below(3) as usize)));
+    let caps = TOOLS.map(|(name, ..)| (name.to_owned(), 1 + random.below(15) as usize));
+    let caps = caps.into_iter().filter(|(_, cap)| *cap <= 3);
     Limits { in_flight, in_flight_per_tool: caps.collect(), effects: 100_000, ..Limits::default() }
 }
 
@@ -24,9 +24,8 @@ fn shown(result: &Result<Arc<Json>, RunError>) -> Result<String, String> {
     result.as_ref().map(ToString::to_string).map_err(|error| format!("{:?}: {error}", error.kind()))
 }
 
-fn stops_early(node: &crate::ir::Node) -> bool {
-    matches!(&node.form, crate::ir::Form::Each(each) if each.enough.is_some())
-        || node.children.iter().any(stops_early)
+fn stops_early(node: &Node) -> bool {
+    matches!(&node.form, Form::Each(each) if each.enough.is_some()) || node.children.iter().any(stops_early)
 }
 
 #[tokio::test(start_paused = true)]

@@ -176,6 +176,9 @@ impl<'p> Machine<'p> {
     )]
     fn start(&mut self, request: Request<'p>) -> Result<Fallible<Value>, (Started<'p>, Reply<'p>)> {
         let (name, id) = (request.site.tool.name(), self.counts.calls + self.counts.replayed);
+        if let Some(fatal) = &self.fatal {
+            return Ok(Err(fatal.clone()));
+        }
         let journal_place = match self.consult_journal(&request) {
             Ok(Consulted::Replay(result)) => return Ok(self.replay(id, request, result)),
             Ok(Consulted::Call(place)) => place,
@@ -340,7 +343,11 @@ impl<'p> Machine<'p> {
     fn blame(&mut self, call: &Started<'p>, error: RunError) -> RunError {
         let arguments =
             Arguments::new(&mut self.meter, call.site, &call.operands).map(|arguments| arguments.json);
-        error.in_call(call.site.tool.name(), arguments.unwrap_or_default()).at(call.span)
+        let error = error.in_call(call.site.tool.name(), arguments.unwrap_or_default()).at(call.span);
+        if call.effect.is_some() && !error.is_catchable() {
+            self.fatal.get_or_insert_with(|| error.clone());
+        }
+        error
     }
 
     pub(super) fn accept(&mut self, site: &CallSite, result: Option<(Arc<Json>, Size)>) -> Fallible<Value> {

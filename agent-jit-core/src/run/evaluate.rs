@@ -56,7 +56,7 @@ impl<'p> Machine<'p> {
     fn evaluate_control(&mut self, node: &'p Node, frame: FrameId) -> Progress {
         match (&node.form, node.children.first()) {
             (Form::Memo(slot), _) if let Some(known) = self.frames.value(frame, *slot) => Ok(known.clone()),
-            (Form::Memo(slot), _) if let Some(waiting) = self.await_memo(node, frame, *slot) => Err(waiting),
+            (Form::Memo(_), _) if let Some(waiting) = self.await_memo(node, frame) => Err(waiting),
             (Form::If | Form::And | Form::Or | Form::Try | Form::Set(_) | Form::Memo(_), Some(head)) => {
                 self.evaluate_head(node, head, frame)
             }
@@ -105,12 +105,17 @@ impl<'p> Machine<'p> {
 
     /// Waits for the item that is already working a memo out, or every item would do the same work. If
     /// that one fails or is cancelled, the next takes over.
-    fn await_memo(&mut self, node: &'p Node, frame: FrameId, slot: Slot) -> Option<Stop> {
-        let producer =
-            self.frames.awaited(frame, slot)?.producer.filter(|task| self.tasks.contains_key(*task))?;
+    fn await_memo(&mut self, node: &'p Node, frame: FrameId) -> Option<Stop> {
+        let producer = self.memo_producer(node, frame)?;
         let id = self.spawn(node, frame);
         self.watch(producer, id);
         Some(Stop::Pending(id))
+    }
+
+    /// The task that is working `node` out, if it is a memo and one is.
+    pub(super) fn memo_producer(&mut self, node: &Node, frame: FrameId) -> Option<TaskId> {
+        let Form::Memo(slot) = node.form else { return None };
+        self.frames.awaited(frame, slot)?.producer.filter(|task| self.tasks.contains_key(*task))
     }
 
     /// Notes which task will fill a cell.

@@ -73,6 +73,7 @@ pub(crate) async fn run<'p>(
         progress => progress,
     });
     let result = match finished.await {
+        Err(Exit::Return(_)) if let Some(fatal) = machine.fatal.take() => Err(fatal),
         Err(Exit::Return(value)) => value.to_shared_json(&mut machine.meter),
         Err(Exit::Failed(error)) => Err(error),
         Ok(_) | Err(Exit::Skip | Exit::Break) => Ok(Arc::default()),
@@ -103,6 +104,9 @@ struct Machine<'p> {
     /// What `now()` gives until the next effect.
     time: Option<Text>,
     effects: Vec<Effect>,
+    /// An effect's error that `try` may not catch. Among overlapping effects an earlier item's failure can
+    /// hide it, and that one may be caught; the run must stop all the same.
+    fatal: Option<RunError>,
     counts: Counts,
     unstarted: Option<(&'p Node, FrameId)>,
     finished: Option<Finished>,
@@ -131,6 +135,7 @@ impl<'p> Machine<'p> {
             ledger,
             time: None,
             effects: Vec::new(),
+            fatal: None,
             counts: Counts::default(),
             unstarted: Some((&program.root, root_frame)),
             finished: None,

@@ -217,6 +217,10 @@ impl<'p> Machine<'p> {
             State::Join(join) => self.advance_join(id, node, frame, join, inbox),
             State::Loop(each) => self.resume_loop(each, inbox),
             State::Paging(paging) => self.advance_paging(id, node, frame, *paging, only_result(inbox)),
+            State::Bare if let Some(producer) = self.memo_producer(node, frame) => {
+                self.watch(producer, id);
+                Step::Wait(State::Bare, Status::Free)
+            }
             State::Bare | State::Flying(_) => {
                 let progress = self.evaluate(node, frame);
                 self.tail(id, progress)

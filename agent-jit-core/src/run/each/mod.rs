@@ -184,10 +184,12 @@ impl<'p> Loop<'p> {
         let Some((last_key, _)) = self.items.last() else { return true };
         let (going, cap) = (self.items.len(), machine.dispatcher.cap());
         let is_predictable = || self.each.stages.iter().all(|stage| !stage.filters && !stage.flattens);
-        let would_be_surplus = self
-            .results
-            .wanted
-            .is_some_and(|wanted| key > last_key && self.results.len() + going >= wanted && is_predictable());
+        let would_be_surplus = self.results.wanted.is_some_and(|wanted| {
+            key > last_key
+                && self.results.are_all_before(key)
+                && self.results.len() + going >= wanted
+                && is_predictable()
+        });
         !(would_be_surplus
             || self.items.last_holds(machine)
             || self.each.concurrency.is_some_and(|concurrency| going >= concurrency)

@@ -40,6 +40,11 @@ impl Results {
         self.first.as_slice().len() + self.later.len()
     }
 
+    /// A stream's items come in any order, so one that is yet to start can precede a result.
+    pub(super) fn are_all_before(&self, key: &Key) -> bool {
+        self.later.last_key_value().is_none_or(|(last, _)| last < key)
+    }
+
     /// Gives the results so far, and sends the rest to `subscriber` as they come.
     pub(super) fn subscribe(&mut self, subscriber: TaskId) -> BTreeMap<Key, Value> {
         self.subscribers.push(subscriber);
