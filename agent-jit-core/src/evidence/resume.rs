@@ -75,14 +75,22 @@ impl<'t> Trial<'t> {
 
 #[tokio::test(start_paused = true)]
 async fn a_fault_at_any_call_never_repeats_an_effect() {
-    let (engine, seeds) = (engine(), seeds(100));
-    let [mut programs, mut trials, mut reused, mut conflicts] = [0; 4];
+    let (engine, seeds) = (engine(), seeds(120));
+    let [mut programs, mut trials, mut reused, mut conflicts, mut caught] = [0; 5];
     for seed in seeds.clone() {
         let (features, mut random) =
             (Features { effects: true, ..Features::random(seed) }, Random::of(&[seed, 3]));
         let Some(case) = Case::new(&engine, seed, features) else { continue };
-        let rules =
-            Rules { seed, failure_percent: if features.errors { random.pick(&[0, 5, 15]) } else { 0 } };
+        let clean = Rules { seed, failure_percent: 0 };
+        if meaning(&case.planned, clean).is_none_or(|clean| clean.made.is_empty()) {
+            continue;
+        }
+        // Few worlds fail only where the program catches it, so look for one.
+        let worlds = (0..40).map(|world| Rules { seed: seed * 40 + world, failure_percent: 12 });
+        let is_survived = |rules: &Rules| {
+            meaning(&case.planned, *rules).is_some_and(|found| found.result.is_ok() && found.has_met_error)
+        };
+        let rules = worlds.filter(|_| features.errors).find(is_survived).unwrap_or(clean);
         let (Some(expected), limits) = (meaning(&case.planned, rules), random_limits(&mut random)) else {
             continue;
         };
@@ -105,6 +113,7 @@ async fn a_fault_at_any_call_never_repeats_an_effect() {
             for faults in [&[(at, plain)][..], &[cut_off], &[(at, plain), second]] {
                 let outcome = Trial::new(&case, &engine, rules, &limits).check(faults, &expected).await;
                 trials += 1;
+                caught += usize::from(outcome.counts.replayed_failures > 0);
                 reused += usize::from(outcome.result.is_ok() && outcome.counts.replayed > 0);
                 conflicts += usize::from(outcome.result.is_err());
             }
@@ -112,5 +121,6 @@ async fn a_fault_at_any_call_never_repeats_an_effect() {
     }
     require_share("programs tried", programs, seeds.count(), 15);
     require_share("finished by reusing results", reused, trials, 30);
+    require_share("reused a caught failure", caught, trials, 2);
     require_share("stopped at an unknown effect", conflicts, trials, 3);
 }
