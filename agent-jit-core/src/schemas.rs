@@ -5,7 +5,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use agent_jit_adapter::ToolContract;
 use foldhash::HashMap;
 use jsonschema::error::ValidationErrorKind;
-use jsonschema::{ValidationError, Validator};
+use jsonschema::{Draft, ValidationError, Validator};
 use serde_json::Value as Json;
 
 use crate::MAX_VALUE_DEPTH;
@@ -97,8 +97,15 @@ fn validator(which: &str, schema: &Json) -> Result<Validator, String> {
         return Err(format!("its {which} schema nests deeper than {MAX_VALUE_DEPTH}"));
     }
     // `offline` holds even if another crate in the build turns on the library's resolvers.
-    let options = jsonschema::options().offline().should_validate_formats(false);
-    options.build(schema).map_err(|error| format!("its {which} schema is not valid: {}", explain(&error)))
+    let options = || jsonschema::options().offline().should_validate_formats(false);
+    options().build(schema).or_else(|error| {
+        // Many servers write an older draft without naming it.
+        let mut older =
+            [Draft::Draft7, Draft::Draft4].into_iter().filter(|_| schema.get("$schema").is_none());
+        older
+            .find_map(|draft| options().with_draft(draft).build(schema).ok())
+            .ok_or_else(|| format!("its {which} schema is not valid: {}", explain(&error)))
+    })
 }
 
 #[inline]

@@ -48,7 +48,14 @@ pub(crate) fn nearest<S: AsRef<str>>(wrong: &str, candidates: impl IntoIterator<
     };
     let mut close: Vec<_> = candidates.into_iter().filter_map(|c| Some((distance(c.as_ref())?, c))).collect();
     close.sort_by_key(|(distance, _)| *distance);
-    close.into_iter().take(3).map(|(_, candidate)| candidate).collect()
+    // Beside a name that is one slip away, the others are noise.
+    let furthest = close.first().map(|(best, _)| *best).filter(|best| *best <= 1).unwrap_or(usize::MAX);
+    close
+        .into_iter()
+        .take_while(|(distance, _)| *distance <= furthest)
+        .take(3)
+        .map(|(_, candidate)| candidate)
+        .collect()
 }
 
 /// `; did you mean …?` for the names nearest to `wrong`, or nothing.

@@ -1,6 +1,6 @@
 //! JSON, CSV and shell text.
 
-use super::{Args, Builtin, Parameter, any, flag, function, list, number, text};
+use super::{Args, Builtin, Parameter, Role, any, flag, function, list, number, text};
 use crate::error::{Fallible, RunError, bail};
 use crate::meter::Meter;
 use crate::types::{Kinds, Type};
@@ -22,6 +22,7 @@ pub(super) const ALL: &[Builtin] = &[
             flag(&["sort_keys"]),
             flag(&["ensure_ascii"]),
             list(&["separators"]).keyword(),
+            any(&["default"]).keyword().role(Role::Ignored),
         ],
         "A value as JSON text, laid out as Python does.",
         |_| Type::Str,

@@ -52,7 +52,7 @@ pub(super) const ALL: &[Builtin] = &[
     ),
     function(
         &["sum"],
-        &[ROWS, Parameter::new(&["start"], Kinds::NUMBER.or(Kinds::LIST)).optional()],
+        &[ROWS, any(&["start"]).optional()],
         "The total. Null is skipped, and `true` counts as 1.",
         |types| match types.get(0).item() {
             lists if types.get(1).is(Kinds::LIST) => Type::list(lists.item().join(&types.get(1).item())),
@@ -63,6 +63,13 @@ pub(super) const ALL: &[Builtin] = &[
         sum,
     )
     .objecting(|types| {
+        if !types.get(1).may_be(Kinds::NUMBER | Kinds::LIST | Kinds::NULL) {
+            return Some((
+                1,
+                Code::TypeMismatch,
+                "this is the number to start from; to total a field write sum(xs.field)".to_owned(),
+            ));
+        }
         let item = types.get(0).item();
         let is_hopeless =
             !item.may_be(Kinds::NUMERIC) && item.is(Kinds::ANY) && !types.get(1).may_be(Kinds::LIST);
@@ -153,7 +160,7 @@ pub(super) const ALL: &[Builtin] = &[
         },
     ),
     function(
-        &["list", "tuple"],
+        &["list", "tuple", "iter"],
         &[Parameter::new(&["x"], Kinds::CONTAINER.or(Kinds::TEXT)).optional()],
         "A list's items, an object's keys or a string's characters.",
         |types| {
@@ -174,7 +181,7 @@ pub(super) const ALL: &[Builtin] = &[
     function(
         &["dict"],
         &[Parameter::new(&["pairs"], Kinds::CONTAINER).optional()],
-        "An object from pairs of key and value, or from what `group_by` or `count_by` gives.",
+        "An object from pairs of key and value, or from what `group_by` or `count_by` gives. `dict(row, a=1)` is `{**row, \"a\": 1}`.",
         |types| match types.get(0) {
             object if object.is(Kinds::OBJECT) => object.clone(),
             pairs => {
@@ -183,6 +190,17 @@ pub(super) const ALL: &[Builtin] = &[
             }
         },
         dict,
+    ),
+    function(
+        &["dict.fromkeys"],
+        &[ITEMS, any(&["value"]).optional()],
+        "An object with the same value under each key.",
+        |types| Type::map(types.get(0).item(), types.get(1).widened()),
+        |meter, args| {
+            let (keys, mut object) = (args.get(0).items(meter)?, ObjectBuilder::new(meter)?);
+            keys.iter().try_for_each(|key| object.insert(meter, key, args.get(1).clone()))?;
+            object.finish(meter).map(Value::Object)
+        },
     ),
     function(
         &["chunk"],

@@ -14,6 +14,7 @@ const SEQUENCE: Parameter = Parameter::new(&["xs"], Kinds::TEXT.or(Kinds::LIST))
 /// An object, or what `group_by` or `count_by` gives.
 const MAPPING: &[Parameter] = &[Parameter::new(&["object"], Kinds::CONTAINER)];
 const SPLIT: &[Parameter] = &[TEXT, text(&["sep"]).optional(), number(&["maxsplit"]).optional()];
+const SEARCH: &[Parameter] = &[SEQUENCE, any(&["x"]), number(&["start"]).optional()];
 const STRIP: &[Parameter] = &[TEXT, text(&["chars"]).optional()];
 const AFFIXES: &[Parameter] = &[TEXT, Parameter::new(&["affix"], Kinds::TEXT.or(Kinds::LIST))];
 
@@ -42,10 +43,11 @@ pub(super) const ALL: &[Builtin] = &[
         "The lines, without their LF, CRLF or CR.",
         strings,
         |meter, args| {
-            let text = args.scanned_text(meter, 0)?;
-            let unterminated = text.strip_suffix('\r').unwrap_or(text);
-            let lines =
-                unterminated.lines().flat_map(|line| line.split('\r')).chain((text == "\r").then_some(""));
+            let lines = args.scanned_text(meter, 0)?.split_inclusive('\n').flat_map(|line| {
+                let line =
+                    line.strip_suffix("\r\n").or_else(|| line.strip_suffix(['\n', '\r'])).unwrap_or(line);
+                line.split('\r')
+            });
             List::try_collect(meter, lines, Value::text).map(Value::List)
         },
     ),
@@ -117,16 +119,6 @@ pub(super) const ALL: &[Builtin] = &[
         },
     ),
     function(
-        &[".isdigit"],
-        &[TEXT],
-        "Whether it is one or more of 0 to 9.",
-        |_| Type::Bool,
-        |meter, args| {
-            args.scanned_text(meter, 0)
-                .map(|text| (!text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())).into())
-        },
-    ),
-    function(
         &[".replace"],
         &[TEXT, text(&["old"]), text(&["new"]), number(&["count"]).optional()],
         "With each `old`, or the first `count` of them, changed to `new`.",
@@ -174,14 +166,14 @@ pub(super) const ALL: &[Builtin] = &[
     ),
     function(
         &[".find"],
-        &[SEQUENCE, any(&["x"])],
+        SEARCH,
         "The first position of a substring or an item, or -1.",
         |_| Type::Int,
         |meter, args| Ok(position(meter, args)?.map_or(Value::Int(-1), Value::count)),
     ),
     function(
         &[".index"],
-        &[SEQUENCE, any(&["x"])],
+        SEARCH,
         "`find`, but an error if it is not there.",
         |_| Type::Int,
         |meter, args| {
@@ -328,14 +320,23 @@ fn join<Part: std::ops::Deref<Target = str>>(
 }
 
 fn position(meter: &mut Meter, args: Args<'_>) -> Fallible<Option<usize>> {
+    let start = args.optional(2, Args::integer)?.unwrap_or(0);
+    let skipped = |length: usize| {
+        let distance = usize::try_from(start.unsigned_abs()).unwrap_or(usize::MAX);
+        if start < 0 { length.saturating_sub(distance) } else { distance }
+    };
     if let Value::List(items) = args.get(0) {
         let found = |(at, item): (usize, Value)| {
             item.equals(args.get(1), meter).map(|same| same.then_some(at)).transpose()
         };
-        return items.iter().enumerate().find_map(found).transpose();
+        return items.iter().enumerate().skip(skipped(items.len())).find_map(found).transpose();
     }
     let text = args.scanned_text(meter, 0)?;
-    Ok(text.split_once(&**args.text(1)?).map(|(before, _)| before.chars().count()))
+    let (skipped, wanted) = (skipped(text.chars().count()), args.text(1)?);
+    let offset = text.char_indices().map(|(offset, _)| offset).chain([text.len()]).nth(skipped);
+    Ok(offset
+        .and_then(|offset| text.get(offset..)?.split_once(&**wanted))
+        .map(|(before, _)| skipped + before.chars().count()))
 }
 
 fn entry_types(types: Types<'_>) -> (Type, Type) {

@@ -8,12 +8,14 @@ mod methods;
 mod numbers;
 mod regexes;
 mod rows;
+mod strings;
 mod time;
 
 use std::sync::LazyLock;
 
 pub(crate) use args::{Args, Types};
 use foldhash::HashMap;
+pub(crate) use numbers::type_test;
 pub(crate) use regexes::regex_flag;
 pub(crate) use time::timestamp_text;
 
@@ -85,6 +87,10 @@ pub(crate) enum Role {
     FieldName,
     /// Several positional arguments stand for a list of them, as in `max(a, b)`.
     ListOrSeveral,
+    /// A type's name such as `dict`, or a tuple of them. The function gets the list of the names.
+    TypeNames,
+    /// Python takes it, and it could change nothing here. It is not evaluated.
+    Ignored,
 }
 
 impl Parameter {
@@ -204,7 +210,7 @@ impl Function {
 }
 
 /// The builtins under the headings of the reference page.
-pub(crate) static GROUPS: [(&str, &[Builtin]); 9] = [
+pub(crate) static GROUPS: [(&str, &[Builtin]); 10] = [
     ("Per-item work", forms::PER_ITEM),
     ("Rows", rows::ALL),
     ("Lists", lists::ALL),
@@ -214,6 +220,7 @@ pub(crate) static GROUPS: [(&str, &[Builtin]); 9] = [
     ("Time", time::ALL),
     ("Control", forms::CONTROL),
     ("Methods", methods::ALL),
+    ("Methods that cut, pad and classify text", strings::ALL),
 ];
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Builtin> {

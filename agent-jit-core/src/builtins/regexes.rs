@@ -21,8 +21,9 @@ const FLAG_TABLE: [(i64, char, [&str; 2]); 4] = [
     (2, 'i', ["I", "IGNORECASE"]),
     (8, 'm', ["M", "MULTILINE"]),
     (16, 's', ["S", "DOTALL"]),
-    (64, 'x', ["X", "VERBOSE"]),
+    (VERBOSE, 'x', ["X", "VERBOSE"]),
 ];
+const VERBOSE: i64 = 64;
 /// Flags of our own, above Python's.
 const AT_START: i64 = 1 << 32;
 const AT_END: i64 = 1 << 33;
@@ -115,6 +116,14 @@ fn translate(pattern: &str, flags: i64) -> String {
         match (c, read_in_class) {
             ('\\', _) => match rest.next() {
                 Some('Z') => out.push_str(r"\z"),
+                Some('0') => {
+                    let digits = rest.clone().take(2).map_while(|digit| digit.to_digit(8));
+                    let code = digits.fold(0, |code, digit| {
+                        rest.next();
+                        code * 8 + digit
+                    });
+                    out.push_str(&format!(r"\x{code:02x}"));
+                }
                 Some(plain) if matches!(plain, '<' | '>') || !plain.is_ascii() => out.push(plain),
                 other => out.extend(['\\'].into_iter().chain(other)),
             },
@@ -124,8 +133,9 @@ fn translate(pattern: &str, flags: i64) -> String {
                 class = (c == '[').then_some(0);
                 out.push(c);
             }
-            ('[' | '&' | '~', Some(_)) => out.extend(['\\', c]),
-            ('-', Some(1..)) if [r"\w", r"\d", r"\s"].iter().any(|class| out.ends_with(class)) => {
+            // The last two would be skipped in a verbose pattern.
+            ('[' | '&' | '~' | ' ' | '#', Some(_)) => out.extend(['\\', c]),
+            ('-', Some(1..)) if [r"\w", r"\d", r"\s", "-"].iter().any(|class| out.ends_with(class)) => {
                 out.push_str(r"\-")
             }
             ('{', None) => match rest.as_str().split_once(|c: char| !c.is_ascii_digit() && c != ',') {
@@ -187,7 +197,9 @@ fn with_regex<T>(
         bail!("{fault}");
     }
     let anchor = |flag, text| if flags & flag != 0 { text } else { "" };
-    let anchored = format!("{}(?:{plain}){}", anchor(AT_START, r"\A"), anchor(AT_END, r"\z"));
+    // The line break ends any comment in a verbose pattern, and is itself skipped.
+    let ending = if flags & VERBOSE != 0 || plain.starts_with("(?x") { "\n" } else { "" };
+    let anchored = format!("{}(?:{plain}{ending}){}", anchor(AT_START, r"\A"), anchor(AT_END, r"\z"));
     let regex = Regex::new(if anchors == 0 { &plain } else { &anchored })
         .map_err(|error| RunError::data(format!("bad pattern: {error}")))?;
     let regex = Arc::new(regex);
@@ -196,13 +208,24 @@ fn with_regex<T>(
 }
 
 /// Python's `$` also matches before a final line break, which is what a command's output ends with.
-fn up_to_final_break<'t>(regex: &Regex, subject: &'t str) -> &'t str {
+/// The break is left out unless the pattern itself takes it, as `\s+$` does.
+fn up_to_final_break<'t>(meter: &mut Meter, regex: &Regex, subject: &'t str) -> Fallible<&'t str> {
     let pattern = regex.as_str().trim_end_matches(')');
-    let ends_at_line_end = pattern.ends_with('$')
-        && !pattern.ends_with(r"\$")
-        && !pattern.contains(r"\n")
-        && !pattern.contains('\n');
-    subject.strip_suffix('\n').filter(|_| ends_at_line_end).unwrap_or(subject)
+    let ends_with_anchor = pattern.ends_with('$') && !pattern.ends_with(r"\$");
+    let Some(shorter) = subject.strip_suffix('\n').filter(|_| ends_with_anchor) else { return Ok(subject) };
+    let mut flag_groups = pattern.split("(?").skip(1);
+    if flag_groups.any(|group| group.chars().take_while(char::is_ascii_lowercase).any(|flag| flag == 'm')) {
+        return Ok(subject);
+    }
+    for (index, found) in regex.find_iter(subject).enumerate() {
+        if found.end() == subject.len() && !found.is_empty() {
+            return Ok(subject);
+        }
+        if index % 256 == 255 {
+            meter.checkpoint()?;
+        }
+    }
+    Ok(shorter)
 }
 
 /// Visits up to `cap` matches. Each search is linear, but a pattern can make every one of them read
@@ -214,7 +237,7 @@ fn for_each_match<'t>(
     cap: usize,
     mut visit: impl FnMut(&mut Meter, Match<'t>, Option<&Captures<'t>>) -> Fallible<()>,
 ) -> Fallible<()> {
-    let subject = up_to_final_break(regex, subject);
+    let subject = up_to_final_break(meter, regex, subject)?;
     let mut step = |(index, (whole, groups)): (usize, (Match<'t>, Option<Captures<'t>>))| {
         meter.step(4 * regex.captures_len())?;
         if index % 256 == 255 {
@@ -237,7 +260,7 @@ fn for_each_match<'t>(
 fn search(meter: &mut Meter, args: Args<'_>, anchors: i64) -> Fallible<Value> {
     with_regex(meter, args, (1, 2, anchors), |meter, regex, subject| {
         regex
-            .find(up_to_final_break(regex, subject))
+            .find(up_to_final_break(meter, regex, subject)?)
             .map_or(Ok(Value::Null), |found| Value::text(meter, found.as_str()))
     })
 }

@@ -25,7 +25,7 @@ pub(super) const ALL: &[Builtin] = &[
         &["add_days"],
         &[text(&["time"]), number(&["days"])],
         "The time moved by days of 24 hours, in its own offset. A date moved by whole days is a date.",
-        |_| Type::Str,
+        |_| Type::Str.or_null(),
         add_days,
     ),
     function(

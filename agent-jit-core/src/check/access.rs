@@ -5,16 +5,24 @@ use smol_str::SmolStr;
 use super::{Checker, Typed};
 use crate::diagnostic::Code;
 use crate::ir::{Form, Node};
-use crate::ops::{Absent, Op};
+use crate::ops::{Absent, Comparison, Op};
 use crate::syntax::Span;
 use crate::syntax::ast::{Expr, Suffix, SuffixKind};
-use crate::types::{Kinds, Lookup, Type};
+use crate::types::{Field, Kinds, Lookup, Type};
 use crate::value::{Text, Value};
 use crate::wording::alternatives;
 
 impl Typed {
-    pub(super) fn declared_field(node: Node, ty: Type) -> Self {
-        Self { null_is_declared: ty.may_be(Kinds::NULL) && !matches!(ty, Type::Any), ..Self::new(node, ty) }
+    pub(super) fn declared_field(node: Node, ty: Type, holder: &Type, name: &str) -> Self {
+        Self {
+            null_is_declared: !matches!(ty, Type::Any) && holder.declares_null_of(name),
+            ..Self::new(node, ty)
+        }
+    }
+
+    /// This value as a field of an object that the program builds.
+    pub(super) fn as_field(&self) -> Field {
+        Field { may_be_stray_null: !self.null_is_deliberate(), ..Field::required(self.ty.clone()) }
     }
 }
 
@@ -84,7 +92,11 @@ impl Checker<'_> {
             return Typed { ty, ..each };
         }
         let node = holder.node.read_field(op, span);
-        if absent == Absent::Null { Typed::declared_field(node, ty) } else { Typed::new(node, ty) }
+        if absent == Absent::Null {
+            Typed::declared_field(node, ty, &holder.ty, name)
+        } else {
+            Typed::new(node, ty)
+        }
     }
 
     #[cold]
@@ -118,7 +130,7 @@ impl Checker<'_> {
             "[...]",
         );
         let key =
-            if holder.ty.may_be(Kinds::OBJECT) { key } else { self.require(key, Kinds::NUMBER, "an index") };
+            if holder.ty.may_be(Kinds::OBJECT) { key } else { self.require(key, Kinds::NUMERIC, "an index") };
         let ty = match &key.ty {
             Type::Literal(Value::Int(_))
                 if holder.ty.is(Kinds::OBJECT) && holder.ty.as_object().is_record() =>
@@ -128,7 +140,25 @@ impl Checker<'_> {
             Type::Literal(Value::Int(position)) => holder.ty.part_at(*position),
             _ => holder.ty.any_part(),
         };
-        Typed::new(Node::apply(Op::Index(self.absent(Absent::Error)), vec![holder.node, key.node], span), ty)
+        let optional = holder.ty.optional_fields();
+        if optional.is_empty() {
+            return Typed::new(
+                Node::apply(Op::Index(self.absent(Absent::Error)), vec![holder.node, key.node], span),
+                ty,
+            );
+        }
+        // A declared field that is absent reads as null, however its name was come by.
+        let mut setup = Vec::new();
+        let [holder, key] = [holder, key].map(|operand| self.bind_temporary(&mut setup, operand).node);
+        let read =
+            |absent| Node::apply(Op::Index(self.absent(absent)), vec![holder.clone(), key.clone()], span);
+        let names = Typed::list(optional.iter().map(|name| Typed::text(name, span)).collect(), span);
+        let is_optional = Node::apply(Op::Compare(Comparison::In), vec![key.clone(), names.node], span);
+        Typed::new(
+            Node::new(Form::If, vec![is_optional, read(Absent::Null), read(Absent::Error)], span),
+            ty.or_null(),
+        )
+        .after(setup)
     }
 
     fn slice(&mut self, holder: Typed, bounds: &[Option<Expr>; 3], span: Span) -> Typed {

@@ -3,12 +3,12 @@
 use smallvec::SmallVec;
 
 use super::{Checker, Typed, habits};
-use crate::builtins::{Arity, Body, Builtin, Function, Parameter, Role, Types};
+use crate::builtins::{Arity, Body, Builtin, Function, Parameter, Role, Types, type_test};
 use crate::diagnostic::Code;
 use crate::ir::Node;
 use crate::ops::Op;
 use crate::syntax::Span;
-use crate::syntax::ast::{Argument, Expr, ExprKind, Label, SuffixKind};
+use crate::syntax::ast::{Argument, Element, Entry, Expr, ExprKind, Label, SuffixKind};
 use crate::types::{Kinds, Type};
 use crate::value::Value;
 use crate::wording::did_you_mean;
@@ -18,6 +18,8 @@ pub(crate) struct Bound<'e> {
     pub(super) builtin: &'static Builtin,
     arguments: SmallVec<[(usize, &'e Argument); 4]>,
     pub(super) span: Span,
+    /// An argument was left out with an error, so the rest may look wrong when they are not.
+    is_partial: bool,
 }
 
 impl<'e> Bound<'e> {
@@ -50,6 +52,9 @@ impl Checker<'_> {
         arguments: &[Argument],
         span: Span,
     ) -> Typed {
+        if let Some(entries) = (builtin.name() == "dict").then(|| as_entries(arguments)).flatten() {
+            return self.object(&entries, span);
+        }
         let Some(bound) = self.bind_arguments(builtin, arguments, span) else {
             return self.check_loosely(arguments, span);
         };
@@ -97,7 +102,7 @@ impl Checker<'_> {
         let is_given_by_position =
             |index| (0..by_position.min(builtin.parameters.len())).any(|nth| positional(nth) == Some(index));
 
-        let mut bound = Bound { builtin, arguments: SmallVec::new(), span };
+        let mut bound = Bound { builtin, arguments: SmallVec::new(), span, is_partial: false };
         let (mut nth, problems_before) = (0.., self.problems.len());
         for argument in arguments {
             let index = match &argument.label {
@@ -131,13 +136,14 @@ impl Checker<'_> {
                 None => self.surplus_argument(builtin, argument),
             }
         }
+        bound.is_partial = self.problems.len() > problems_before;
         let is_short = |(index, parameter): &(usize, &Parameter)| match parameter.arity {
             Arity::Required | Arity::RequiredKeyword => bound.get(*index).is_none(),
             Arity::Rest(least) => bound.all(*index).count() < least,
             _ => false,
         };
         let Some((_, missing)) = parameters().find(is_short) else { return Some(bound) };
-        if self.problems.len() == problems_before {
+        if !bound.is_partial {
             let what = if let Arity::Rest(least) = missing.arity {
                 format!("at least {least} {}", missing.name())
             } else {
@@ -152,6 +158,9 @@ impl Checker<'_> {
     pub(super) fn surplus_argument(&mut self, builtin: &Builtin, argument: &Argument) {
         let usage = builtin.usage();
         let (span, message) = match &argument.label {
+            Label::Keyword(name) if matches!(builtin.name(), "sum" | "any" | "all") && name.text == "key" => {
+                (name.span, format!("{usage} has no `key`; write {}(x.field for x in xs)", builtin.name()))
+            }
             Label::Keyword(name) => {
                 let guess = || {
                     did_you_mean(&name.text, builtin.parameters.iter().flat_map(|parameter| parameter.names))
@@ -188,6 +197,8 @@ impl Checker<'_> {
                 Some(Role::FieldName) => {
                     values.push((*index, field_of_item(value).unwrap_or_else(|| self.expression(value))))
                 }
+                Some(Role::TypeNames) => values.push((*index, self.type_names(value))),
+                Some(Role::Ignored) => {}
                 _ => values.push((*index, self.expression(value))),
             }
         }
@@ -233,8 +244,9 @@ impl Checker<'_> {
                 types.push(Type::Null);
             }
         }
-        if let Some((index, code, message)) =
-            (self.problems.len() == problems_before).then(|| (function.objection)(Types(&types))).flatten()
+        if let Some((index, code, message)) = (self.problems.len() == problems_before && !bound.is_partial)
+            .then(|| (function.objection)(Types(&types)))
+            .flatten()
         {
             return self.report(code, nodes.get(index).map_or(bound.span, |node| node.span), message);
         }
@@ -243,8 +255,35 @@ impl Checker<'_> {
             (function.result)(Types(&types)),
         );
         let null_is_declared = bound.name() == ".get"
-            && matches!(&*types, [object, Type::Literal(Value::Text(name)), ..] if object.declares(name));
+            && matches!(&*types, [object, Type::Literal(Value::Text(name)), ..] if object.declares(name) && object.declares_null_of(name));
+        if bound.name() == "merge_by_key"
+            && !self.may_copy_fields(typed.ty.item().as_object().fields.len(), bound.span)
+        {
+            return Typed::unknown(bound.span);
+        }
         Typed { null_is_declared, is_set: matches!(bound.name(), "set" | ".keys"), ..typed }.after(setup)
+    }
+
+    fn type_names(&mut self, types: &Expr) -> Typed {
+        let name = |expr: &Expr| match &expr.kind {
+            ExprKind::Name(name) if type_test(name).is_some() => Some(Typed::text(name, expr.span)),
+            _ => None,
+        };
+        let names = match &types.kind {
+            ExprKind::List(elements) => elements
+                .iter()
+                .map(|element| if let Element::One(item) = element { name(item) } else { None })
+                .collect(),
+            _ => name(types).map(|only| vec![only]),
+        };
+        match names {
+            Some(names) => Typed::list(names, types.span),
+            None => self.report(
+                Code::InvalidArgument,
+                types.span,
+                "write dict, list, str, int, float or bool; for null write x is None",
+            ),
+        }
     }
 
     /// Turns `max(a, b)` into `max([a, b])`.
@@ -282,4 +321,18 @@ fn field_of_item(expr: &Expr) -> Option<Typed> {
         }
         _ => None,
     }
+}
+
+/// The arguments of `dict(row, a=1, **more)` as the entries of an object, unless all are positional.
+fn as_entries(arguments: &[Argument]) -> Option<Vec<Entry>> {
+    let entry = |Argument { label, value }: &Argument| match label {
+        Label::Keyword(name) => {
+            Entry::Pair(Expr { span: name.span, kind: ExprKind::Text(name.text.clone()) }, value.clone())
+        }
+        Label::Positional | Label::Spread => Entry::Spread(value.clone()),
+    };
+    arguments
+        .iter()
+        .any(|argument| !matches!(argument.label, Label::Positional))
+        .then(|| arguments.iter().map(entry).collect())
 }

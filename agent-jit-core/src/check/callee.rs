@@ -6,7 +6,7 @@ use agent_jit_adapter::{ToolContract, canonical_name};
 use smol_str::{SmolStr, SmolStrBuilder};
 
 use super::per_item::Style;
-use super::scope::{State, Variable};
+use super::scope::{BareNames, State, Variable};
 use super::{Checker, Typed, habits};
 use crate::builtins::{self, Builtin};
 use crate::diagnostic::Code;
@@ -75,6 +75,14 @@ impl Checker<'_> {
         let last = call.name.rsplit_once('.').map(|(_, last)| last);
         let is_method = last.is_some_and(|last| builtins::find_method(last).is_some());
         if is_method && self.is_value(root) {
+            if self.is_hidden_tool(&call) {
+                let message = format!(
+                    "`{root}` is a variable here, so this is its method; for the tool write {}(...)",
+                    call.name.replace('.', "_")
+                );
+                self.report(Code::AmbiguousName, call.name_span, message);
+                return (self.check_loosely(call.arguments, call.span), call.rest);
+            }
             return (self.name(root, base.span), suffixes);
         }
         let typed = if let Some(builtin) = self.builtin_for(&call) {
@@ -118,6 +126,18 @@ impl Checker<'_> {
         builtins::find_function(&call.name).filter(|_| is_sure || self.tools_called(&call.name).is_empty())
     }
 
+    /// Whether a method call has a keyword that the method lacks, while a tool goes by the same spelling.
+    fn is_hidden_tool(&self, call: &NamedCall<'_>) -> bool {
+        let parameters = call
+            .name
+            .rsplit('.')
+            .next()
+            .and_then(builtins::find_method)
+            .map_or(&[][..], |method| method.parameters);
+        let is_foreign = |argument: &Argument| matches!(&argument.label, Label::Keyword(name) if !parameters.iter().any(|known| known.name() == name.text));
+        call.arguments.iter().any(is_foreign) && !self.tools_called(&call.name).is_empty()
+    }
+
     /// For a dotted call that is no tool: whether to blame the method or the receiver, not the tool's name.
     fn is_meant_as_method(&mut self, root: &str, call: &NamedCall<'_>, is_method: bool) -> bool {
         let has_keywords = call.arguments.iter().any(|argument| !matches!(argument.label, Label::Positional));
@@ -125,7 +145,9 @@ impl Checker<'_> {
         if self.is_value(root) {
             is_habit || !has_keywords
         } else {
-            is_method && !has_keywords && habits::for_function(&call.name).is_none()
+            // In a predicate, `date` or `time` is far likelier a field than Python's module.
+            let may_be_field = self.scope.frames_inside(0).any(|frame| frame.bare_names == BareNames::Fields);
+            is_method && !has_keywords && (may_be_field || habits::for_function(&call.name).is_none())
         }
     }
 
@@ -164,6 +186,9 @@ impl Checker<'_> {
 
     #[cold]
     pub(super) fn unknown_tool(&mut self, name: &str, span: Span) {
+        if self.is_inside_hyphenated_tool(span) {
+            return;
+        }
         if let Some(rewrite) = habits::for_function(name) {
             self.report(Code::Unsupported, span, format!("there is no `{name}`; {rewrite}"));
             return;

@@ -10,7 +10,7 @@ use crate::ir::{Form, Node};
 use crate::ops::{Op, Spec};
 use crate::syntax::Span;
 use crate::syntax::ast::{Clause, Comprehension, Element, Entry, Expr, Piece, Yield};
-use crate::types::{Field, Kinds, ObjectType, Type};
+use crate::types::{Kinds, MAX_FIELDS, ObjectType, Type};
 use crate::value::Keys;
 
 impl Typed {
@@ -79,7 +79,15 @@ impl Checker<'_> {
             return parts.pop().map_or_else(|| self.pairs(&[], span), |(only, _)| only);
         }
         let mut ty = ObjectType::default();
-        parts.iter().for_each(|(part, _)| ty.overwrite(&part.ty.as_object()));
+        for (part, _) in &parts {
+            let part = part.ty.as_object();
+            // A part with open keys may replace any field so far.
+            let touched = part.fields.len() + part.other_fields().map_or(0, |_| ty.fields.len());
+            if !self.may_copy_fields(touched, span) {
+                return Typed::unknown(span);
+            }
+            ty.overwrite(&part);
+        }
         let mut nodes: Vec<_> = parts.into_iter().map(|(part, _)| part.node).collect();
         let op =
             match nodes.pop_if(|last| entries.len() > 1 && matches!(last.form, Form::Apply(Op::Record(_)))) {
@@ -102,18 +110,15 @@ impl Checker<'_> {
             .filter_map(|entry| if let Entry::Pair(key, value) = entry { Some((key, value)) } else { None })
             .collect();
         if let Some(names) = pairs.iter().map(|(key, _)| key.as_text()).collect::<Option<Vec<_>>>()
+            && names.len() <= MAX_FIELDS
             && names.iter().collect::<HashSet<_>>().len() == names.len()
         {
-            let (nodes, types): (_, Vec<_>) = pairs
+            let (fields, nodes): (Vec<_>, _) = pairs
                 .iter()
                 .map(|(_, value)| self.expression(value))
-                .map(|value| (value.node, value.ty))
+                .map(|value| (value.as_field(), value.node))
                 .unzip();
-            let fields = names
-                .iter()
-                .map(|name| (*name).clone())
-                .zip(types.into_iter().map(Field::required))
-                .collect();
+            let fields = names.iter().map(|name| (*name).clone()).zip(fields).collect();
             let keys = Keys::literal(names.iter().map(|name| name.as_str()));
             return Typed::new(
                 Node::apply(Op::Record(keys), nodes, span),

@@ -9,8 +9,9 @@ pub(super) const ACCUMULATE: &str = "build the result in one expression: [f(x) f
 pub(super) fn for_name(name: &str) -> Option<&'static str> {
     Some(match name {
         "_" => {
-            "it is the item only inside map, filter, compute or key=; elsewhere write xs.field, or f(x) for x in xs"
+            "it is the item only inside map, filter, compute or key=; write key=_.field, xs.field, or f(x) for x in xs"
         }
+        "re" => "the flags are re.I, re.M, re.S and re.X",
         "undefined" | "nil" | "none" | "NULL" => "write None",
         _ => return None,
     })
@@ -24,9 +25,10 @@ pub(super) fn for_function(name: &str) -> Option<&'static str> {
             "write group_by(xs, key), which gives [{key, items}]"
         }
         ("", "print") | ("console", "log") => "only the returned value is shown; return it",
-        ("", "isinstance" | "type" | "hasattr" | "getattr") => {
-            "test for a field with \"name\" in x, or read it with x.get(\"name\")"
-        }
+        ("", "type") => "write isinstance(x, dict)",
+        ("", "pow") => "write x ** y",
+        ("", "repr" | "format") => "write an f-string, as in f\"{x!r}\" or f\"{x:.2f}\"",
+        ("", "hasattr" | "getattr") => "test for a field with \"name\" in x, or read it with x.get(\"name\")",
         ("", "open" | "eval" | "exec" | "input") | ("os" | "subprocess" | "requests", _) => {
             "the outside is reached only through tools"
         }
@@ -63,8 +65,7 @@ pub(super) fn for_method(name: &str) -> Option<&'static str> {
         }
         "most_common" => "write count_by(xs, key)[:n]",
         "format" => "write an f-string",
-        "zfill" | "ljust" | "rjust" | "center" => "write a format spec, as in f\"{x:0>4}\" or f\"{x:<10}\"",
-        "partition" | "rpartition" => "write text.split(sep, 1) or text.rsplit(sep, 1)",
+        "center" => "write a format spec, as in f\"{x:^10}\"",
         "copy" => "values never change, so use the value itself",
         "json" => "write json.loads(text)",
         "map" | "filter" | "forEach" | "flatMap" => {

@@ -33,6 +33,8 @@ use crate::value::{Text, Value};
 /// checker and of the evaluator.
 const MAX_SYNTAX_DEPTH: usize = 2 * crate::MAX_NESTING + 8;
 const MAX_NODE_DEPTH: u16 = 256;
+/// Each `**` and computed field copies a row's type, so a long chain of them is quadratic.
+const MAX_FIELDS_COPIED: usize = 250_000;
 
 /// What a program is checked against.
 #[derive(Clone, Copy)]
@@ -66,6 +68,7 @@ pub(crate) fn check(
         tools: Vec::new(),
         position: Position::default(),
         depth: 0,
+        fields_copied: 0,
         in_cursor: false,
     };
     let root = checker.program(statements);
@@ -83,6 +86,7 @@ pub(crate) struct Checker<'c> {
     tools: Vec<Arc<CompiledTool>>,
     position: Position,
     depth: usize,
+    fields_copied: usize,
     /// Inside an argument of the call that `paginate` repeats.
     in_cursor: bool,
 }
@@ -146,6 +150,17 @@ impl Checker<'_> {
             self.problems.push(Problem::too_deep(span));
         }
         Typed::unknown(span)
+    }
+
+    /// Counts the work of copying an object's type, and reports going over the limit once.
+    fn may_copy_fields(&mut self, count: usize, span: Span) -> bool {
+        let was_within = self.fields_copied <= MAX_FIELDS_COPIED;
+        self.fields_copied += count;
+        let is_within = self.fields_copied <= MAX_FIELDS_COPIED;
+        if was_within && !is_within {
+            self.report(Code::Limit, span, format!("the limit of {MAX_FIELDS_COPIED} copied fields was reached; extend objects in fewer steps"));
+        }
+        is_within
     }
 
     fn next_position(&mut self) -> Position {
@@ -215,7 +230,9 @@ impl Checker<'_> {
         }
         let value = self.quote(typed.span());
         let (kinds, advice) = match inner_list {
-            Some(field) => (Kinds::LIST, format!("; write {value}.{field}")),
+            Some(field) => {
+                (Kinds::LIST, format!("; write {value}.{field}, or {value}.keys() for its field names"))
+            }
             None => (kinds, habits::conversion(value, &typed.ty, kinds)),
         };
         self.report(

@@ -76,6 +76,8 @@ impl Checker<'_> {
                     return Some(Typed::declared_field(
                         frame.item.node.clone().read_field(Op::RowField(Text::literal(name)), span),
                         ty,
+                        &frame.item.ty,
+                        name,
                     ));
                 }
                 Lookup::Dynamic(ty) if frame.bare_names == BareNames::Fields && untyped.is_none() => {
@@ -96,11 +98,16 @@ impl Checker<'_> {
 
     #[cold]
     fn unknown_name(&mut self, name: &str, span: Span) -> Typed {
+        if self.is_inside_hyphenated_tool(span) {
+            return Typed::unknown(span);
+        }
+        let mut blamed = span;
         let frame = self.scope.frame();
         let (item, takes_fields) = (frame.item.ty.clone(), frame.bare_names == BareNames::Fields);
         let advice = if let Some(advice) = habits::for_name(name) {
             format!("; {advice}")
         } else if let Some(tool) = self.tool_named_at(span) {
+            blamed = Span::new(span.start as usize, span.start as usize + tool.len());
             format!("; to call the tool write {tool}(...)")
         } else if builtins::find_function(name).is_some() {
             format!("; {}", habits::FUNCTION_AS_VALUE)
@@ -120,7 +127,14 @@ impl Checker<'_> {
         } else {
             did_you_mean(name, self.scope.names())
         };
-        self.report(Code::UnknownName, span, format!("`{name}` is not defined{advice}"))
+        self.report(Code::UnknownName, blamed, format!("`{name}` is not defined{advice}"))
+    }
+
+    /// `send-mail(...)` parses as a subtraction. Its first word has the error for all of it.
+    pub(super) fn is_inside_hyphenated_tool(&self, span: Span) -> bool {
+        self.problems.last().is_some_and(|last| {
+            last.code == Code::UnknownName && last.span.start < span.start && span.end <= last.span.end
+        })
     }
 
     /// The callable spelling of a tool whose name the source has at `span`, dots and hyphens included.
@@ -134,7 +148,8 @@ impl Checker<'_> {
 
     /// Binds the names in `target`, adding to `setup` whatever must run for that.
     pub(super) fn bind(&mut self, setup: &mut Vec<Node>, target: &Target, value: Typed) {
-        let value = self.bind_temporary(setup, value);
+        let value =
+            self.bind_temporary(setup, Typed { null_is_declared: value.null_is_deliberate(), ..value });
         let (span, parts) = match target {
             Target::Name(name) => return self.scope.bind(name.text.clone(), State::Bound(value)),
             Target::Tuple(span, parts) => (*span, parts),

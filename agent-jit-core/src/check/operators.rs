@@ -3,7 +3,7 @@
 use super::{Checker, Typed};
 use crate::diagnostic::Code;
 use crate::ir::{Form, Node};
-use crate::ops::{Absent, Arithmetic, Comparison, Op};
+use crate::ops::{Arithmetic, Comparison, Op};
 use crate::syntax::Span;
 use crate::syntax::ast::{Expr, ExprKind};
 use crate::types::{Kinds, Type};
@@ -18,6 +18,11 @@ pub(super) fn balanced(form: &Form, mut nodes: Vec<Node>) -> Node {
     let left = balanced(form, nodes);
     let span = left.span.to(right.span);
     Node::new(form.clone(), vec![left, right], span)
+}
+
+fn concatenated(first: Node, rest: &mut Vec<Node>) -> Node {
+    let Some(span) = rest.last().map(|last| first.span.to(last.span)) else { return first };
+    Node::apply(Op::Concatenate, std::iter::once(first).chain(rest.drain(..)).collect(), span)
 }
 
 impl Checker<'_> {
@@ -55,9 +60,20 @@ impl Checker<'_> {
 
     pub(super) fn arithmetic(&mut self, first: &Expr, rest: &[(Arithmetic, Expr)]) -> Typed {
         let (mut left, mut setup) = (self.expression(first), Vec::new());
+        // Lists still to be added to `left`. Adding them one at a time would copy it for each.
+        let mut addends = Vec::new();
         for (operation, right) in rest {
             left = self.keep_shallow(&mut setup, left);
             let (span, right) = (first.span.to(right.span), self.expression(right));
+            if *operation == Arithmetic::Add
+                && left.ty.kinds() == Kinds::LIST
+                && right.ty.kinds() == Kinds::LIST
+            {
+                left = Typed::new(left.node, Type::list(left.ty.item().join(&right.ty.item())));
+                addends.push(right.node);
+                continue;
+            }
+            left.node = concatenated(left.node, &mut addends);
             let is_set = matches!(operation, Arithmetic::Subtract | Arithmetic::Intersect)
                 && left.is_set
                 && right.ty.may_be(Kinds::LIST);
@@ -80,6 +96,7 @@ impl Checker<'_> {
             };
             left = Typed { is_set, ..Typed::new(Node::apply(op, vec![left.node, right.node], span), ty) };
         }
+        left.node = concatenated(left.node, &mut addends);
         left.after(setup)
     }
 
@@ -110,19 +127,8 @@ impl Checker<'_> {
         let (a, b) = (&left.ty, &right.ty);
         match comparison {
             Comparison::In | Comparison::NotIn if b.is(Kinds::LIST) => {
-                let members = b.item();
-                // Each choice of a literal list is checked, so that one misspelt among right ones is found.
-                let choices = if let Type::Tuple(choices) = b {
-                    choices.as_slice()
-                } else {
-                    std::slice::from_ref(&members)
-                };
-                let is_alike = |choice: &&Type| choice.may_be(a.kinds()) || !members.may_be(a.kinds());
-                if let Some(wrong) =
-                    choices.iter().filter(is_alike).find(|choice| !a.is_comparable_with(choice))
-                {
-                    self.require_comparable(a, wrong, span);
-                }
+                // One possible choice is enough: models list several spellings to be safe.
+                self.require_comparable(a, &b.item(), span);
             }
             Comparison::In | Comparison::NotIn
                 if b.is(Kinds::TEXT) && !a.may_be(Kinds::TEXT | Kinds::NULL) =>
@@ -206,10 +212,7 @@ impl Checker<'_> {
 impl Typed {
     /// Whether it is never null by accident. Numbers can be, since arithmetic on null gives null.
     pub(super) fn null_is_deliberate(&self) -> bool {
-        let is_built_here = matches!(
-            self.node.form,
-            Form::Apply(Op::List | Op::Record(_) | Op::Template | Op::Field(_, Absent::Null))
-        );
-        self.null_is_declared || (is_built_here && !self.ty.may_be(Kinds::NULL | Kinds::NUMBER))
+        let is_count = matches!(self.node.form, Form::Apply(Op::Builtin(function)) if matches!(function.name(), "len" | "int" | "float" | "sum"));
+        self.null_is_declared || is_count || !self.ty.may_be(Kinds::NULL | Kinds::NUMBER)
     }
 }

@@ -112,7 +112,13 @@ impl Checker<'_> {
             }
         };
         (self.scope.frame().bare_names, self.scope.frame().mentions_item) = (bare_names, false);
+        let problems_before = self.problems.len();
         let typed = self.expression(body).after(setup);
+        if let (Some(ExprKind::Name(word)), Some(problem)) =
+            (rewritten.as_ref().map(|parsed| &parsed.kind), self.problems.get_mut(problems_before))
+        {
+            problem.message += &format!("; constant text is \"'{word}'\"");
+        }
         self.scope.forget_since(mark);
         let frame = self.scope.frame();
         frame.bare_names = BareNames::Variables;
@@ -365,9 +371,12 @@ pub(crate) fn compute(checker: &mut Checker<'_>, bound: Bound<'_>) -> Typed {
         let row = this.item(span);
         let (mut ty, mut operands, mut setup) = (row.ty.as_object(), vec![row.node], Vec::new());
         for (done, (name, value)) in fields.iter().enumerate() {
+            if !this.may_copy_fields(ty.fields.len(), span) {
+                return Typed::unknown(span);
+            }
             let value = this.per_item(value, Style::Predicate);
             let value = if fields.len() > 1 { this.bind_temporary(&mut setup, value) } else { value };
-            ty.fields.insert(name.text.clone(), Field::required(value.ty.widened()));
+            ty.fields.insert(name.text.clone(), Field { ty: value.ty.widened(), ..value.as_field() });
             operands.push(value.node);
             let keys = Keys::literal(fields.iter().take(done + 1).map(|(name, _)| name.text.as_str()));
             this.scope.frame().item =

@@ -149,7 +149,10 @@ impl Checker<'_> {
         span: Span,
     ) -> Flow {
         if arms.len() > usize::from(MAX_NODE_DEPTH) {
-            self.too_deep(span);
+            self.report(Code::Limit, span, "this `if` has too many branches; look the value up in an object");
+            for (_, body) in arms {
+                self.path(body).changes.into_keys().for_each(|name| self.scope.bind(name, State::Broken));
+            }
             return Flow::Unknown;
         }
         let (tests, mut paths): (Vec<_>, Vec<_>) =

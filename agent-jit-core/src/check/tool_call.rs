@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use serde_json::Value as Json;
 use smol_str::SmolStr;
 
@@ -87,7 +88,7 @@ impl Checker<'_> {
         let problems_before = self.problems.len();
         let mut call = CallCheck {
             tool: &tool,
-            named: Vec::new(),
+            named: HashMap::default(),
             may_have_any: !all_are_named,
             constants: serde_json::Map::new(),
             has_variables: false,
@@ -102,10 +103,10 @@ impl Checker<'_> {
         let is_complete = !call.has_variables && !call.may_have_any && self.problems.len() == problems_before;
         if is_complete || !call.constants.is_empty() {
             for (argument, why) in tool.faults(&Json::Object(call.constants), is_complete) {
-                let named = call.named.iter().find(|named| Some(named.text.as_str()) == argument.as_deref());
+                let named = argument.and_then(|argument| call.named.get(argument.as_str()));
                 self.report(
                     Code::InvalidArgument,
-                    named.map_or(span, |named| named.span),
+                    named.copied().unwrap_or(span),
                     format!("{} refuses {why}", tool.name()),
                 );
             }
@@ -123,7 +124,7 @@ impl Checker<'_> {
 
 struct CallCheck<'t> {
     tool: &'t CompiledTool,
-    named: Vec<Name>,
+    named: HashMap<SmolStr, Span>,
     may_have_any: bool,
     /// The arguments whose values are known now, for the validator.
     constants: serde_json::Map<String, Json>,
@@ -159,11 +160,11 @@ impl CallCheck<'_> {
                 self.fits(checker, &name.text, &parameter, &field.ty, span);
             }
         }
-        let may_be_null = |field: &Field| field.ty.may_be(Kinds::NULL) && !matches!(field.ty, Type::Any);
+
         let declared_nulls = object
             .fields
             .iter()
-            .filter(|(_, field)| may_be_null(field))
+            .filter(|(name, _)| value.ty.declares_null_of(name))
             .map(|(name, _)| name.clone())
             .collect();
         (Passing::Spread { declared_nulls }, value.node)
@@ -172,11 +173,11 @@ impl CallCheck<'_> {
     /// The parameter with this name, unless there is none or it was already given.
     fn parameter(&mut self, checker: &mut Checker<'_>, name: &Name) -> Option<Field> {
         let (tool, text) = (self.tool.name(), &name.text);
-        if self.named.iter().any(|named| named.text == *text) {
+        if self.named.insert(text.clone(), name.span).is_some() {
             checker.report(Code::DuplicateArgument, name.span, format!("`{text}` is given twice"));
             return None;
         }
-        self.named.push(name.clone());
+
         let parameter = self.tool.parameter(text);
         if parameter.is_none() && !checker.has_given_up() {
             let declared: Vec<_> = self.tool.parameters.fields.keys().collect();
@@ -205,6 +206,9 @@ impl CallCheck<'_> {
                 Type::Literal(Value::Text(wrong)) if parameter.ty.may_be(Kinds::TEXT) => {
                     parameter.ty.nearest_member(wrong)
                 }
+                Type::Object(_) if given.declares(name) => {
+                    format!("; write {name}=..., or pass the whole object with **")
+                }
                 _ if parameter.ty.is(Kinds::LIST) && given.overlaps(&parameter.ty.item()) => {
                     format!("; write [{}]", checker.quote(span))
                 }
@@ -223,10 +227,10 @@ impl CallCheck<'_> {
         let parameters = &self.tool.parameters.fields;
         // A misspelt name has its own error, which already names the one that is missing.
         let is_given = |name: &SmolStr| {
-            self.named.iter().any(|named| named.text == *name)
-                || self.named.iter().any(|named| {
-                    self.tool.parameter(&named.text).is_none()
-                        && (self.named.len() == 1 || !nearest(&named.text, [name]).is_empty())
+            self.named.contains_key(name)
+                || self.named.keys().any(|named| {
+                    self.tool.parameter(named).is_none()
+                        && (self.named.len() == 1 || !nearest(named, [name]).is_empty())
                 })
         };
         let missing = parameters

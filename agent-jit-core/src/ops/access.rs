@@ -82,7 +82,7 @@ pub(super) fn index(meter: &mut Meter, holder: &Value, key: &Value, absent: Abse
         (Value::Text(text), _) => character_count(meter, text)?,
         _ => return Err(holder.mismatch("a list, string or object to index")),
     };
-    let position = key.as_integer().ok_or_else(|| key.mismatch("an integer index"))?;
+    let position = key.as_position().ok_or_else(|| key.mismatch("an integer index"))?;
     let from_start = if position < 0 { position.saturating_add_unsigned(length as u64) } else { position };
     match (usize::try_from(from_start).ok().filter(|index| *index < length), holder) {
         (Some(index), Value::List(list)) => Ok(list.at(index)),

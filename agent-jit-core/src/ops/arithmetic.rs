@@ -66,6 +66,12 @@ impl Arithmetic {
         let list = sequence(Kinds::LIST).then(|| Type::list(a.item().join(&b.item())));
         match (number, text, list) {
             (None, None, None) => None,
+            // Any number may be null without its type saying so. Other types do say so.
+            (None, Some(only), None) | (None, None, Some(only))
+                if self == Self::Multiply || a.may_be(Kinds::NULL) || b.may_be(Kinds::NULL) =>
+            {
+                Some(only.or_null())
+            }
             (Some(only), None, None) | (None, Some(only), None) | (None, None, Some(only)) => Some(only),
             _ => Some(Type::Any),
         }
@@ -140,7 +146,7 @@ impl Arithmetic {
 
     fn on_others(self, meter: &mut Meter, a: &Value, b: &Value) -> Fallible<Value> {
         let times = |count: &Value| {
-            count.as_integer().map(|count| usize::try_from(count.max(0)).unwrap_or(usize::MAX))
+            count.as_position().map(|count| usize::try_from(count.max(0)).unwrap_or(usize::MAX))
         };
         match (self, a, b) {
             (_, Value::Null, _) | (_, _, Value::Null) => Ok(Value::Null),

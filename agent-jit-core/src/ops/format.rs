@@ -11,11 +11,12 @@ use crate::meter::Meter;
 use crate::value::{Number, Text, TextBuilder, Value, float_text};
 use crate::wording::clip;
 
-/// `[[fill]align][sign][0][width][grouping][.precision][style]`
+/// `[[fill]align][sign][#][0][width][grouping][.precision][style]`
 pub(crate) struct Spec {
     fill: Option<char>,
     align: Option<char>,
     sign: Option<char>,
+    shows_base: bool,
     zero: bool,
     width: usize,
     grouping: Option<char>,
@@ -30,21 +31,24 @@ impl Spec {
         let mut grammar = (
             opt(alt(((any.map(Some), align()), align().map(|align| (None, align))))),
             opt(one_of(['+', '-', ' '])),
+            opt('#'),
             opt('0'),
             opt(count()),
             opt(one_of([',', '_'])),
             opt(preceded('.', count())),
-            opt(one_of(['s', 'd', 'f', 'F', 'e', 'E', 'g', '%', 'x', 'X', 'o', 'b'])),
+            opt(one_of(['s', 'd', 'f', 'F', 'e', 'E', 'g', 'G', '%', 'x', 'X', 'o', 'b'])),
         );
-        let (aligned, sign, zero, width, grouping, precision, style) = grammar.parse(text).map_err(|_| {
-            let examples = "such as .2f, ,d, >8 or .1% (times are ISO text: slice them, as in t[:10])";
-            RunError::data(format!("{:?} is not a format spec {examples}", clip(text, 40)))
-        })?;
+        let (aligned, sign, shows_base, zero, width, grouping, precision, style) =
+            grammar.parse(text).map_err(|_| {
+                let examples = "such as .2f, ,d, >8 or .1% (times are ISO text: slice them, as in t[:10])";
+                RunError::data(format!("{:?} is not a format spec {examples}", clip(text, 40)))
+            })?;
         let (fill, align) = aligned.unzip();
         Ok(Self {
             fill: fill.flatten(),
             align,
             sign,
+            shows_base: shows_base.is_some(),
             zero: zero.is_some(),
             width: width.unwrap_or(0),
             grouping,
@@ -88,6 +92,7 @@ impl Spec {
             (Some('%'), _) => format!("{:.digits$}%", size * 100.0),
             (Some('e'), _) => scientific(size, digits).0,
             (Some('E'), _) => scientific(size, digits).0.to_uppercase(),
+            (Some('G'), _) => general(size, digits.max(1), false).to_uppercase(),
             (None, _) if precision.is_none() => float_text(size),
             (None | Some('g'), _) => general(size, digits.max(1), self.style.is_none()),
             _ => return Err(value.mismatch("an integer and no precision for this format spec")),
@@ -99,8 +104,18 @@ impl Spec {
             Some(' ') => " ",
             _ => "",
         };
-        let body = self.grouping.map_or(body.clone(), |separator| group(&body, separator));
-        self.pad(meter, sign, &body, if self.zero { '=' } else { '>' })
+        let base = self.style.filter(|style| "xXob".contains(*style));
+        let sign = base.filter(|_| self.shows_base).map_or(sign.to_owned(), |base| format!("{sign}0{base}"));
+        let body = match self.grouping {
+            None => body,
+            Some(separator) => {
+                // Zeros that pad are grouped too. Past any real width, plain padding takes over.
+                let pads_with_zeros = self.zero && self.align.is_none();
+                let width = if pads_with_zeros { self.width.min(1024).saturating_sub(sign.len()) } else { 0 };
+                group(&body, separator, base.is_some(), width)
+            }
+        };
+        self.pad(meter, &sign, &body, if self.zero { '=' } else { '>' })
     }
 
     fn pad(&self, meter: &mut Meter, sign: &str, body: &str, default_align: char) -> Fallible<Text> {
@@ -151,10 +166,19 @@ fn general(size: f64, digits: usize, keeps_point: bool) -> String {
     }
 }
 
-fn group(body: &str, separator: char) -> String {
-    let whole = body.bytes().take_while(u8::is_ascii_digit).count();
+/// Separates the whole part in threes, or in fours if it is not decimal, adding zeros up to `width`.
+fn group(body: &str, separator: char, has_base: bool, width: usize) -> String {
+    let (size, digits) =
+        if has_base { (4, body.len()) } else { (3, body.bytes().take_while(u8::is_ascii_digit).count()) };
+    let fills_width = |whole: &usize| whole + whole.saturating_sub(1) / size + body.len() - digits >= width;
+    let whole = (digits..=width).find(fills_width).unwrap_or(digits);
     let separated = |(index, c): (usize, char)| {
-        [(index > 0 && index < whole && (whole - index) % 3 == 0).then_some(separator), Some(c)]
+        [(index > 0 && index < whole && (whole - index) % size == 0).then_some(separator), Some(c)]
     };
-    body.char_indices().flat_map(separated).flatten().collect()
+    std::iter::repeat_n('0', whole - digits)
+        .chain(body.chars())
+        .enumerate()
+        .flat_map(separated)
+        .flatten()
+        .collect()
 }

@@ -11,7 +11,7 @@ use super::cursor::{
     Failure, Parsed, Tokens, advance, ahead, at_line_end, close, eat, exactly, expect, expected, nested,
     next_is, rest_of_list, span_from,
 };
-use super::expression::{Precedence, binary, expression, is_reserved, target};
+use super::expression::{Precedence, binary, expression, expression_list, is_reserved, target};
 use super::lexer::{Kind, Token};
 use super::{Span, habits, string};
 use crate::diagnostic::Code;
@@ -203,7 +203,8 @@ fn subscript(tokens: &mut Tokens<'_>) -> Parsed<SuffixKind> {
         ":" | "]" => Ok(None),
         _ => expression(tokens).map(Some),
     };
-    let start = bound(tokens)?;
+    let start =
+        if matches!(ahead(tokens, 0).text, ":" | "]") { None } else { Some(expression_list(tokens)?) };
     if !eat(tokens, ":")? {
         return start.map(SuffixKind::Index).ok_or_else(|| expected(tokens, "an index"));
     }

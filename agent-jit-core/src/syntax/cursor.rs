@@ -107,6 +107,7 @@ pub(super) fn expected(tokens: &Tokens<'_>, what: &str) -> Failure {
         Kind::UnclosedText => {
             "this string is never closed; a string over several lines needs triple quotes".to_owned()
         }
+        _ if token.text == "=" && matches!(what, "an operator" | "`:`") => "to compare write `==`".to_owned(),
         Kind::Line(_) | Kind::End => format!("expected {what}, but the line ends"),
         _ => format!("expected {what}, found `{}`", clip(token.text, 30).escape_debug())
             .replace("\\\"", "\"")

@@ -7,6 +7,7 @@ use super::atom::postfix;
 use super::cursor::{
     Failure, Parsed, Tokens, advance, ahead, close, eat, expect, expected, nested, next_is, span_from,
 };
+use super::habits;
 use super::lexer::{Kind, tokenize};
 use crate::diagnostic::{Code, Problem};
 use crate::ops::{Arithmetic, Comparison};
@@ -143,6 +144,10 @@ fn operator(tokens: &Tokens<'_>) -> Option<(Precedence, Operator, usize)> {
         ">" => compare(Comparison::Greater, 1),
         ">=" => compare(Comparison::GreaterOrEqual, 1),
         "in" => compare(Comparison::In, 1),
+        // Each of `re`'s flags is a bit of its own, so their sum is their union.
+        "|" if ahead(tokens, 1).text == "re" && ahead(tokens, 2).text == "." => {
+            (Precedence::Sum, Operator::Arithmetic(Arithmetic::Add), 1)
+        }
         symbol => {
             let operation = Arithmetic::from_symbol(symbol)?;
             let precedence = match operation {
@@ -187,6 +192,7 @@ fn single_target(tokens: &mut Tokens<'_>) -> Parsed<Target> {
     let closer = match token.text {
         "(" => ")",
         "[" => "]",
+        "*" => return Err(Failure::new(Code::Unsupported, token.span, habits::STARRED_TARGET)),
         _ => return name(tokens).map(Target::Name),
     };
     advance(tokens)?;

@@ -1,7 +1,6 @@
 //! Syntax from Python and JavaScript that the language lacks, and what to write instead.
 
-pub(super) const MUTATION: &str =
-    "values cannot be changed; build a new one, as in row = {**row, \"field\": value}";
+pub(super) const MUTATION: &str = "values cannot be changed; build a new one, as in row = {**row, \"field\": value}, {k: v for ...} or count_by(xs, key)";
 
 pub(super) fn rewrite_for_token(token: &str) -> Option<&'static str> {
     Some(match token {
@@ -45,3 +44,5 @@ pub(super) fn rewrite_for_statement(word: &str) -> Option<&'static str> {
 }
 
 pub(super) const AWAIT: &str = "leave out `await`; independent calls overlap by themselves";
+
+pub(super) const STARRED_TARGET: &str = "there is no `*rest`; write first = xs[0] and rest = xs[1:]";

@@ -6,6 +6,8 @@ mod cursor;
 mod expression;
 mod habits;
 mod lexer;
+#[cfg(test)]
+mod round_trip;
 mod source;
 mod statement;
 mod string;

@@ -7,8 +7,8 @@ use super::ast::{Expr, ExprKind, Name, Statement, StatementKind, Suffix, SuffixK
 use super::cursor::{
     Failure, Parsed, Tokens, advance, ahead, at_line_end, eat, expect, expected, nested, next_is, span_from,
 };
-use super::expression::{expression, expression_list, target};
-use super::lexer::{Kind, tokenize};
+use super::expression::{expression, expression_list, is_reserved, target};
+use super::lexer::{Kind, Token, tokenize};
 use super::{Source, habits};
 use crate::diagnostic::{Code, Problem};
 use crate::ops::Arithmetic;
@@ -140,6 +140,9 @@ fn simple_statement(tokens: &mut Tokens<'_>) -> Parsed<StatementKind> {
     if first.kind == Kind::Word && second.text == "=" {
         return assignment(tokens);
     }
+    if let Some(annotated) = annotated_assignment(tokens) {
+        return annotated;
+    }
     let is_alone = matches!(second.kind, Kind::Line(_) | Kind::End) || second.text == ";";
     match first.text {
         "return" if is_alone => {
@@ -168,6 +171,26 @@ fn assignment(tokens: &mut Tokens<'_>) -> Parsed<StatementKind> {
     let target = target(tokens)?;
     expect(tokens, "=")?;
     Ok(StatementKind::Assign(target, expression_list(tokens)?))
+}
+
+/// `rows: list[dict] = ...`. The annotation is passed over, as Python does.
+fn annotated_assignment(tokens: &mut Tokens<'_>) -> Option<Parsed<StatementKind>> {
+    let first = ahead(tokens, 0);
+    if ahead(tokens, 1).text != ":"
+        || first.kind != Kind::Word
+        || is_reserved(first.text)
+        || habits::rewrite_for_statement(first.text).is_some()
+    {
+        return None;
+    }
+    let in_annotation =
+        |token: Token<'_>| token.kind == Kind::Word || matches!(token.text, "[" | "]" | "," | "|" | ".");
+    let end = (2..)
+        .find(|distance| !in_annotation(ahead(tokens, *distance)))
+        .filter(|end| ahead(tokens, *end).text == "=")?;
+    tokens.next_slice(end + 1);
+    let name = Target::Name(Name { span: first.span, text: first.text.into() });
+    Some(expression_list(tokens).map(|value| StatementKind::Assign(name, value)))
 }
 
 fn returned(tokens: &mut Tokens<'_>) -> Parsed<Expr> {
@@ -207,6 +230,9 @@ fn import(tokens: &mut Tokens<'_>) -> Parsed<StatementKind> {
 }
 
 fn expression_or_assignment(tokens: &mut Tokens<'_>) -> Parsed<StatementKind> {
+    if ahead(tokens, 1).text == "," && ahead(tokens, 2).text == "*" {
+        return assignment(tokens);
+    }
     let checkpoint = tokens.checkpoint();
     let left = expression_list(tokens)?;
     let operator = ahead(tokens, 0);
@@ -253,6 +279,7 @@ fn skip_statement(tokens: &mut Tokens<'_>, indent: u32) -> StatementKind {
     let (mut binds, mut returns) = (Vec::new(), false);
     let (mut words, mut open_brackets) = (Vec::new(), 0_usize);
     let mut binds_every_word = false;
+    let has_bracketed_target = matches!(ahead(tokens, 0).text, "(" | "[");
     let mut previous = "";
     loop {
         let token = ahead(tokens, 0);
@@ -274,10 +301,14 @@ fn skip_statement(tokens: &mut Tokens<'_>, indent: u32) -> StatementKind {
             {
                 binds.push(word.into())
             }
-            (Kind::Word, word) if open_brackets == 0 => words.push(SmolStr::new(word)),
+            (Kind::Word, word) if open_brackets == 0 || has_bracketed_target => {
+                words.push(SmolStr::new(word))
+            }
             (_, "=") if open_brackets == 0 => binds.append(&mut words),
             (_, "(" | "[" | "{") => {
-                words.clear();
+                if !has_bracketed_target {
+                    words.clear();
+                }
                 open_brackets += 1;
             }
             (_, ")" | "]" | "}") => open_brackets = open_brackets.saturating_sub(1),

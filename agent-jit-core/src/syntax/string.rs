@@ -11,6 +11,8 @@ use super::expression::fragment;
 use super::lexer::{Kind, Lexed, Token};
 use crate::diagnostic::Code;
 
+const MAX_REREAD_BYTES: usize = 128;
+
 struct Opening<'s> {
     is_raw: bool,
     is_template: bool,
@@ -43,8 +45,15 @@ fn skip_body(rest: &mut &str, quote: &str, mut has_fields: bool) -> Lexed<()> {
             '\\' if !rest.starts_with('{') => drop(any.parse_next(rest)?),
             // A field may hold the literal's own quotes. After one bad field there is no telling.
             '{' if has_fields && opt('{').parse_next(rest)?.is_none() => {
-                has_fields =
-                    opt(|rest: &mut _| field_source(rest, quote.len() == 3)).parse_next(rest)?.is_some();
+                let before = *rest;
+                has_fields = field_source(rest, quote.len() == 3).is_ok();
+                if !has_fields {
+                    // Going back over a long way, once for each literal in it, would be quadratic.
+                    if before.len() - rest.len() > MAX_REREAD_BYTES {
+                        return Err(winnow::error::EmptyError);
+                    }
+                    *rest = before;
+                }
             }
             _ => {}
         }

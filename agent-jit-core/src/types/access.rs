@@ -37,10 +37,15 @@ impl ObjectType {
         for (name, new) in &later.fields {
             let field = match (new.optional, self.fields.get(name)) {
                 (false, _) => new.clone(),
-                (true, Some(old)) => Field { ty: old.ty.join(&new.ty), ..old.clone() },
-                (true, None) => {
-                    Field::optional(had_others.as_ref().map_or(new.ty.clone(), |other| other.join(&new.ty)))
-                }
+                (true, Some(old)) => Field {
+                    ty: old.ty.join(&new.ty),
+                    may_be_stray_null: old.may_be_stray_null || new.may_be_stray_null,
+                    ..old.clone()
+                },
+                (true, None) => Field {
+                    ty: had_others.as_ref().map_or(new.ty.clone(), |other| other.join(&new.ty)),
+                    ..new.clone()
+                },
             };
             self.fields.insert(name.clone(), field);
         }
@@ -106,6 +111,15 @@ impl Type {
         matches!(self.own_field(name), Lookup::Declared(_))
     }
 
+    /// Whether a null read from this declared field is one that a schema or a literal put there.
+    pub(crate) fn declares_null_of(&self, name: &str) -> bool {
+        let is_sure = |field: &Field| !field.may_be_stray_null && !matches!(field.ty, Self::Any);
+        self.alternatives().iter().all(|choice| match choice {
+            Self::Object(object) => object.fields.get(name).is_none_or(is_sure),
+            other => !matches!(other, Self::Any),
+        })
+    }
+
     /// A field of exactly this name, or else the end of the dotted path.
     pub(crate) fn key_path(&self, path: &str) -> Lookup {
         let step = |holder: Lookup, name| match holder {
@@ -116,6 +130,18 @@ impl Type {
             (exact @ Lookup::Declared(_), _) | (exact, Lookup::Missing) => exact,
             (_, nested) => nested,
         }
+    }
+
+    pub(crate) fn optional_fields(&self) -> Vec<SmolStr> {
+        let mut names = Vec::new();
+        for choice in self.alternatives() {
+            if let Self::Object(object) = choice {
+                names.extend(
+                    object.fields.iter().filter(|(_, field)| field.optional).map(|(name, _)| name.clone()),
+                );
+            }
+        }
+        names
     }
 
     /// The declared fields, for messages. Those of a list are its items'.

@@ -50,6 +50,7 @@ fn intersect_objects(a: &ObjectType, b: &ObjectType, effort: &mut Effort) -> Obj
             ty: intersect(&ours.ty, &theirs.ty, effort),
             optional: ours.optional && theirs.optional,
             note: ours.note.clone().or(theirs.note.clone()),
+            may_be_stray_null: false,
         });
         fields.insert(name.clone(), field);
     }

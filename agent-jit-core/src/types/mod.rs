@@ -23,6 +23,8 @@ use crate::value::Value;
 
 /// Deeper types become `any`, which keeps every walk over a type off deep stacks.
 const MAX_DEPTH: u8 = 48;
+/// A literal or a join with more fields is typed loosely, which keeps checking from being quadratic.
+pub(crate) const MAX_FIELDS: usize = 400;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) enum Type {
@@ -67,6 +69,8 @@ pub(crate) struct Field {
     pub(crate) optional: bool,
     /// What the schema says of it, for signatures.
     pub(crate) note: Option<Arc<str>>,
+    /// The program worked it out, so a null in it may be an accident that nothing declared.
+    pub(crate) may_be_stray_null: bool,
 }
 
 /// What an object has beyond its fields.
@@ -112,11 +116,11 @@ impl<T> Nested<T> {
 
 impl Field {
     pub(crate) fn required(ty: Type) -> Self {
-        Self { ty, optional: false, note: None }
+        Self { ty, optional: false, note: None, may_be_stray_null: false }
     }
 
     pub(crate) fn optional(ty: Type) -> Self {
-        Self { ty, optional: true, note: None }
+        Self { ty, optional: true, note: None, may_be_stray_null: false }
     }
 }
 
@@ -166,7 +170,10 @@ impl Type {
 
     /// An object with exactly these fields.
     pub(crate) fn record<'n>(fields: impl IntoIterator<Item = (&'n str, Self)>) -> Self {
-        let fields = fields.into_iter().map(|(name, ty)| (name.into(), Field::required(ty))).collect();
+        let fields = fields
+            .into_iter()
+            .map(|(name, ty)| (name.into(), Field { may_be_stray_null: true, ..Field::required(ty) }))
+            .collect();
         Self::object(ObjectType { fields, ..ObjectType::default() })
     }
 

@@ -108,7 +108,14 @@ fn join(a: &Type, b: &Type, effort: &mut Effort) -> Type {
                     }
                     Type::Object(next) => {
                         object = Some(match object {
-                            Some(Type::Object(known)) => Type::object(join_objects(&known, &next, effort)),
+                            Some(Type::Object(known)) => {
+                                let joined = join_objects(&known, &next, effort);
+                                if joined.fields.len() > super::MAX_FIELDS {
+                                    Type::Any
+                                } else {
+                                    Type::object(joined)
+                                }
+                            }
                             Some(other) => other,
                             None => Type::Object(next),
                         })
@@ -154,6 +161,7 @@ fn join_objects(a: &ObjectType, b: &ObjectType, effort: &mut Effort) -> ObjectTy
                     ty,
                     optional: field.optional || theirs.optional,
                     note: field.note.clone().or(theirs.note),
+                    may_be_stray_null: field.may_be_stray_null || theirs.may_be_stray_null,
                 }
             });
         }

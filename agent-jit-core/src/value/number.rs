@@ -80,6 +80,11 @@ impl Value {
         }
     }
 
+    /// The same, where Python also takes a boolean: `["no", "yes"][ok]`, `"s" * (n > 1)`.
+    pub(crate) fn as_position(&self) -> Option<i64> {
+        if let Self::Bool(flag) = self { Some(i64::from(*flag)) } else { self.as_integer() }
+    }
+
     pub(crate) fn from_u64(integer: u64) -> Self {
         i64::try_from(integer).map_or(Self::Big(integer), Self::Int)
     }

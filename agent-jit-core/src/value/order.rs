@@ -44,6 +44,8 @@ fn total_order(a: &Value, b: &Value, direction: Direction, clash: &mut Clash) ->
         (Value::Null, _) | (_, Value::Null) => a.is_null().cmp(&b.is_null()),
         (Value::Text(a), Value::Text(b)) => direction.apply(str::cmp(a, b)),
         (Value::Bool(a), Value::Bool(b)) => direction.apply(a.cmp(b)),
+        // Python passes over equal items of a tuple without ordering them.
+        (Value::Object(_), Value::Object(_)) if a == b => Ordering::Equal,
         (Value::List(a), Value::List(b)) => (a.iter().zip(b.iter()))
             .map(|(a, b)| total_order(&a, &b, direction, clash))
             .find(|order| order.is_ne())
