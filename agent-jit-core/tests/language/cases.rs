@@ -1,0 +1,66 @@
+//! The case files under `data/`.
+
+use agent_jit_core::builtin_reference;
+use regex::Regex;
+
+use crate::harness::{cases, check, tools};
+
+macro_rules! case_files {
+    ($($name:ident),*) => {
+        const FILES: &[&str] = &[$(include_str!(concat!("data/", stringify!($name), ".txt"))),*];
+        $(
+            #[test]
+            fn $name() {
+                check(&tools(), cases(include_str!(concat!("data/", stringify!($name), ".txt"))));
+            }
+        )*
+    };
+}
+
+case_files!(syntax, per_item, builtins, names, values, python);
+
+#[test]
+fn every_builtin_is_called_in_a_case_that_gives_a_value_or_fails_at_run_time() {
+    let all = FILES.iter().flat_map(|file| cases(file));
+    let sources: Vec<_> =
+        all.filter(|(_, expected)| !expected.starts_with("rejected")).map(|(source, _)| source).collect();
+    let (sources, reference) = (sources.join("\n"), builtin_reference());
+    let calls =
+        reference.lines().filter(|row| row.starts_with("| `")).filter_map(|row| row.split(" | ").next());
+    let names: Vec<_> = calls
+        .flat_map(|cell| cell.split('`').skip(1).step_by(2))
+        .filter_map(|call| call.split('(').next())
+        .collect();
+    assert!(names.len() > 80, "the reference was misread: {names:?}");
+    let is_called = |name: &str| {
+        let before = if name.starts_with('.') { "" } else { r"[^A-Za-z0-9_.]" };
+        Regex::new(&format!(r"{before}{}\(", regex::escape(name))).unwrap().is_match(&sources)
+    };
+    assert_eq!(names.into_iter().filter(|name| !is_called(name)).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn how_a_file_was_saved_changes_neither_verdict_nor_lines() {
+    let layouts: [fn(&str) -> String; 5] = [
+        |source| source.replace('\n', "\r\n") + "\r\n",
+        |source| format!("\u{feff}{source}"),
+        |source| format!("    {}", source.replace('\n', "\n    ")),
+        |source| format!("\t{}\n\n", source.replace('\n', "\n\t")),
+        |source| format!("\u{feff}  {}", source.replace('\n', "\r\n  ")),
+    ];
+    let syntax = cases(include_str!("data/syntax.txt"));
+    for layout in layouts {
+        check(&tools(), syntax.iter().map(|(source, expected)| (layout(source), *expected)));
+    }
+}
+
+#[test]
+fn a_markdown_fence_is_dropped_but_counts_as_a_line() {
+    let fenced = [
+        ("```python\nreturn 1\n```", "1"),
+        ("\n  ```\r\n  if 1:\r\n    return '''a\r\n  b'''\r\n  return 0\r\n  ```\r\n", r#""a\nb""#),
+        ("```\nx = 1\nreturn y\n```\n", "rejected: unknown_name@3"),
+        ("```\nx = 1\nreturn [x][1]\n```\n", "error: line 3"),
+    ];
+    check(&tools(), fenced.map(|(source, expected)| (source.to_owned(), expected)));
+}

@@ -1,0 +1,12 @@
+//! The language as a program's author meets it: source and tools in; a value, an error or a rejection out.
+//!
+//! The values in `data/python.txt` were recorded from CPython. The other expected values are model-labelled.
+#![cfg(test)]
+
+mod cases;
+mod harness;
+mod manual;
+mod rejections;
+mod schemas;
+mod size;
+mod soundness;
