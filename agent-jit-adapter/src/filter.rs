@@ -6,21 +6,50 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde_json::Value;
 
-use crate::{Behavior, CallContext, Catalog, Executor, ToolContract, ToolError, ToolResult, canonical_name};
+use crate::{
+    Behavior, CallContext, Catalog, Executor, Outage, ToolContract, ToolError, ToolResult, canonical_name,
+};
 
 /// Which of a host's tools are visible. The default shows all of them.
+///
+/// A name that ends in `*` stands for every name that starts that way.
 #[derive(Debug, Clone, Default)]
 pub struct ToolFilter {
-    allowed: Option<HashSet<String>>,
-    denied: HashSet<String>,
-    exempt: HashSet<String>,
+    allowed: Option<Names>,
+    denied: Names,
+    exempt: Names,
+    only_reads: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+struct Names {
+    exact: HashSet<String>,
+    prefixes: Vec<String>,
+}
+
+impl Names {
+    fn add(&mut self, name: String) {
+        match name.strip_suffix('*') {
+            Some(prefix) => self.prefixes.push(prefix.to_owned()),
+            None => drop(self.exact.insert(name)),
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.exact.is_empty() && self.prefixes.is_empty()
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.exact.contains(name) || self.prefixes.iter().any(|prefix| name.starts_with(prefix))
+    }
 }
 
 impl ToolFilter {
-    /// Hides every tool that no `allow` names exactly. An empty list hides them all.
+    /// Hides every tool that no `allow` names in its exact spelling. An empty list hides them all.
     #[must_use]
     pub fn allow(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.allowed.get_or_insert_default().extend(names.into_iter().map(Into::into));
+        let allowed = self.allowed.get_or_insert_default();
+        names.into_iter().for_each(|name| allowed.add(name.into()));
         self
     }
 
@@ -28,22 +57,33 @@ impl ToolFilter {
     /// for `a.b` does not leave the tool open.
     #[must_use]
     pub fn deny(mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        self.denied.extend(names.into_iter().map(|name| canonical_name(name.as_ref())));
+        names.into_iter().for_each(|name| self.denied.add(canonical_name(name.as_ref())));
         self
     }
 
-    /// Shows these tools whatever the lists say. For tools that are not the host's own.
+    /// Hides every tool that is not always read-only.
+    #[must_use]
+    pub fn only_reads(self) -> Self {
+        Self { only_reads: true, ..self }
+    }
+
+    /// Shows these tools whatever else is said. For tools that are not the host's own.
     #[must_use]
     pub fn always(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.exempt.extend(names.into_iter().map(Into::into));
+        names.into_iter().for_each(|name| self.exempt.add(name.into()));
         self
     }
 
-    /// Whether the tool with this name is visible.
-    pub fn shows(&self, name: &str) -> bool {
-        let is_allowed = self.allowed.as_ref().is_none_or(|allowed| allowed.contains(name));
-        let is_denied = !self.denied.is_empty() && self.denied.contains(&canonical_name(name));
-        (is_allowed && !is_denied) || self.exempt.contains(name)
+    /// Whether the tool is visible.
+    pub fn shows(&self, tool: &ToolContract) -> bool {
+        let is_allowed = self.allowed.as_ref().is_none_or(|allowed| allowed.has(&tool.name));
+        let is_denied = !self.denied.is_empty() && self.denied.has(&canonical_name(&tool.name));
+        (is_allowed && !is_denied && (tool.behavior.read_only || !self.only_reads))
+            || self.exempt.has(&tool.name)
+    }
+
+    fn hides_nothing(&self) -> bool {
+        self.allowed.is_none() && self.denied.is_empty() && !self.only_reads
     }
 }
 
@@ -61,14 +101,14 @@ impl<Host> Filtered<Host> {
     }
 
     fn visible(&self, mut tools: Vec<Arc<ToolContract>>) -> Vec<Arc<ToolContract>> {
-        tools.retain(|tool| self.filter.shows(&tool.name));
+        tools.retain(|tool| self.filter.shows(tool));
         tools
     }
 }
 
 impl<Host: Catalog> Catalog for Filtered<Host> {
     fn tool(&self, context: &CallContext, name: &str) -> Option<Arc<ToolContract>> {
-        self.host.tool(context, name).filter(|tool| self.filter.shows(&tool.name))
+        self.host.tool(context, name).filter(|tool| self.filter.shows(tool))
     }
 
     fn tools(&self, context: &CallContext) -> Vec<Arc<ToolContract>> {
@@ -78,12 +118,16 @@ impl<Host: Catalog> Catalog for Filtered<Host> {
     fn tools_spelled(&self, context: &CallContext, canonical: &str) -> Vec<Arc<ToolContract>> {
         self.visible(self.host.tools_spelled(context, canonical))
     }
+
+    fn outages(&self, context: &CallContext) -> Vec<Outage> {
+        self.host.outages(context)
+    }
 }
 
 #[async_trait]
 impl<Host: Executor> Executor for Filtered<Host> {
     async fn call(&self, context: &CallContext, name: &str, arguments: Value) -> ToolResult {
-        if !self.filter.shows(name) {
+        if !self.filter.hides_nothing() && self.tool(context, name).is_none() {
             return Err(ToolError::unknown_tool(name));
         }
         self.host.call(context, name, arguments).await

@@ -29,6 +29,28 @@ pub trait Catalog: Send + Sync {
         tools.retain(|tool| canonical_name(&tool.name) == canonical);
         tools
     }
+
+    /// Tools that would be here but are not, so that a model that names one can be told why.
+    fn outages(&self, context: &CallContext) -> Vec<Outage> {
+        let _ = context;
+        Vec::new()
+    }
+}
+
+/// Why some tools are missing from a catalog.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Outage {
+    /// How their names start.
+    pub prefix: String,
+    /// The cause, as a sentence without its full stop.
+    pub reason: String,
+}
+
+impl Outage {
+    /// Whether `name`, in any spelling, would be one of the missing tools.
+    pub fn covers(&self, name: &str) -> bool {
+        canonical_name(name).starts_with(&canonical_name(&self.prefix))
+    }
 }
 
 /// Runs tools through the host's own dispatch, so that its permissions, approvals and sandbox apply.
@@ -109,6 +131,9 @@ macro_rules! forward_through {
             }
             fn tools_spelled(&self, context: &CallContext, canonical: &str) -> Vec<Arc<ToolContract>> {
                 (**self).tools_spelled(context, canonical)
+            }
+            fn outages(&self, context: &CallContext) -> Vec<Outage> {
+                (**self).outages(context)
             }
         }
 

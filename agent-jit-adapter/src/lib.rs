@@ -25,23 +25,31 @@
 //! ```
 
 mod canonical;
+mod clock;
+mod combined;
 pub mod conformance;
 mod context;
 mod contract;
 mod error;
 mod filter;
 mod host;
+mod printable;
 mod recorded;
 mod registry;
 mod tool;
 
 pub use async_trait::async_trait;
 pub use canonical::{canonical_json, canonical_name};
+pub use clock::Clock;
+#[cfg(not(target_family = "wasm"))]
+pub use clock::SystemClock;
+pub use combined::Combined;
 pub use context::{CallContext, Cancellation};
 pub use contract::{Behavior, Overlap, ToolContract};
 pub use error::{RegisterError, ToolError, ToolErrorKind, ToolResult};
 pub use filter::{Filtered, ToolFilter};
-pub use host::{Catalog, Executor, Registrar, Registration};
+pub use host::{Catalog, Executor, Outage, Registrar, Registration};
+pub use printable::{is_unprintable, printable};
 pub use recorded::{RecordedToolsError, recorded_tools};
 pub use registry::Registry;
 pub use tool::{Tool, input_schema_of};

@@ -7,8 +7,8 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use crate::{
-    Behavior, CallContext, Catalog, Executor, RegisterError, Registrar, Registration, Tool, ToolContract,
-    ToolError, ToolResult, canonical_name,
+    Behavior, CallContext, Catalog, Executor, Outage, RegisterError, Registrar, Registration, Tool,
+    ToolContract, ToolError, ToolResult, canonical_name,
 };
 
 /// An in-memory host that shows every caller the same tools, listed by name. Clones share them.
@@ -19,6 +19,7 @@ pub struct Registry(Arc<RwLock<Tools>>);
 struct Tools {
     by_name: HashMap<String, Arc<Tool>>,
     by_spelling: HashMap<String, Vec<String>>,
+    outages: Vec<Outage>,
 }
 
 impl Registry {
@@ -35,6 +36,11 @@ impl Registry {
         let registry = Self::new();
         tools.into_iter().try_for_each(|tool| registry.insert(tool))?;
         Ok(registry)
+    }
+
+    /// Gives the reason why some tools have not been registered.
+    pub fn report_outage(&self, outage: Outage) {
+        self.0.write().unwrap_or_else(PoisonError::into_inner).outages.push(outage);
     }
 
     fn read(&self) -> RwLockReadGuard<'_, Tools> {
@@ -81,6 +87,10 @@ impl Catalog for Registry {
         let tools = self.read();
         let names = tools.by_spelling.get(canonical).into_iter().flatten();
         names.filter_map(|name| Some(tools.by_name.get(name)?.contract().clone())).collect()
+    }
+
+    fn outages(&self, _: &CallContext) -> Vec<Outage> {
+        self.read().outages.clone()
     }
 }
 

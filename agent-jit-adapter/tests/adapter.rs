@@ -101,6 +101,8 @@ fn filters_hide_tools_from_lookups_and_calls() {
         (all().allow(Vec::<String>::new()), vec![]),
         (all().allow(["b", "a_x"]), vec!["b"]),
         (all().deny(["a_x"]), vec!["b", "c"]),
+        (all().deny(["a_*"]).allow(["a.*", "c*"]), vec!["c"]),
+        (all().only_reads().always(["b"]), vec!["b"]),
         (all().allow(["b", "c"]).deny(["c"]), vec!["b"]),
     ] {
         let host = Filtered::new(registry.clone(), filter);
@@ -156,4 +158,16 @@ fn recordings_match_equal_arguments() {
 
     let unclear = r#"{"tools": [{"name": "t", "inputSchema": {}, "responses": [{"arguments": {}}]}]}"#;
     assert!(matches!(recorded_tools(unclear), Err(RecordedToolsError::UnclearResponse(_))));
+}
+
+#[test]
+fn in_a_combined_host_the_first_tool_with_a_name_wins() {
+    let first = Registry::with_tools([echo("b").read_only()]).unwrap();
+    let host = Combined(first, Registry::with_tools(["a", "b"].map(echo)).unwrap());
+    let context = CallContext::default();
+    assert_eq!(names(&host), ["b", "a"]);
+    assert!(
+        host.behavior(&context, "b", &json!({})).read_only && host.tools_spelled(&context, "b").len() == 1
+    );
+    assert_eq!(*block_on(host.call(&context, "a", json!({"n": 1}))).unwrap(), json!({"n": 1}));
 }

@@ -40,6 +40,8 @@ pub(crate) enum Command {
     },
     /// Show the text that the model gets
     Manual,
+    /// Offer the two meta-tools to an MCP client, on standard input and output
+    Serve(LimitFlags),
 }
 
 #[derive(Args)]
@@ -47,6 +49,12 @@ pub(crate) struct Common {
     /// Use recorded tools in place of the built-in ones
     #[arg(long, global = true, value_name = "FILE")]
     pub(crate) tools: Option<PathBuf>,
+    /// Use the tools of the servers in this {"mcpServers": {...}} file in place of the built-in ones
+    #[arg(long, global = true, value_name = "FILE")]
+    pub(crate) mcp_config: Option<PathBuf>,
+    /// Add the built-in file and sample tools to `serve`, `--tools` or `--mcp-config`
+    #[arg(long, global = true)]
+    pub(crate) builtin_tools: bool,
     /// Add the `bash` tool, which runs any command with no sandbox
     #[arg(long, global = true)]
     pub(crate) allow_bash: bool,
@@ -78,7 +86,7 @@ pub(crate) struct Run {
     pub(crate) limits: LimitFlags,
 }
 
-#[derive(Args, Default)]
+#[derive(Args)]
 #[command(next_help_heading = "Limits")]
 pub(crate) struct LimitFlags {
     /// Calls in flight at once [default: 16]

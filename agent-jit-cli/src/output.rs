@@ -1,9 +1,10 @@
 //! What is printed, for a person or with `--json` for a program.
 
-use std::borrow::Cow;
 use std::io::{self, Write};
 
+use agent_jit_adapter::{is_unprintable, printable};
 use agent_jit_core::{Diagnostic, ErrorKind, Outcome, Rejection};
+use agent_jit_mcp::Secrets;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
@@ -48,29 +49,6 @@ impl Report<'_> {
     }
 }
 
-/// Characters that a terminal would act on, or that reorder what it shows.
-fn is_unprintable(c: char) -> bool {
-    (c.is_control() && c != '\n' && c != '\t')
-        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// `text` with such characters as JSON escapes, which inside JSON leaves its meaning as it was.
-pub(crate) fn printable(text: &str) -> Cow<'_, str> {
-    let is_plain = text.bytes().fold(true, |is_plain, byte| is_plain & (matches!(byte, b' '..=b'~' | b'\n')));
-    if is_plain || !text.contains(is_unprintable) {
-        return Cow::Borrowed(text);
-    }
-    text.split_inclusive(is_unprintable)
-        .map(|piece| match piece.chars().next_back().filter(|last| is_unprintable(*last)) {
-            Some(last) => {
-                Cow::Owned(format!("{}\\u{:04x}", piece.strip_suffix(last).unwrap_or(piece), u32::from(last)))
-            }
-            None => Cow::Borrowed(piece),
-        })
-        .collect::<String>()
-        .into()
-}
-
 #[derive(Clone, Copy)]
 pub(crate) struct Printer {
     pub(crate) is_json: bool,
@@ -86,7 +64,7 @@ fn print(text: &str) -> Ending {
     }
 }
 
-fn print_aside(text: &str) {
+pub(crate) fn print_aside(text: &str) {
     // There is nowhere left to report a failure to.
     let _ = writeln!(io::stderr().lock(), "{}", printable(text));
 }
@@ -118,13 +96,6 @@ impl Printer {
             for diagnostic in rejection.diagnostics() {
                 let _ = writeln!(anstream::stderr(), "{}\n", code_frame(source, diagnostic));
             }
-            if rejection
-                .diagnostics()
-                .iter()
-                .any(|diagnostic| diagnostic.message.starts_with("no tool or builtin is named `bash`"))
-            {
-                print_aside("The bash tool is off unless you pass --allow-bash.");
-            }
             return Ok(Status::CompileError);
         }
         let as_json = |Diagnostic { code, line, column, message, .. }: &Diagnostic| json!({"code": code.as_str(), "line": line, "column": column, "message": message});
@@ -135,9 +106,14 @@ impl Printer {
         )
     }
 
-    pub(crate) fn outcome(self, outcome: &Outcome, calls: Vec<Call>) -> Ending {
+    pub(crate) fn outcome(self, outcome: &Outcome, calls: Vec<Call>, secrets: &Secrets) -> Ending {
         let (value, counts) = (outcome.result.as_deref().ok(), outcome.counts);
-        let error = outcome.result.is_err().then(|| outcome.reply().err()).flatten();
+        let error = outcome
+            .result
+            .is_err()
+            .then(|| outcome.reply().err())
+            .flatten()
+            .map(|report| secrets.redact(&report));
         let status = if error.is_some() { Status::RuntimeError } else { Status::Ok };
         if self.is_json {
             let counts = json!({

@@ -1,16 +1,20 @@
 //! Turning the arguments into a program's text, its tools and its place for journals.
 
+use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use agent_jit_adapter::{CallContext, Registry, recorded_tools};
-use agent_jit_core::{Limits, sample_tools};
-use agent_jit_local::{FileStore, bash_tool, file_tools};
+use agent_jit_adapter::{CallContext, Catalog, Combined, Executor, Outage, Registry, recorded_tools};
+use agent_jit_core::{Engine, Limits, sample_tools};
+use agent_jit_local::{FileStore, file_tools};
+use agent_jit_mcp::{Config, McpHost, SecretsHidden};
+use agent_jit_process::bash_tool;
 use etcetera::BaseStrategy;
 
-use crate::arguments::{Common, Input};
+use crate::arguments::{Common, Input, LimitFlags};
 
+#[derive(Default)]
 pub(crate) struct SourceFile {
     pub(crate) name: String,
     pub(crate) text: String,
@@ -36,41 +40,75 @@ pub(crate) fn read_source(input: &Input) -> Result<SourceFile, String> {
     Ok(SourceFile { name, text })
 }
 
-fn working_directory() -> Result<PathBuf, String> {
-    std::env::current_dir()
-        .and_then(fs::canonicalize)
-        .map_err(|error| format!("cannot find the working directory: {error}"))
+/// The tools and the caller that a command works with.
+pub(crate) struct Setup {
+    pub(crate) config: Config,
+    pub(crate) servers: McpHost,
+    pub(crate) own_tools: Registry,
+    pub(crate) context: CallContext,
 }
 
-/// Runs belong to the directory that they were started in.
-pub(crate) fn context() -> Result<CallContext, String> {
-    Ok(CallContext::new(format!("{:?}", working_directory()?)))
-}
-
-pub(crate) fn tools(common: &Common) -> Result<Registry, String> {
-    let directory = working_directory()?;
-    let mut tools = match &common.tools {
-        Some(file) => {
-            let text = fs::read_to_string(file)
-                .map_err(|error| format!("cannot read the tools file {}: {error}", file.display()))?;
-            recorded_tools(&text)
-                .map_err(|error| format!("{} is not a recorded-tools file: {error}", file.display()))?
+impl Setup {
+    /// Starts the MCP servers, last, so that no other error leaves them running.
+    pub(crate) fn new(common: &Common, builtin_by_default: bool) -> Result<Self, String> {
+        let directory = std::env::current_dir()
+            .and_then(fs::canonicalize)
+            .map_err(|error| format!("cannot find the working directory: {error}"))?;
+        let mut tools = load(common.tools.as_deref(), "tools file", recorded_tools)?;
+        let config = load(common.mcp_config.as_deref(), "MCP config", str::parse::<Config>)?;
+        if common.builtin_tools
+            || (builtin_by_default && common.tools.is_none() && common.mcp_config.is_none())
+        {
+            tools.extend(
+                file_tools(&directory)
+                    .map_err(|error| format!("cannot open the working directory: {error}"))?,
+            );
+            tools.extend(sample_tools());
         }
-        None => {
-            let files = file_tools(&directory)
-                .map_err(|error| format!("cannot open the working directory: {error}"))?;
-            files.into_iter().chain(sample_tools()).collect()
+        tools.extend(common.allow_bash.then(|| bash_tool(&directory)));
+        let own_tools = Registry::with_tools(tools).map_err(|error| error.to_string())?;
+        if builtin_by_default && own_tools.tool(&CallContext::default(), "bash").is_none() {
+            own_tools.report_outage(Outage {
+                prefix: "bash".into(),
+                reason: "the bash tool is off unless you pass --allow-bash".into(),
+            });
         }
-    };
-    tools.extend(common.allow_bash.then(|| bash_tool(&directory)));
-    Registry::with_tools(tools).map_err(|error| error.to_string())
+        // Runs belong to the directory that they were started in.
+        Ok(Self {
+            servers: McpHost::start(&config),
+            config,
+            own_tools,
+            context: CallContext::new(format!("{directory:?}")),
+        })
+    }
+
+    pub(crate) fn host(&self) -> impl Executor {
+        Combined(&self.own_tools, &self.servers)
+    }
+
+    /// An engine that keeps its journals in the state directory.
+    pub(crate) fn engine(&self, common: &Common, limits: &LimitFlags) -> Result<Engine, String> {
+        let default = || {
+            let directories = etcetera::choose_base_strategy()
+                .map_err(|error| format!("{error}; say where to keep journals with --state"))?;
+            Ok::<_, String>(
+                directories.state_dir().unwrap_or_else(|| directories.data_dir()).join("agent-jit"),
+            )
+        };
+        let store = FileStore::new(&common.state.clone().map_or_else(default, Ok)?);
+        Ok(Engine::new()
+            .with_limits(limits.limits())
+            .with_store(SecretsHidden::new(store, self.config.secrets())))
+    }
 }
 
-pub(crate) fn store(common: &Common) -> Result<FileStore, String> {
-    let default = || {
-        let directories = etcetera::choose_base_strategy()
-            .map_err(|error| format!("{error}; say where to keep journals with --state"))?;
-        Ok::<_, String>(directories.state_dir().unwrap_or_else(|| directories.data_dir()).join("agent-jit"))
-    };
-    Ok(FileStore::new(&common.state.clone().map_or_else(default, Ok)?))
+fn load<T: Default, Error: Display>(
+    file: Option<&Path>,
+    what: &str,
+    parse: impl Fn(&str) -> Result<T, Error>,
+) -> Result<T, String> {
+    let Some(file) = file else { return Ok(T::default()) };
+    let text = fs::read_to_string(file)
+        .map_err(|error| format!("cannot read the {what} {}: {error}", file.display()))?;
+    parse(&text).map_err(|error| format!("cannot use the {what} {}: {error}", file.display()))
 }

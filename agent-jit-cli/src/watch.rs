@@ -1,15 +1,13 @@
-//! Watching a run: its calls for `--json`, progress on a terminal, and signals to stop.
+//! Watching a run: its calls for `--json`, and progress on a terminal.
 
-use std::io;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use agent_jit_adapter::printable;
 use agent_jit_core::{CallState, Observer};
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 use serde::Serialize;
 use serde_json::Value as Json;
-
-use crate::output::printable;
 
 /// A run that ends sooner than this shows no progress.
 const QUIET_TIME: Duration = Duration::from_millis(300);
@@ -85,21 +83,4 @@ impl Observer for Watch {
         self.with_calls(|calls| calls.get_mut(id).into_iter().for_each(|call| call.state = state.as_str()));
         self.progress.iter().for_each(|bar| bar.inc(1));
     }
-}
-
-/// Completes on Ctrl-C, or on a request to terminate. It listens from the moment that it is made.
-#[cfg(unix)]
-pub(crate) fn interruption() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
-    })
-}
-
-/// Completes on Ctrl-C.
-#[cfg(not(unix))]
-pub(crate) fn interruption() -> io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move { drop(interrupt.recv().await) })
 }

@@ -58,7 +58,7 @@ impl Engine {
     /// An engine with the default limits, the system's clock and journals in memory.
     #[cfg(not(target_family = "wasm"))]
     pub fn new() -> Self {
-        Self::on_clock(Arc::new(crate::SystemClock::default()))
+        Self::on_clock(Arc::new(agent_jit_adapter::SystemClock::default()))
     }
 
     /// The same on another clock.

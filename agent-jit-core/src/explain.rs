@@ -132,11 +132,15 @@ impl Walk<'_> {
                 self.has_jumped = jumped_before || bodies.iter().any(returns);
                 items
             }
-            (Form::Pages(pages), [first, cursor, _next]) => {
-                let origins = self.visit(first, &Context { is_repeated: true, ..context.clone() });
-                self.bind(Slot::item(pages.level), origins.clone());
-                self.visit(cursor, &Context { is_repeated: true, ..context.clone() });
-                origins
+            (Form::Steps(steps), [first, cursor, next]) => {
+                let (repeated, is_pages) =
+                    (Context { is_repeated: true, ..context.clone() }, steps.max_pages.is_some());
+                let origins = self.visit(first, if is_pages { &repeated } else { context });
+                self.cells.retain(|(level, _), _| *level < steps.level);
+                self.bind(Slot::item(steps.level), origins.clone());
+                self.visit(cursor, &repeated);
+                // The call for later pages is the first one again.
+                if is_pages { origins } else { unite(origins, self.visit(next, &repeated)) }
             }
             (Form::Call(site), arguments) => {
                 let needs = unite(self.visit_all(arguments, context), context.control.clone());

@@ -43,8 +43,8 @@ pub(crate) enum Form {
     Try,
     /// The source, then the body of each stage.
     Each(Box<Each>),
-    /// The first call; the cursor after a page, or null to stop; the next call.
-    Pages(Box<Pages>),
+    /// Steps that each need the result of the one before: the first; a cursor, or null to stop; the next.
+    Steps(Box<Steps>),
     /// Drops the current item, as the last thing that its body does.
     Skip,
     /// Drops the current item from the middle of its body.
@@ -134,12 +134,24 @@ pub(crate) enum Enough {
 }
 
 #[derive(Debug, Clone)]
-pub(crate) struct Pages {
-    /// Its frame holds the last page in cell 0 and the cursor in cell 1.
+pub(crate) struct Steps {
+    /// Its frame holds the last result as its item.
     pub(crate) level: u8,
     pub(crate) cells: u32,
     pub(crate) position: Position,
-    pub(crate) max_pages: usize,
+    /// With a cap, it gives every result and no cursor may repeat. Without one it gives the last result.
+    pub(crate) max_pages: Option<usize>,
+}
+
+impl Steps {
+    pub(crate) fn cursor_slot(level: u8) -> Slot {
+        Slot { level, index: 1 }
+    }
+
+    /// It holds the number of results so far.
+    pub(crate) fn count_slot(level: u8) -> Slot {
+        Slot { level, index: 2 }
+    }
 }
 
 /// What may happen anywhere inside a node.
@@ -232,6 +244,11 @@ impl Node {
         calls
     }
 
+    pub(crate) fn reads(&self, slot: Slot) -> bool {
+        matches!(self.form, Form::Var(read) if read == slot)
+            || self.children.iter().any(|child| child.reads(slot))
+    }
+
     /// Whether evaluating it twice costs nothing.
     pub(crate) fn is_trivial(&self) -> bool {
         matches!(self.form, Form::Const(_) | Form::Var(_))
@@ -261,7 +278,7 @@ impl Node {
                 facts.levels &= !level_bit(each.level);
                 facts.levels |= self.children.first().map_or(0, |source| source.facts.levels);
             }
-            Form::Pages(pages) => facts.levels &= !level_bit(pages.level),
+            Form::Steps(steps) => facts.levels &= !level_bit(steps.level),
             _ => {}
         }
         self.facts = facts;

@@ -27,7 +27,6 @@ mod budget;
 mod builtins;
 mod caches;
 mod check;
-mod clock;
 mod diagnostic;
 mod engine;
 mod error;
@@ -52,9 +51,7 @@ mod types;
 mod value;
 mod wording;
 
-pub use clock::Clock;
-#[cfg(not(target_family = "wasm"))]
-pub use clock::SystemClock;
+pub use agent_jit_adapter::Clock;
 pub use diagnostic::{Code, Diagnostic, Rejection};
 pub use engine::{Engine, RunOptions, Start};
 pub use error::{ErrorKind, RunError};

@@ -1,4 +1,4 @@
-//! Agent JIT on the local machine: tools over one directory, a shell, and journals on disk.
+//! Agent JIT on the local machine: tools over one directory, and journals on disk.
 //! The tools need a tokio runtime.
 //!
 //! ```
@@ -19,11 +19,9 @@
 //! # Ok(()) }
 //! ```
 
-mod bash;
 mod directory;
 mod files;
 mod store;
 
-pub use bash::bash_tool;
 pub use files::file_tools;
 pub use store::FileStore;

@@ -1,4 +1,4 @@
-//! The file tools, the shell and the store on disk.
+//! The file tools and the store on disk.
 #![cfg(test)]
 #![cfg(unix)]
 
@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use agent_jit_adapter::{CallContext, Executor, Registry};
 use agent_jit_core::journal::{JournalStore, Record, StoreError};
-use agent_jit_local::{FileStore, bash_tool, file_tools};
+use agent_jit_local::{FileStore, file_tools};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -41,7 +41,7 @@ fn project() -> (TempDir, Registry) {
     ] {
         symlink(target, root.join(link)).unwrap();
     }
-    let tools = file_tools(&root).unwrap().into_iter().chain([bash_tool(&root)]);
+    let tools = file_tools(&root).unwrap();
     (outer, Registry::with_tools(tools).unwrap())
 }
 
@@ -108,7 +108,13 @@ async fn read_gives_clean_text() {
 #[tokio::test]
 async fn nothing_outside_is_reached_and_bad_input_is_named() {
     let (outer, host) = project();
-    call(&host, "bash", json!({"command": "mkfifo pipe"})).await.unwrap();
+    assert!(
+        std::process::Command::new("mkfifo")
+            .arg(outer.path().join("project/pipe"))
+            .status()
+            .unwrap()
+            .success()
+    );
     let absolute = outer.path().join("outside/secret.txt").display().to_string();
     for path in [
         "../outside/secret.txt",
@@ -143,27 +149,6 @@ async fn nothing_outside_is_reached_and_bad_input_is_named() {
         let error = call(&host, tool, arguments).await.unwrap_err();
         assert!(error.contains(cause), "{error}");
     }
-}
-
-#[tokio::test]
-async fn a_command_that_fails_is_a_value() {
-    let (_outer, host) = project();
-    for (command, expected) in [
-        (
-            "cat a.txt - | wc -l | tr -d ' '; echo no >&2; exit 3",
-            json!({"exitCode": 3, "stdout": "3\n", "stderr": "no\n"}),
-        ),
-        ("kill -9 $$", json!({"exitCode": 137, "stdout": "", "stderr": ""})),
-        (
-            "while [ -e a.txt ]; do sleep 0.1; done & echo started",
-            json!({"exitCode": 0, "stdout": "started\n", "stderr": ""}),
-        ),
-    ] {
-        assert_eq!(call(&host, "bash", json!({"command": command})).await, Ok(expected));
-    }
-    assert!(
-        call(&host, "bash", json!({"command": "yes"})).await.unwrap_err().contains("killed after writing")
-    );
 }
 
 fn intent() -> Record {

@@ -19,7 +19,7 @@ fn set_up_errors_name_their_cause() {
         (&["run", "."], "cannot read the program ."),
         (&["run", "latin1.jit"], "UTF-8"),
         (&["run", "--tools", "missing.json"], "cannot read the tools file missing.json"),
-        (&["run", "--tools", "cut.json"], "cut.json is not a recorded-tools file: EOF"),
+        (&["run", "--tools", "cut.json"], "cannot use the tools file cut.json: EOF"),
         (&["describe", "--tools", "nameless.json"], "missing field `name`"),
         (&["check", "--tools", "twice.json"], "`a` is already registered"),
         (&["run", "--resume", "r0"], "cannot resume run \"r0\""),

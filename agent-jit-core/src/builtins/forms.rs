@@ -1,7 +1,7 @@
 //! The builtins that decide when their arguments run. The checker lowers each to a core form.
 
-use super::{Arity, Body, Builtin, Parameter, ROWS, any, number, text};
-use crate::check::{Bound, Checker, Typed, control, per_item};
+use super::{Arity, Body, Builtin, ITEMS, Parameter, ROWS, any, number, text};
+use crate::check::{Bound, Checker, Typed, control, per_item, steps};
 
 pub(super) const fn form(
     names: &'static [&'static str],
@@ -45,6 +45,12 @@ pub(super) const PER_ITEM: &[Builtin] = &[
         "The items of the inner lists, one level deep. Other items are kept.",
         per_item::flatten,
     ),
+    form(
+        &["reduce"],
+        &[any(&["step", "function"]), ITEMS, any(&["start", "initial"])],
+        "The last result of `lambda total, x:` over the items in turn, with `total` first being `start`.",
+        steps::reduce,
+    ),
 ];
 
 pub(super) const CONTROL: &[Builtin] = &[
@@ -57,8 +63,8 @@ pub(super) const CONTROL: &[Builtin] = &[
     form(
         &["paginate"],
         &[any(&["call"]), number(&["max_pages"]).keyword(), any(&["while"]).keyword()],
-        "The list of pages from calling a tool again and again, with `_` as the previous page. At most 20 by default.",
-        control::paginate,
+        "The list of pages from calling a tool again and again, with `_` as the previous page and `_n` as the page number, from 1. At most 20 by default.",
+        steps::paginate,
     ),
     form(
         &["tool"],

@@ -16,7 +16,7 @@ use crate::syntax::Span;
 use crate::syntax::ast::{Argument, Expr, ExprKind, Label, Suffix, SuffixKind};
 use crate::types::Type;
 use crate::value::Value;
-use crate::wording::{did_you_mean, listing};
+use crate::wording::{did_you_mean, listing, summary};
 
 /// `name(arguments)`, where the name may have dots.
 pub(super) struct NamedCall<'e> {
@@ -91,7 +91,10 @@ impl Checker<'_> {
             self.tool_call(tool, call.arguments.iter(), call.span)
         } else if matches!(self.scope.get(root), Some(Variable { state: State::Broken, .. })) {
             self.check_loosely(call.arguments, call.span)
-        } else if last.is_some() && self.is_meant_as_method(root, &call, is_method) {
+        } else if last.is_some()
+            && self.outage(&call.name).is_none()
+            && self.is_meant_as_method(root, &call, is_method)
+        {
             return (self.name(root, base.span), suffixes);
         } else {
             self.unknown_tool(&call.name, call.name_span);
@@ -184,9 +187,19 @@ impl Checker<'_> {
         )
     }
 
+    /// Why the host lacks a tool by this name, if it knows.
+    fn outage(&self, name: &str) -> Option<String> {
+        let outages = self.environment.catalog.outages(self.environment.context);
+        outages.into_iter().find(|outage| outage.covers(name)).map(|outage| summary(&outage.reason, 900))
+    }
+
     #[cold]
     pub(super) fn unknown_tool(&mut self, name: &str, span: Span) {
         if self.is_inside_hyphenated_tool(span) {
+            return;
+        }
+        if let Some(reason) = self.outage(name) {
+            self.report(Code::UnknownTool, span, format!("`{name}` cannot be called: {reason}"));
             return;
         }
         if let Some(rewrite) = habits::for_function(name) {

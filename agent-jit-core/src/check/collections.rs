@@ -26,7 +26,7 @@ impl Typed {
     }
 
     /// This value passed to the builtin function with that name.
-    fn through(self, name: &str) -> Self {
+    pub(super) fn through(self, name: &str) -> Self {
         let Some(Body::Function(function)) = builtins::find_function(name).map(|builtin| &builtin.body)
         else {
             return self;

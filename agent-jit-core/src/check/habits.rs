@@ -4,7 +4,7 @@ use crate::types::{Kinds, Type};
 
 pub(super) const FUNCTION_AS_VALUE: &str =
     "functions are not values; call it, or give a lambda directly to map, filter or key=";
-pub(super) const ACCUMULATE: &str = "build the result in one expression: [f(x) for x in xs if test], sum(...), {k: v for ...} or count_by(xs, key)";
+pub(super) const ACCUMULATE: &str = "build the result in one expression: [f(x) for x in xs if test], sum(...), {k: v for ...} or reduce(lambda total, x: ..., xs, start)";
 
 pub(super) fn for_name(name: &str) -> Option<&'static str> {
     Some(match name {
@@ -32,7 +32,6 @@ pub(super) fn for_function(name: &str) -> Option<&'static str> {
         ("", "open" | "eval" | "exec" | "input") | ("os" | "subprocess" | "requests", _) => {
             "the outside is reached only through tools"
         }
-        ("" | "functools", "reduce") => ACCUMULATE,
         ("", "count") => "write len(xs), or count_by(xs, key)",
         ("" | "statistics", "mean" | "avg" | "average") => "write sum(xs) / len(xs)",
         ("" | "asyncio" | "Promise", "gather") | ("Promise", "all") => {

@@ -13,6 +13,7 @@ mod operators;
 pub(crate) mod per_item;
 mod scope;
 mod statements;
+pub(crate) mod steps;
 mod tool_call;
 
 use std::sync::Arc;

@@ -172,6 +172,12 @@ impl Writer {
                 }
             }
             11 => self.number(0),
+            12 if self.random.chance(40) => {
+                let (list, start) = (self.list(less), self.number(0));
+                let (total, (item, step)) =
+                    self.with_item(|this, _| this.with_item(|this, _| this.number(1)));
+                format!("reduce(lambda {total}, {item}: ({total} + {step}) % 50, {list}, {start})")
+            }
             _ => self.call(depth),
         }
     }

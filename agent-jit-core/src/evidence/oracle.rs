@@ -12,7 +12,7 @@ use serde_json::Value as Json;
 use super::VirtualClock;
 use super::graph::{Event, Graph};
 use super::world::{Call, Rules};
-use crate::ir::{CallSite, Each, Enough, Form, Node, Pages, Slot};
+use crate::ir::{CallSite, Each, Enough, Form, Node, Slot, Steps};
 use crate::meter::Meter;
 use crate::run::{Arguments, attempted};
 use crate::value::Value;
@@ -162,7 +162,7 @@ impl Oracle {
             }
             Form::Try => self.attempt(children, reached),
             Form::Each(each) => self.each(node, each, reached),
-            Form::Pages(pages) => self.pages(children, pages, reached),
+            Form::Steps(steps) => self.steps(children, steps, reached),
             Form::Skip | Form::Continue => Err(Exit::Skip(reached)),
             Form::Break => Err(Exit::Break),
             Form::Return => Err(Exit::Return(self.evaluate(&children[0], reached)?.value)),
@@ -267,17 +267,20 @@ impl Oracle {
         Ok(Timed { value: Value::list(&mut self.meter, values)?, known, items: Some(items.into()) })
     }
 
-    fn pages(&mut self, children: &[Node], pages: &Pages, reached: Event) -> Result<Timed, Exit> {
+    fn steps(&mut self, children: &[Node], steps: &Steps, reached: Event) -> Result<Timed, Exit> {
         let (mut page, mut all) = (self.evaluate(&children[0], reached)?, Vec::new());
         loop {
             all.push(page.value.clone());
-            self.bind(Slot::item(pages.level), page.clone());
+            self.bind(Slot::item(steps.level), page.clone());
+            self.bind(Steps::count_slot(steps.level), timed(Value::count(all.len()), page.known));
             let cursor = self.evaluate(&children[1], page.known)?;
             self.decide(children, cursor.known);
             if cursor.value.is_null() {
-                return Ok(timed(Value::list(&mut self.meter, all)?, cursor.known));
+                let value =
+                    if steps.max_pages.is_some() { Value::list(&mut self.meter, all)? } else { page.value };
+                return Ok(timed(value, cursor.known));
             }
-            self.bind(Slot { level: pages.level, index: 1 }, cursor.clone());
+            self.bind(Steps::cursor_slot(steps.level), cursor.clone());
             page = self.evaluate(&children[2], cursor.known)?;
         }
     }

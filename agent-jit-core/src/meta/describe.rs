@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use agent_jit_adapter::{CallContext, Catalog, ToolContract, canonical_name};
+use agent_jit_adapter::{CallContext, Catalog, Outage, ToolContract, canonical_name};
 use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
 use serde_json::Value as Json;
@@ -38,6 +38,16 @@ pub struct Description {
     pub tools: Vec<String>,
     /// The names given that are no tool's.
     pub unknown: Vec<String>,
+}
+
+impl Description {
+    /// The text for the model.
+    ///
+    /// # Errors
+    /// The same text, if names were given and no tool was found.
+    pub fn reply(self) -> Result<String, String> {
+        if self.tools.is_empty() && !self.unknown.is_empty() { Err(self.text) } else { Ok(self.text) }
+    }
 }
 
 impl Engine {
@@ -89,6 +99,16 @@ impl Engine {
             None if names.is_empty() => add(all.clone()),
             None => {}
         }
+
+        let is_relevant =
+            |outage: &Outage| names.is_empty() || unknown.iter().any(|name| outage.covers(name));
+        remarks.extend(
+            catalog
+                .outages(context)
+                .into_iter()
+                .filter(is_relevant)
+                .map(|outage| format!("Missing: {}", summary(&outage.reason, 1000))),
+        );
 
         let budget = self.limits().result_bytes;
         // A whole catalog that would not fit is listed by name, not described in part.

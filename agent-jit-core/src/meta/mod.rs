@@ -176,11 +176,7 @@ fn parse<Request: DeserializeOwned>(arguments: Json) -> Result<Request, ToolErro
 impl<Host: Executor> MetaTools<Host> {
     fn describe(&self, context: &CallContext, arguments: Json) -> ToolResult {
         let description = self.engine.describe(&self.host, context, &parse(arguments)?);
-        if description.tools.is_empty() && !description.unknown.is_empty() {
-            Err(ToolError::failed(description.text))
-        } else {
-            Ok(Arc::new(description.text.into()))
-        }
+        description.reply().map(|text| Arc::new(text.into())).map_err(ToolError::failed)
     }
 
     async fn execute(&self, context: &CallContext, arguments: Json) -> ToolResult {

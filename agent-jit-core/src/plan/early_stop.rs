@@ -51,7 +51,7 @@ fn visit(node: &mut Node, place: &mut Place<'_>) -> bool {
             place.effect_follows = effect_after_first;
             changed |= visit(source, place);
         }
-        (Form::Pages(_), _) => {}
+        (Form::Steps(_), _) => {}
         (Form::If | Form::And | Form::Or, [test, branches @ ..]) => {
             branches
                 .iter_mut()

@@ -42,7 +42,12 @@ fn visit_children(node: &mut Node, frames: &mut Vec<(u8, u32)>) {
                 stage.cells = frames.pop().map_or(stage.cells, |(_, cells)| cells);
             }
         }
-        (Form::Pages(_), _) => {}
+        (Form::Steps(steps), [first, later @ ..]) => {
+            visit(first, frames);
+            frames.push((steps.level, steps.cells));
+            later.iter_mut().for_each(|part| visit(part, frames));
+            steps.cells = frames.pop().map_or(steps.cells, |(_, cells)| cells);
+        }
         (_, children) => children.iter_mut().for_each(|child| visit(child, frames)),
     }
 }

@@ -61,7 +61,7 @@ impl<'p> Machine<'p> {
                 self.evaluate_head(node, head, frame)
             }
             (Form::Each(each), Some(source)) => self.start_loop(node, each, source, frame),
-            (Form::Pages(pages), _) => self.start_paging(node, pages, frame),
+            (Form::Steps(steps), _) => self.start_stepping(node, steps, frame),
             (Form::Skip | Form::Continue, _) => Err(Exit::Skip.into()),
             (Form::Break, _) => Err(Exit::Break.into()),
             (Form::Now, _) => Ok(self.now()),

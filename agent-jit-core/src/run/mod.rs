@@ -13,8 +13,8 @@ mod each;
 mod evaluate;
 mod frames;
 mod join;
-mod pages;
 mod replay;
+mod steps;
 mod tasks;
 
 use std::collections::VecDeque;

@@ -8,7 +8,7 @@ use super::dispatch::FlightId;
 use super::each::Loop;
 use super::frames::FrameId;
 use super::join::Join;
-use super::pages::Paging;
+use super::steps::Stepping;
 use crate::error::RunError;
 use crate::ir::{Form, Node};
 use crate::value::Value;
@@ -107,7 +107,7 @@ pub(super) enum State<'p> {
     Tail(TaskId),
     Join(Box<Join>),
     Loop(Box<Loop<'p>>),
-    Paging(Box<Paging>),
+    Stepping(Box<Stepping>),
 }
 
 /// A task has finished, or goes on in this state.
@@ -216,7 +216,9 @@ impl<'p> Machine<'p> {
             }
             State::Join(join) => self.advance_join(id, node, frame, join, inbox),
             State::Loop(each) => self.resume_loop(each, inbox),
-            State::Paging(paging) => self.advance_paging(id, node, frame, *paging, only_result(inbox)),
+            State::Stepping(stepping) => {
+                self.advance_stepping(id, node, frame, *stepping, only_result(inbox))
+            }
             State::Bare if let Some(producer) = self.memo_producer(node, frame) => {
                 self.watch(producer, id);
                 Step::Wait(State::Bare, Status::Free)
@@ -255,7 +257,7 @@ impl<'p> Machine<'p> {
             Some(State::Head(child) | State::Tail(child)) => self.cancel(child),
             Some(State::Join(join)) => join.children.cancel(self),
             Some(State::Loop(each)) => each.cancel(self),
-            Some(State::Paging(paging)) => paging.cancel(self),
+            Some(State::Stepping(stepping)) => stepping.cancel(self),
         }
     }
 }

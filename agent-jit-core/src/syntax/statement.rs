@@ -204,6 +204,11 @@ fn returned(tokens: &mut Tokens<'_>) -> Parsed<Expr> {
 }
 
 fn import(tokens: &mut Tokens<'_>) -> Parsed<StatementKind> {
+    if [0, 1, 2, 3].map(|distance| ahead(tokens, distance).text) == ["from", "functools", "import", "reduce"]
+    {
+        tokens.next_slice(4);
+        return Ok(StatementKind::Nothing);
+    }
     let start = advance(tokens)?;
     while start.text == "import" && (eat(tokens, "json")? || eat(tokens, "re")?) {
         if !eat(tokens, ",")? && !next_is(tokens, "as") {

@@ -10,7 +10,7 @@ use crate::tool;
 fn without_references(schema: &Value, root: &Value) -> Value {
     match schema {
         Value::Object(_) if let Some(target) = schema["$ref"].as_str() => {
-            without_references(root.pointer(&target[1..]).unwrap(), root)
+            without_references(root.pointer(target.trim_start_matches('#')).unwrap(), root)
         }
         Value::Object(fields) => {
             fields.iter().map(|(key, part)| (key.clone(), without_references(part, root))).collect()

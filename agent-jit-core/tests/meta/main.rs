@@ -217,7 +217,7 @@ fn the_manual_names_only_what_exists_and_its_example_compiles() {
         .skip(1)
         .flat_map(|line| line.split('(').rev().skip(1))
         .map(|before| before.rsplit([' ', '{', '(']).next().unwrap());
-    for name in listed.chain(called).filter(|name| *name != "bash") {
+    for name in listed.chain(called).filter(|name| !["bash", "f"].contains(name)) {
         assert!(
             reference.contains(&format!("`{name}(")) || reference.contains(&format!("`{name}`")),
             "{name}"

@@ -6,7 +6,7 @@ use futures::future::BoxFuture;
 
 /// The source of dates and timers. Replace it to run on WebAssembly, or on virtual time in tests.
 pub trait Clock: Send + Sync {
-    /// The wall-clock time since the Unix epoch, for `now()`, `today()` and run ids.
+    /// The wall-clock time since the Unix epoch.
     fn unix_time(&self) -> Duration;
 
     /// The time since any fixed moment. It must never go backwards.

@@ -1,5 +1,4 @@
 //! The dependency directions in `docs/architecture.md`.
-#![cfg(test)]
 
 use std::collections::BTreeSet;
 use std::process::Command;
@@ -34,6 +33,12 @@ fn each_crate_knows_only_what_it_may() {
         ("agent-jit-adapter", &[][..], &outside_world[..]),
         ("agent-jit-core", &["agent-jit-adapter"], &outside_world),
         ("agent-jit-local", &["agent-jit-adapter", "agent-jit-core"], &["rmcp", "clap"]),
+        ("agent-jit-process", &["agent-jit-adapter"], &["rmcp", "clap"]),
+        (
+            "agent-jit-mcp",
+            &["agent-jit-adapter", "agent-jit-core", "agent-jit-process"],
+            &["reqwest", "clap"],
+        ),
     ] {
         let all = dependencies(package);
         assert_eq!(

@@ -1,0 +1,92 @@
+//! A server's `tools/list` as contracts.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use agent_jit_adapter::{ToolContract, canonical_name};
+use indexmap::IndexMap;
+use rmcp::model::{ClientRequest, ListToolsRequest, PaginatedRequestParams};
+use rmcp::{Peer, RoleClient, ServiceError};
+use serde_json::Value as Json;
+
+use crate::config::{Settings, fits};
+
+#[derive(Default)]
+pub(super) struct Tools {
+    pub(super) by_name: IndexMap<String, Arc<ToolContract>>,
+    pub(super) by_spelling: HashMap<String, Vec<Arc<ToolContract>>>,
+}
+
+/// Every page's tools, as JSON so that one malformed tool does not take the others with it.
+pub(super) async fn list_tools(peer: &Peer<RoleClient>) -> Result<Vec<Json>, ServiceError> {
+    let (mut tools, mut cursors, mut cursor) = (Vec::new(), HashSet::new(), None);
+    while peer.peer_info().is_none_or(|server| server.capabilities.tools.is_some()) {
+        let request = ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor));
+        let page = serde_json::to_value(peer.send_request(ClientRequest::ListToolsRequest(request)).await?);
+        let mut page = page.map_err(|_| ServiceError::UnexpectedResponse)?;
+        tools.append(
+            page.get_mut("tools").and_then(Json::as_array_mut).ok_or(ServiceError::UnexpectedResponse)?,
+        );
+        cursor = page
+            .get("nextCursor")
+            .and_then(Json::as_str)
+            .map(str::to_owned)
+            .filter(|next| cursors.insert(next.clone()));
+        if cursor.is_none() {
+            break;
+        }
+    }
+    Ok(tools)
+}
+
+fn contract(listed: &Json, prefix: &str, settings: &Settings) -> Option<ToolContract> {
+    let field = |key| listed.get(key).filter(|value| !value.is_null());
+    let name = format!("{prefix}{}", field("name")?.as_str()?);
+    Some(ToolContract {
+        description: field("description")
+            .or(field("title"))
+            .and_then(Json::as_str)
+            .unwrap_or_default()
+            .to_owned(),
+        input_schema: field("inputSchema").cloned().unwrap_or(Json::Object(serde_json::Map::new())),
+        output_schema: field("outputSchema").cloned(),
+        behavior: settings
+            .behavior(&name, listed.pointer("/annotations/readOnlyHint") == Some(&Json::Bool(true))),
+        name,
+    })
+}
+
+impl Tools {
+    /// The tools that the settings let through, and a warning for each setting that fits none.
+    /// An unchanged contract stays the same `Arc`, so that its compiled schemas stay cached.
+    pub(super) fn replaced_by(
+        &self,
+        listed: &[Json],
+        prefix: &str,
+        settings: &Settings,
+    ) -> (Self, Vec<String>) {
+        let contracts: Vec<_> =
+            listed.iter().filter_map(|listed| contract(listed, prefix, settings)).collect();
+        let own_patterns = settings
+            .patterns()
+            .filter(|pattern| canonical_name(pattern).starts_with(&canonical_name(prefix)));
+        let unused = own_patterns.filter(|pattern| !contracts.iter().any(|tool| fits(pattern, &tool.name)));
+        let warnings =
+            unused.map(|pattern| format!("has no tool that fits the setting {pattern:?}")).collect();
+
+        let (mut tools, filter) = (Self::default(), settings.filter());
+        for contract in contracts.into_iter().filter(|contract| filter.shows(contract)) {
+            if !tools.by_name.contains_key(&contract.name) {
+                let shared = self
+                    .by_name
+                    .get(&contract.name)
+                    .filter(|old| ***old == contract)
+                    .cloned()
+                    .unwrap_or_else(|| Arc::new(contract));
+                tools.by_spelling.entry(canonical_name(&shared.name)).or_default().push(shared.clone());
+                tools.by_name.insert(shared.name.clone(), shared);
+            }
+        }
+        (tools, warnings)
+    }
+}

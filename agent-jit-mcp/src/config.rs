@@ -1,0 +1,237 @@
+//! The `mcpServers` file, and our own settings in it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use agent_jit_adapter::{Behavior, Overlap, ToolFilter, canonical_name};
+use indexmap::IndexMap;
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use crate::Secrets;
+
+const DEFAULT_STARTUP: Duration = Duration::from_secs(20);
+
+/// A parsed `{"mcpServers": {...}, "agentJit": {...}}` file. Its `Debug` form shows only the servers' names.
+#[derive(Clone, Default)]
+pub struct Config {
+    /// Each with how to reach it, or why its entry cannot be used, which affects no other server.
+    pub(crate) servers: IndexMap<String, Result<Launch, String>>,
+    pub(crate) settings: Settings,
+}
+
+/// A file that cannot be used at all. The message never quotes a value from `env` or `headers`.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ConfigError(String);
+
+#[derive(Clone)]
+pub(crate) enum Launch {
+    Stdio { command: String, args: Vec<String>, env: BTreeMap<String, String>, cwd: Option<PathBuf> },
+    Http { url: url::Url, headers: BTreeMap<String, String> },
+}
+
+/// When [`JitServer`](crate::JitServer) asks the client's user before running a program with effects.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Confirm {
+    /// If the client supports elicitation. Otherwise the program runs, as the one call that the client approved.
+    #[default]
+    WhereSupported,
+    /// Every time. With a client that cannot ask, the program is refused.
+    Always,
+    /// Never.
+    Never,
+}
+
+/// An unknown key here is an error, because a misspelt `deny` would leave tools open.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Settings {
+    allow: Option<Vec<String>>,
+    deny: Vec<String>,
+    read_only: bool,
+    tools: IndexMap<String, Override>,
+    confirm: Confirm,
+    startup_seconds: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct Override {
+    read_only: Option<bool>,
+    overlap: Option<bool>,
+}
+
+impl FromStr for Config {
+    type Err = ConfigError;
+
+    fn from_str(text: &str) -> Result<Self, ConfigError> {
+        let file: Json = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+            .map_err(|error| ConfigError(format!("it is not JSON: {error}")))?;
+        let entries = file
+            .get("mcpServers")
+            .and_then(Json::as_object)
+            .ok_or_else(|| ConfigError("it has no \"mcpServers\" object".into()))?;
+        let settings = file
+            .get("agentJit")
+            .map(Settings::deserialize)
+            .transpose()
+            .map_err(|error| ConfigError(format!("in \"agentJit\": {error}")))?
+            .unwrap_or_default();
+        let names_a_server = |pattern: &&str| {
+            let start = canonical_name(pattern.trim_end_matches('*'));
+            *pattern == "*" || entries.keys().any(|server| start.starts_with(&(canonical_name(server) + "_")))
+        };
+        if let Some(stray) = settings
+            .patterns()
+            .find(|pattern| !names_a_server(pattern) || pattern.trim_end_matches('*').contains('*'))
+        {
+            return Err(ConfigError(format!(
+                "in \"agentJit\": {stray:?} is not server.tool or server.prefix* for a server in this file"
+            )));
+        }
+        if settings.startup_seconds.is_some_and(|seconds| !(seconds > 0.0 && seconds <= 86_400.0)) {
+            return Err(ConfigError(
+                "in \"agentJit\": startupSeconds must be above 0 and at most a day".into(),
+            ));
+        }
+        let enabled = entries.iter().filter(|(_, entry)| entry.get("disabled") != Some(&Json::Bool(true)));
+        Ok(Self {
+            servers: enabled.map(|(name, entry)| (name.clone(), Launch::new(entry))).collect(),
+            settings,
+        })
+    }
+}
+
+impl Config {
+    /// The values that must be kept out of errors and journals.
+    pub fn secrets(&self) -> Secrets {
+        Secrets::new(
+            self.servers.iter().filter_map(|(name, launch)| Some((name.as_str(), launch.as_ref().ok()?))),
+        )
+    }
+
+    /// The `confirm` setting.
+    pub fn confirm(&self) -> Confirm {
+        self.settings.confirm
+    }
+
+    /// Whether only read-only tools of the servers are shown.
+    pub fn is_read_only(&self) -> bool {
+        self.settings.read_only
+    }
+}
+
+impl fmt::Debug for Config {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Config").field("servers", &self.servers.keys()).finish_non_exhaustive()
+    }
+}
+
+impl Settings {
+    pub(crate) fn patterns(&self) -> impl Iterator<Item = &str> {
+        self.allow.iter().flatten().chain(&self.deny).chain(self.tools.keys()).map(String::as_str)
+    }
+
+    pub(crate) fn startup_time(&self) -> Duration {
+        self.startup_seconds
+            .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+            .unwrap_or(DEFAULT_STARTUP)
+    }
+
+    pub(crate) fn filter(&self) -> ToolFilter {
+        let filter = self.allow.iter().fold(ToolFilter::default(), ToolFilter::allow).deny(&self.deny);
+        if self.read_only { filter.only_reads() } else { filter }
+    }
+
+    /// A tool's behaviour: its server's hint, then each override that fits its name, in the file's order.
+    pub(crate) fn behavior(&self, name: &str, read_only: bool) -> Behavior {
+        let overrides = self.tools.iter().filter(|(pattern, _)| fits(pattern, name));
+        overrides.fold(Behavior { read_only, overlap: Overlap::Unstated }, |behavior, (_, stated)| Behavior {
+            read_only: stated.read_only.unwrap_or(behavior.read_only),
+            overlap: stated
+                .overlap
+                .map_or(behavior.overlap, |may| if may { Overlap::Yes } else { Overlap::No }),
+        })
+    }
+}
+
+/// Whether a name, or a prefix and `*`, stands for the tool `name` in any spelling.
+pub(crate) fn fits(pattern: &str, name: &str) -> bool {
+    let (pattern, name) = (canonical_name(pattern), canonical_name(name));
+    pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix))
+}
+
+impl Launch {
+    /// Read by hand, because serde's messages quote the values that they refuse.
+    fn new(entry: &Json) -> Result<Self, String> {
+        let field = |key: &str| entry.get(key).filter(|value| !value.is_null());
+        let text = |key: &str| {
+            field(key).map(|value| value.as_str().ok_or(format!("its \"{key}\" is not a string"))).transpose()
+        };
+        let pairs = |key: &str| {
+            let pairs = field(key)
+                .map(|value| value.as_object().ok_or(format!("its \"{key}\" is not an object")))
+                .transpose()?;
+            let read = |(name, value): (&String, _)| {
+                Ok((
+                    name.clone(),
+                    expand(&scalar(value).ok_or(format!("its {key} value {name:?} is not a string"))?)?,
+                ))
+            };
+            pairs.into_iter().flatten().map(read).collect::<Result<BTreeMap<_, _>, String>>()
+        };
+        match (text("command")?, text("url")?) {
+            (Some(command), None) => {
+                let args = field("args")
+                    .map_or(Some(Vec::new()), |args| args.as_array()?.iter().map(scalar).collect());
+                let args = args.ok_or("its \"args\" is not a list of strings")?;
+                Ok(Self::Stdio {
+                    command: command.to_owned(),
+                    args,
+                    env: pairs("env")?,
+                    cwd: text("cwd")?.map(PathBuf::from),
+                })
+            }
+            (None, Some(_)) if text("type") == Ok(Some("sse")) => {
+                Err("it uses the old HTTP+SSE transport; give its streamable HTTP URL".to_owned())
+            }
+            (None, Some(url)) => Ok(Self::Http {
+                url: expand(url)?.parse().map_err(|error| format!("its \"url\" is not valid: {error}"))?,
+                headers: pairs("headers")?,
+            }),
+            _ => Err("it needs either \"command\" or \"url\"".to_owned()),
+        }
+    }
+}
+
+fn scalar(value: &Json) -> Option<String> {
+    match value {
+        Json::String(text) => Some(text.clone()),
+        Json::Number(_) | Json::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
+}
+
+/// Replaces `${NAME}` and `${NAME:-default}` from the environment, so that a file need hold no secret.
+fn expand(mut rest: &str) -> Result<String, String> {
+    let mut expanded = String::new();
+    while let Some((before, (reference, after))) =
+        rest.split_once("${").and_then(|(before, open)| Some((before, open.split_once('}')?)))
+    {
+        let (name, default) =
+            reference.split_once(":-").map_or((reference, None), |(name, default)| (name, Some(default)));
+        let name = name.strip_prefix("env:").unwrap_or(name);
+        let value = std::env::var(name).ok().or(default.map(str::to_owned));
+        expanded.extend([
+            before,
+            &value.ok_or(format!("it uses the environment variable {name:?}, which is not set"))?,
+        ]);
+        rest = after;
+    }
+    Ok(expanded + rest)
+}

@@ -1,0 +1,36 @@
+//! Reading the config file.
+
+use agent_jit_mcp::{Config, Confirm};
+
+#[test]
+fn a_file_from_a_windows_editor_is_read() {
+    let text = "\u{feff}{\r\n  \"theme\": 1,\r\n\r\n  \"mcpServers\": {\"a\": {\"command\": \"x\", \"env\": {\"K\": \"hunter2\"}}},\r\n  \"agentJit\": {\"confirm\": \"always\"}\r\n}\r\n";
+    let config: Config = text.parse().unwrap();
+    assert_eq!(
+        (format!("{config:?}"), config.confirm()),
+        ("Config { servers: [\"a\"], .. }".to_owned(), Confirm::Always)
+    );
+}
+
+#[test]
+fn a_setting_that_could_leave_tools_open_is_an_error() {
+    for (settings, cause) in [
+        (r#"{"denied": []}"#, "unknown field `denied`"),
+        (r#"{"deny": "a.put"}"#, "expected a sequence"),
+        (r#"{"deny": ["put"]}"#, "\"put\" is not server.tool"),
+        (r#"{"deny": ["a.*put"]}"#, "\"a.*put\" is not server.tool"),
+        (r#"{"tools": {"a.put": {"readonly": false}}}"#, "unknown field `readonly`"),
+        (r#"{"confirm": "sometimes"}"#, "whereSupported"),
+        (r#"{"startupSeconds": 0}"#, "above 0"),
+    ] {
+        let error = format!(r#"{{"mcpServers": {{"a": {{"command": "x"}}}}, "agentJit": {settings}}}"#)
+            .parse::<Config>()
+            .unwrap_err();
+        assert!(error.to_string().contains(cause), "{error}");
+    }
+    for (text, cause) in
+        [("{", "not JSON: EOF"), ("[]", "no \"mcpServers\""), (r#"{"servers": {}}"#, "no \"mcpServers\"")]
+    {
+        assert!(text.parse::<Config>().unwrap_err().to_string().contains(cause));
+    }
+}

@@ -1,0 +1,6 @@
+//! The examples, and what the docs say of the workspace.
+#![cfg(test)]
+
+mod architecture;
+mod harness;
+mod scripted_model;
