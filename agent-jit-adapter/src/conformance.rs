@@ -105,7 +105,11 @@ pub async fn check(fixture: &mut dyn Fixture) -> Verdict {
     dropping_a_call_stops_it(fixture).await
 }
 
-fn expect<T: PartialEq + Debug>(rule: &'static str, found: T, expected: T) -> Verdict {
+/// One rule of a conformance suite.
+///
+/// # Errors
+/// `found` is not `expected`.
+pub fn expect<T: PartialEq + Debug>(rule: &'static str, found: T, expected: T) -> Result<(), Violation> {
     if found == expected {
         return Ok(());
     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use agent_jit_core::{Limits, Start};
+use agent_jit_process::parse_seconds;
 use clap::{Args, Parser, Subcommand};
 
 /// Check a small program against tools' schemas, then run it.
@@ -105,16 +106,11 @@ pub(crate) struct LimitFlags {
     #[arg(long, value_name = "MIB")]
     max_memory: Option<usize>,
     /// Time for a run [default: 600]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     timeout: Option<Duration>,
     /// Time for one call [default: 300]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     call_timeout: Option<Duration>,
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above zero")
 }
 
 impl Run {

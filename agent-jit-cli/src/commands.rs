@@ -6,11 +6,12 @@ use agent_jit_core::{
     execute_contract, signature,
 };
 use agent_jit_mcp::JitServer;
+use agent_jit_process::{cancel_on_interrupt, print_aside};
 use serde_json::json;
 
 use crate::Ending;
 use crate::arguments::{Arguments, Command, Common, LimitFlags, Run};
-use crate::output::{Printer, Report, Status, print_aside};
+use crate::output::{Printer, Report, Status};
 use crate::setup::{Setup, SourceFile, read_source};
 use crate::watch::Watch;
 
@@ -22,13 +23,8 @@ pub(crate) async fn perform(Arguments { command, common }: Arguments, printer: P
         _ => SourceFile::default(),
     };
     let setup = Setup::new(&common, !matches!(command, Command::Serve(_)))?;
-    let (cancellation, interrupted) =
-        (setup.context.cancellation().clone(), agent_jit_process::interruption());
-    let interrupted = interrupted.map_err(|error| format!("cannot listen for signals: {error}"))?;
-    tokio::spawn(async move {
-        interrupted.await;
-        cancellation.cancel();
-    });
+    cancel_on_interrupt(setup.context.cancellation().clone())
+        .map_err(|error| format!("cannot listen for signals: {error}"))?;
     let job = Job { setup, common, source, printer };
     let ending = match command {
         Command::Run(arguments) => job.run(&arguments).await,

@@ -1,10 +1,11 @@
 //! What is printed, for a person or with `--json` for a program.
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use agent_jit_adapter::{is_unprintable, printable};
 use agent_jit_core::{Diagnostic, ErrorKind, Outcome, Rejection};
 use agent_jit_mcp::Secrets;
+use agent_jit_process::{print_aside, print_line};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
@@ -55,18 +56,7 @@ pub(crate) struct Printer {
 }
 
 fn print(text: &str) -> Ending {
-    match writeln!(io::stdout().lock(), "{}", printable(text)) {
-        // The reader has all that it wanted, as with `| head`.
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(format!("cannot write the output: {error}"))
-        }
-        _ => Ok(Status::Ok),
-    }
-}
-
-pub(crate) fn print_aside(text: &str) {
-    // There is nowhere left to report a failure to.
-    let _ = writeln!(io::stderr().lock(), "{}", printable(text));
+    print_line(text).map(|()| Status::Ok)
 }
 
 impl Printer {

@@ -9,8 +9,7 @@ use agent_jit_adapter::{CallContext, Catalog, Combined, Executor, Outage, Regist
 use agent_jit_core::{Engine, Limits, sample_tools};
 use agent_jit_local::{FileStore, file_tools};
 use agent_jit_mcp::{Config, McpHost, SecretsHidden};
-use agent_jit_process::bash_tool;
-use etcetera::BaseStrategy;
+use agent_jit_process::{bash_tool, state_directory};
 
 use crate::arguments::{Common, Input, LimitFlags};
 
@@ -88,14 +87,7 @@ impl Setup {
 
     /// An engine that keeps its journals in the state directory.
     pub(crate) fn engine(&self, common: &Common, limits: &LimitFlags) -> Result<Engine, String> {
-        let default = || {
-            let directories = etcetera::choose_base_strategy()
-                .map_err(|error| format!("{error}; say where to keep journals with --state"))?;
-            Ok::<_, String>(
-                directories.state_dir().unwrap_or_else(|| directories.data_dir()).join("agent-jit"),
-            )
-        };
-        let store = FileStore::new(&common.state.clone().map_or_else(default, Ok)?);
+        let store = FileStore::new(&common.state.clone().map_or_else(|| state_directory("agent-jit"), Ok)?);
         Ok(Engine::new()
             .with_limits(limits.limits())
             .with_store(SecretsHidden::new(store, self.config.secrets())))

@@ -1,4 +1,5 @@
-//! Child processes that end with their parent, and the `bash` tool. It needs a tokio runtime.
+//! Child processes that end with their parent, the `bash` tool, and what the commands need of their own
+//! process. It needs a tokio runtime.
 //!
 //! ```
 //! # #[tokio::main(flavor = "current_thread")]
@@ -10,9 +11,9 @@
 //! ```
 
 mod bash;
-mod signals;
+mod command;
 mod supervised;
 
 pub use bash::bash_tool;
-pub use signals::interruption;
+pub use command::{cancel_on_interrupt, parse_seconds, print_aside, print_line, state_directory};
 pub use supervised::{MAX_OUTPUT_BYTES, Output, Supervised};

@@ -111,7 +111,7 @@ impl Supervised {
             self.take_streams().ok_or_else(|| io::Error::other("the streams are taken"))?;
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         // A command need not read its input.
-        let fed = async move { Ok(drop(stdin.write_all(input).await)) };
+        let fed = async move { stdin.write_all(input).await.or(Ok(())) };
         let drained =
             async { tokio::try_join!(fed, drain(out, &mut stdout), drain(err, &mut stderr)).map(drop) };
         let ended = async {

@@ -1,0 +1,7 @@
+//! The `jimu` command.
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    jimu_cli::main()
+}

@@ -1,0 +1,138 @@
+//! What is printed, and the exit status.
+
+use agent_jit_process::{print_aside, print_line};
+use jimu_core::store::StoreError;
+use jimu_core::{Error, InvalidPlan, Recorded, Refusal, Run, Status};
+use serde_json::{Value as Json, json};
+
+/// The exit statuses.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    /// All passed, or what was asked is done.
+    Done = 0,
+    /// The run is paused or has failed.
+    Unfinished = 1,
+    /// Usage or set-up.
+    Setup = 2,
+    /// The plan is invalid or not approved.
+    NotApproved = 3,
+    /// Someone else has the run.
+    Conflict = 4,
+}
+
+/// Why a command did not do what was asked.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Failure {
+    exit: Exit,
+    message: String,
+}
+
+impl Failure {
+    /// A failure with this exit status.
+    pub fn new(exit: Exit, message: impl ToString) -> Self {
+        Self { exit, message: message.to_string() }
+    }
+
+    /// A failure of usage or set-up.
+    pub fn setup(message: impl ToString) -> Self {
+        Self::new(Exit::Setup, message)
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let exit = match &error {
+            Error::Invalid(_) | Error::Refused(Refusal::WrongDigest | Refusal::NotApproved) => {
+                Exit::NotApproved
+            }
+            Error::Store(StoreError::Conflict(_))
+            | Error::Refused(Refusal::Running | Refusal::Superseded) => Exit::Conflict,
+            _ => Exit::Setup,
+        };
+        Self::new(exit, error)
+    }
+}
+
+impl From<StoreError> for Failure {
+    fn from(error: StoreError) -> Self {
+        Error::from(error).into()
+    }
+}
+
+impl From<InvalidPlan> for Failure {
+    fn from(error: InvalidPlan) -> Self {
+        Error::from(error).into()
+    }
+}
+
+/// Prints for a person, or with `--json` for a program. Each method fails only if standard output does.
+#[derive(Debug, Clone, Copy)]
+pub struct Printer {
+    /// Whether `--json` was given.
+    pub is_json: bool,
+}
+
+impl Printer {
+    /// Prints one or the other.
+    pub fn either(self, json: impl FnOnce() -> Json, text: impl FnOnce() -> String) -> Result<Exit, Failure> {
+        print_line(&if self.is_json { json().to_string() } else { text() })
+            .map(|()| Exit::Done)
+            .map_err(Failure::setup)
+    }
+
+    pub(crate) fn failure(self, Failure { exit, message }: &Failure) -> Exit {
+        print_aside(&format!("error: {message}"));
+        if self.is_json {
+            let _ = self.either(|| json!({"error": message}), String::new);
+        }
+        *exit
+    }
+
+    /// Prints where a run stands.
+    pub fn status(self, run: &Run) -> Result<Exit, Failure> {
+        self.either(|| run.to_json(), || run.report(usize::MAX, 2000))
+    }
+
+    /// The same after running it, with the exit status that says how far it got.
+    pub fn ending(self, run: &Run) -> Result<Exit, Failure> {
+        self.either(|| run.to_json(), || run.report(1, 2000))?;
+        Ok(match run.status() {
+            _ if run.was_just_rejected() => Exit::NotApproved,
+            Status::AwaitingApproval | Status::Rejected => Exit::NotApproved,
+            Status::Passed => Exit::Done,
+            Status::Cancelled => Exit::Unfinished,
+            _ => {
+                print_aside(&format!(
+                    "\nTo go on: jimu resume {} [--note TEXT] [--audit-only] [--from DOMAIN]",
+                    run.id()
+                ));
+                Exit::Unfinished
+            }
+        })
+    }
+
+    /// Prints events, one a line.
+    pub fn log(self, events: &[Recorded]) -> Result<Exit, Failure> {
+        let line = |recorded: &Recorded| {
+            self.either(|| json!(recorded), || format!("{:>4}  {}", recorded.sequence, recorded.event))
+        };
+        events.iter().try_fold(Exit::Done, |_, recorded| line(recorded))
+    }
+
+    /// Prints each run's id, status and goal.
+    pub fn list(self, runs: &[Run]) -> Result<Exit, Failure> {
+        let goal = |run: &Run| run.latest().map(|latest| latest.plan.goal.clone()).unwrap_or_default();
+        let row = |run: &Run| {
+            format!(
+                "{:<16} {:<18} {:.60}",
+                run.id(),
+                run.status().to_string(),
+                goal(run).split_whitespace().collect::<Vec<_>>().join(" ")
+            )
+        };
+        self.either(
+            || json!({"runs": runs.iter().map(|run| json!({"run": run.id(), "status": run.status(), "goal": goal(run)})).collect::<Vec<_>>()}),
+            || if runs.is_empty() { "There are no runs.".to_owned() } else { runs.iter().map(row).collect::<Vec<_>>().join("\n") },
+        )
+    }
+}

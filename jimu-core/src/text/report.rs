@@ -1,0 +1,113 @@
+//! Where a run stands, for a person or a program.
+
+use std::fmt;
+
+use serde_json::{Value as Json, json};
+
+use super::{excerpt, output_text, quoted, word};
+use crate::{Approval, Attempt, Domain, Event, ProgressState, Run, Stage, Status};
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&word(self))
+    }
+}
+
+impl fmt::Display for Event {
+    /// One line, with no text from a model.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Plan(revision) => {
+                write!(f, "plan revision {}: {}", revision.revision, word(&revision.verdict))
+            }
+            Self::Audit(audit) => write!(
+                f,
+                "{} attempt {}: audit says {}",
+                audit.domain,
+                audit.attempt,
+                word(&audit.conclusion)
+            ),
+            Self::Progress(progress) => {
+                let is_audit = progress.state == ProgressState::Running && progress.output.is_some();
+                let state = if is_audit { "auditing".to_owned() } else { word(&progress.state) };
+                let cause = progress.cause.map(|cause| format!(" ({})", word(&cause))).unwrap_or_default();
+                write!(f, "{} attempt {}: {state}{cause}", progress.domain, progress.attempt)
+            }
+        }
+    }
+}
+
+impl Run {
+    /// The plan in force, or failing that the newest.
+    fn shown_domains(&self) -> &[Domain] {
+        self.approved().or(self.latest()).map_or(&[], |revision| &revision.plan.domains)
+    }
+
+    /// The run, each domain, its attempts and its whole output, as JSON.
+    pub fn to_json(&self) -> Json {
+        let domains = self.shown_domains().iter().map(|domain| {
+            let so_far = self.domain(&domain.id);
+            let state = so_far.state.map_or(json!("waiting"), |state| json!(state));
+            json!({"id": domain.id, "title": domain.title, "state": state, "cause": so_far.cause, "attempts": so_far.attempts, "output": so_far.output})
+        });
+        let latest = self.latest();
+        json!({
+            "run": self.id(), "status": self.status(), "goal": latest.map(|latest| &latest.plan.goal),
+            "revision": latest.map(|latest| latest.revision), "digest": latest.map(|latest| &latest.digest),
+            "verdict": latest.map(|latest| latest.verdict), "feedback": latest.and_then(|latest| latest.feedback.as_ref()),
+            "domains": domains.collect::<Vec<_>>(),
+        })
+    }
+
+    /// The same as text: each domain's last `attempts` attempts, and any longer text cut to about `text_bytes`.
+    pub fn report(&self, attempts: usize, text_bytes: usize) -> String {
+        let mut lines = vec![format!("Run {}: {}", self.id(), self.status())];
+        if let Some(latest) = self.latest() {
+            lines.push(quoted("Goal ", &excerpt(&latest.plan.goal, text_bytes)));
+            lines.extend((latest.verdict != Approval::Approved).then(|| {
+                format!("Revision {} is {}. Digest {}", latest.revision, word(&latest.verdict), latest.digest)
+            }));
+            lines.extend(latest.feedback.as_ref().map(|feedback| quoted("Feedback ", feedback)));
+        }
+        for domain in self.shown_domains() {
+            let so_far = self.domain(&domain.id);
+            let cause = so_far.cause.map(|cause| format!(" ({})", word(&cause))).unwrap_or_default();
+            lines.push(format!(
+                "\n{}: {}{cause}",
+                domain.id,
+                so_far.state.map_or("waiting".to_owned(), |state| word(&state))
+            ));
+            for attempt in so_far.attempts.iter().skip(so_far.attempts.len().saturating_sub(attempts)) {
+                let is_this_version =
+                    attempt.number as usize >= so_far.first_open_attempt && so_far.state.is_some();
+                describe_attempt(&mut lines, attempt, Some(domain).filter(|_| is_this_version), text_bytes);
+            }
+            lines.extend(
+                so_far
+                    .output
+                    .as_ref()
+                    .map(|output| quoted("  Output ", &excerpt(&output_text(output), text_bytes))),
+            );
+        }
+        lines.join("\n")
+    }
+}
+
+/// `domain` is missing where the attempt may have been judged by other criteria.
+fn describe_attempt(lines: &mut Vec<String>, attempt: &Attempt, domain: Option<&Domain>, text_bytes: usize) {
+    let state = if attempt.state == ProgressState::Running && attempt.stage == Stage::Audit {
+        "auditing".to_owned()
+    } else {
+        word(&attempt.state)
+    };
+    let cause = attempt.cause.map(|cause| format!(" ({})", word(&cause))).unwrap_or_default();
+    lines.push(format!("  Attempt {}: {state}{cause}", attempt.number));
+    lines.extend(attempt.detail.as_ref().map(|detail| quoted("    ", &excerpt(detail, text_bytes))));
+    for finding in attempt.audit.iter().flat_map(|audit| &audit.criteria) {
+        let criterion = domain
+            .and_then(|domain| domain.acceptance.get(finding.id.checked_sub(1)?))
+            .map(|criterion| excerpt(criterion.text(), text_bytes) + "\n");
+        let text = criterion.unwrap_or_default() + &excerpt(&finding.rationale, text_bytes);
+        lines.push(quoted(&format!("    {:>2} {:<5}", finding.id, word(&finding.verdict) + " "), &text));
+    }
+}
