@@ -1,4 +1,5 @@
 //! An example harness: an agent loop on an OpenAI-compatible client, and a small shop for it to work in.
+//! [`reminders`] adds Jimu.
 //!
 //! ```
 //! use agent_jit_adapter::{CallContext, Registry};
@@ -12,9 +13,11 @@
 //! ```
 
 pub mod agent;
+pub mod reminders;
 pub mod shop;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/embedding.md")]
+#[doc = include_str!("../../docs/jimu.md")]
 mod docs {}

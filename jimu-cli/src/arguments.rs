@@ -20,6 +20,14 @@ pub(crate) struct Arguments {
     pub(crate) json: bool,
 }
 
+impl Arguments {
+    /// See [`Printer::invocation`](crate::output::Printer::invocation).
+    pub(crate) fn invocation(&self) -> String {
+        let Some(state) = &self.state else { return "jimu".to_owned() };
+        format!("jimu --state {}", shlex::try_quote(&state.to_string_lossy()).unwrap_or_default())
+    }
+}
+
 /// For the help text.
 pub const EXIT_STATUSES: &str = "Exit status: 0 all passed, 1 paused or failed, 2 usage or set-up, 3 invalid or not approved, 4 conflict.";
 

@@ -8,9 +8,10 @@ use std::time::Duration;
 use agent_jit_adapter::{CallContext, Registry};
 use agent_jit_process::print_aside;
 use futures::StreamExt;
-use jimu_core::store::SqliteStore;
+use jimu_core::store::{SqliteStore, StoreError};
 use jimu_core::{
-    Agents, Command, Confirmer, Decision, Error, Jimu, Outcome, Plan, Refusal, Resume, Run, Runs,
+    Agents, Approval, Command, Confirmer, Decision, Error, Event, Jimu, Outcome, Plan, Recorded, Refusal,
+    Resume, Run, Runs,
 };
 use serde_json::json;
 
@@ -37,7 +38,9 @@ pub fn read_plan(file: &Path) -> Result<Plan, Failure> {
             format!("the plan is past the limit of {} bytes", Plan::MAX_BYTES),
         ));
     }
-    let plan = Plan::parse(&std::io::read_to_string(bytes.as_slice()).map_err(unreadable)?)?;
+    let text = String::from_utf8(bytes)
+        .map_err(|_| Failure::new(Exit::NotApproved, "the plan is not valid: it is not UTF-8 text"))?;
+    let plan = Plan::parse(&text)?;
     let tools = Registry::with_tools([agent_jit_process::bash_tool(Path::new("."))]).unwrap_or_default();
     plan.check_tools(&tools, &CallContext::default())?;
     Ok(plan)
@@ -47,7 +50,7 @@ pub fn read_plan(file: &Path) -> Result<Plan, Failure> {
 ///
 /// # Errors
 /// As for [`read_plan`].
-pub fn check(file: &Path, printer: Printer) -> Result<Exit, Failure> {
+pub fn check(file: &Path, printer: &Printer) -> Result<Exit, Failure> {
     let plan = read_plan(file)?;
     printer.either(|| json!({"digest": plan.digest()}), || plan.to_string())
 }
@@ -62,7 +65,7 @@ fn open(state: Option<PathBuf>) -> Result<Runs, Failure> {
 
 pub(crate) async fn perform(
     Arguments { verb, state, .. }: Arguments,
-    printer: Printer,
+    printer: &Printer,
 ) -> Result<Exit, Failure> {
     match verb {
         Verb::Check { plan } => check(&plan, printer),
@@ -80,48 +83,47 @@ pub(crate) async fn perform(
         }
         Verb::List => {
             let runs = open(state)?;
-            printer.list(
-                &runs
-                    .store()
-                    .runs(None)?
-                    .iter()
-                    .map(|entry| runs.inspect(&entry.id))
-                    .collect::<Result<Vec<_>, _>>()?,
-            )
+            let ids = runs.store().runs(None)?.into_iter().map(|entry| entry.id);
+            printer.list(&ids.map(|id| (id.clone(), runs.inspect(&id))).collect::<Vec<_>>())
         }
     }
 }
 
-fn jimu(runs: &Runs, setup: &Setup, approved_digest: Option<String>) -> Result<Jimu, Failure> {
+fn jimu(
+    runs: &Runs,
+    setup: &Setup,
+    approved_digest: Option<String>,
+    printer: &Printer,
+) -> Result<Jimu, Failure> {
     setup.require_programs()?;
     let commands = Arc::new(setup.clone());
     let agents = Agents {
-        confirmer: Arc::new(Terminal { approved_digest }),
+        confirmer: Arc::new(Terminal { approved_digest, invocation: printer.invocation.clone() }),
         sub_agent: commands.clone(),
         auditor: commands,
     };
     Ok(Jimu::new(runs.clone(), agents).with_settings(setup.settings()))
 }
 
-async fn run(start: Start, state: Option<PathBuf>, printer: Printer) -> Result<Exit, Failure> {
+async fn run(start: Start, state: Option<PathBuf>, printer: &Printer) -> Result<Exit, Failure> {
     let plan = read_plan(&start.plan)?;
     require_digest(&plan, start.approve.as_deref())?;
     let (setup, runs) =
         (Setup::new(&start.agent, start.auditor.as_deref(), start.retries, start.timeout)?, open(state)?);
     let (jimu, id, context) = (
-        jimu(&runs, &setup, start.approve)?,
+        jimu(&runs, &setup, start.approve, printer)?,
         start.id.unwrap_or_else(|| runs.new_id()),
         CallContext::new("jimu"),
     );
     follow(&runs, &context, jimu.plan(&setup.tools(), &context, &id, plan, json!(setup)), printer).await
 }
 
-async fn resume(runs: &Runs, id: &str, resume: Resume, printer: Printer) -> Result<Exit, Failure> {
+async fn resume(runs: &Runs, id: &str, resume: Resume, printer: &Printer) -> Result<Exit, Failure> {
     let run = runs.load(id)?;
     let revision = run.pending().or(run.approved()).ok_or(Error::Refused(Refusal::NotApproved))?;
     let setup: Setup = serde_json::from_value(revision.setup.clone())
         .map_err(|_| Failure::setup(format!("run `{id}` was started by another host; resume it there")))?;
-    let (jimu, context) = (jimu(runs, &setup, None)?, CallContext::new("jimu"));
+    let (jimu, context) = (jimu(runs, &setup, None, printer)?, CallContext::new("jimu"));
     follow(runs, &context, jimu.resume(&setup.tools(), &context, run, resume), printer).await
 }
 
@@ -130,12 +132,16 @@ async fn follow(
     runs: &Runs,
     context: &CallContext,
     work: impl Future<Output = Result<Outcome, Error>>,
-    printer: Printer,
+    printer: &Printer,
 ) -> Result<Exit, Failure> {
     agent_jit_process::cancel_on_interrupt(context.cancellation().clone()).map_err(Failure::setup)?;
     let (mut events, mut work) = (runs.subscribe(), std::pin::pin!(work));
-    let show =
-        |(run, recorded): (String, jimu_core::Recorded)| print_aside(&format!("[{run}] {}", recorded.event));
+    let show = |(run, recorded): (String, Recorded)| {
+        // That line would land in the middle of the question, which says the same.
+        if !matches!(&recorded.event, Event::Plan(revision) if revision.verdict == Approval::Pending) {
+            print_aside(&format!("[{run}] {}", recorded.event));
+        }
+    };
     let outcome = loop {
         tokio::select! {
             biased;
@@ -146,29 +152,46 @@ async fn follow(
     events.close();
     events.map(show).collect::<()>().await;
     let outcome = outcome?;
-    outcome.how_to_approve.as_deref().into_iter().for_each(print_aside);
-    printer.ending(&outcome.run)
+    let exit = printer.ending(&outcome.run, outcome.first_event)?;
+    outcome.how_to_approve.into_iter().for_each(|how| print_aside(&format!("\n{how}")));
+    Ok(exit)
 }
 
-async fn approve(runs: &Runs, id: &str, digest: Option<String>, printer: Printer) -> Result<Exit, Failure> {
-    let proposal = runs.load(id)?.proposal().ok_or_else(|| {
+async fn approve(runs: &Runs, id: &str, digest: Option<String>, printer: &Printer) -> Result<Exit, Failure> {
+    let mut run = runs.load(id)?;
+    let proposal = run.proposal().ok_or_else(|| {
         Failure::new(Exit::NotApproved, format!("run `{id}` has no plan awaiting approval"))
     })?;
     require_digest(&proposal.revision.plan, digest.as_deref())?;
-    let shown = proposal.revision.digest.clone();
-    match (Terminal { approved_digest: digest }).confirm(&CallContext::default(), &proposal).await {
-        Decision::Approve => printer.status(&runs.tell(id, Command::Approve(shown))?),
+    let terminal = Terminal { approved_digest: digest, invocation: printer.invocation.clone() };
+    let (answer, exit) = match terminal.confirm(&CallContext::default(), &proposal).await {
+        Decision::Approve => (Command::Approve(proposal.revision.digest), Exit::Done),
         Decision::Reject(feedback) => {
-            printer.status(&runs.tell(id, Command::Reject(shown, feedback))?).map(|_| Exit::NotApproved)
+            (Command::Reject(proposal.revision.digest, feedback), Exit::NotApproved)
         }
-        Decision::Unanswered(how) => Err(Failure::new(Exit::NotApproved, how)),
+        Decision::Unanswered(how) => return Err(Failure::new(Exit::NotApproved, how)),
+    };
+    // The answer is for the run as it was shown. A later revision may have the same digest and other commands.
+    runs.record(&mut run, "", answer).map_err(|error| match error {
+        Error::Store(StoreError::Conflict(_)) => Refusal::WrongDigest.into(),
+        other => other,
+    })?;
+    printer.status(&run)?;
+    if exit == Exit::Done {
+        print_aside(&format!("\nTo run it: {} resume {id}", printer.invocation));
     }
+    Ok(exit)
 }
 
 /// Returns once the owner has stopped its agent and let go, so that the run can be resumed at once.
 async fn stop(runs: &Runs, id: &str, command: Command) -> Result<Run, Failure> {
     let run = match runs.tell(id, command) {
-        Err(Error::Refused(Refusal::NotRunning | Refusal::Cancelled)) => return Ok(runs.load(id)?),
+        // It has stopped already, and its status says how.
+        Err(Error::Refused(
+            Refusal::NotRunning | Refusal::Cancelled | Refusal::Finished | Refusal::NotApproved,
+        )) => {
+            return Ok(runs.load(id)?);
+        }
         told => told?,
     };
     for _ in 0..500 {

@@ -9,10 +9,12 @@ use jimu_core::{Confirmer, Decision, Plan, Proposal};
 use crate::{Exit, Failure};
 
 /// Approves the plan with the digest given, if any, and otherwise asks on the terminal.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct Terminal {
     /// From `--approve`.
     pub approved_digest: Option<String>,
+    /// See [`Printer::invocation`](crate::output::Printer::invocation).
+    pub invocation: String,
 }
 
 /// A digest for another plan changes nothing, so that an edit cannot slip in as a pending revision.
@@ -49,12 +51,14 @@ impl Confirmer for Terminal {
         let answer = if io::stdin().is_terminal() && io::stderr().is_terminal() {
             tokio::task::spawn_blocking(move || ask(&text)).await.ok().and_then(Result::ok).flatten()
         } else {
-            print_aside(&format!("{text}\n"));
+            print_aside(&text);
             None
         };
         match answer.as_deref().map(|answer| (answer, answer.to_lowercase())) {
             None => Decision::Unanswered(format!(
-                "The plan waits for approval. To approve it: jimu approve {run} {digest}, then jimu resume {run}"
+                "Nobody could be asked, so the plan waits. To approve it and run it:\n  \
+                 {jimu} approve {run} {digest}\n  {jimu} resume {run}",
+                jimu = self.invocation
             )),
             Some((_, word)) if ["y", "yes"].contains(&&*word) => Decision::Approve,
             Some((_, word)) if ["", "n", "no"].contains(&&*word) => Decision::Reject(None),

@@ -23,7 +23,7 @@ pub use confirm::{Terminal, require_digest};
 pub use output::{Exit, Failure};
 
 /// Runs `command` to its end on a runtime of its own, and reports how it ended.
-pub fn finish(printer: output::Printer, command: impl Future<Output = Result<Exit, Failure>>) -> ExitCode {
+pub fn finish(printer: &output::Printer, command: impl Future<Output = Result<Exit, Failure>>) -> ExitCode {
     let ending =
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Failure::setup).and_then(
             |runtime| {
@@ -39,6 +39,6 @@ pub fn finish(printer: output::Printer, command: impl Future<Output = Result<Exi
 /// The `jimu` command.
 pub fn main() -> ExitCode {
     let arguments = arguments::Arguments::parse();
-    let printer = output::Printer { is_json: arguments.json };
-    finish(printer, commands::perform(arguments, printer))
+    let printer = output::Printer { is_json: arguments.json, invocation: arguments.invocation() };
+    finish(&printer, commands::perform(arguments, &printer))
 }

@@ -1,9 +1,13 @@
 //! What is printed, and the exit status.
 
+use agent_jit_adapter::printable;
 use agent_jit_process::{print_aside, print_line};
 use jimu_core::store::StoreError;
 use jimu_core::{Error, InvalidPlan, Recorded, Refusal, Run, Status};
 use serde_json::{Value as Json, json};
+
+/// With a generated id, a row of `list` then fits 80 columns.
+const GOAL_COLUMNS: usize = 44;
 
 /// The exit statuses.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,9 +51,23 @@ impl From<Error> for Failure {
             }
             Error::Store(StoreError::Conflict(_))
             | Error::Refused(Refusal::Running | Refusal::Superseded) => Exit::Conflict,
+            Error::Refused(Refusal::Cancelled) => Exit::Unfinished,
             _ => Exit::Setup,
         };
-        Self::new(exit, error)
+        let message = match &error {
+            // The core names the tool's field, which here is a flag.
+            Error::Refused(Refusal::Finished | Refusal::BadFrom(_)) => {
+                error.to_string().replacen("`from`", "--from", 1)
+            }
+            // A fault may quote the plan, which must not get a line of its own.
+            Error::Invalid(invalid) => {
+                invalid.faults().iter().fold("the plan is not valid:".to_owned(), |text, fault| {
+                    format!("{text}\n- {}", fault.replace('\n', "\\n"))
+                })
+            }
+            _ => error.to_string(),
+        };
+        Self::new(exit, message)
     }
 }
 
@@ -66,21 +84,27 @@ impl From<InvalidPlan> for Failure {
 }
 
 /// Prints for a person, or with `--json` for a program. Each method fails only if standard output does.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct Printer {
     /// Whether `--json` was given.
     pub is_json: bool,
+    /// How a suggested command starts so that it reaches the same runs, such as `jimu --state DIR`.
+    pub invocation: String,
 }
 
 impl Printer {
     /// Prints one or the other.
-    pub fn either(self, json: impl FnOnce() -> Json, text: impl FnOnce() -> String) -> Result<Exit, Failure> {
+    pub fn either(
+        &self,
+        json: impl FnOnce() -> Json,
+        text: impl FnOnce() -> String,
+    ) -> Result<Exit, Failure> {
         print_line(&if self.is_json { json().to_string() } else { text() })
             .map(|()| Exit::Done)
             .map_err(Failure::setup)
     }
 
-    pub(crate) fn failure(self, Failure { exit, message }: &Failure) -> Exit {
+    pub(crate) fn failure(&self, Failure { exit, message }: &Failure) -> Exit {
         print_aside(&format!("error: {message}"));
         if self.is_json {
             let _ = self.either(|| json!({"error": message}), String::new);
@@ -89,21 +113,25 @@ impl Printer {
     }
 
     /// Prints where a run stands.
-    pub fn status(self, run: &Run) -> Result<Exit, Failure> {
+    pub fn status(&self, run: &Run) -> Result<Exit, Failure> {
         self.either(|| run.to_json(), || run.report(usize::MAX, 2000))
     }
 
-    /// The same after running it, with the exit status that says how far it got.
-    pub fn ending(self, run: &Run) -> Result<Exit, Failure> {
+    /// The same after running it, with the exit status that says how far it got. Events before
+    /// `first_event` are not this command's doing.
+    pub fn ending(&self, run: &Run, first_event: u64) -> Result<Exit, Failure> {
+        // Sets the report off from the progress before it.
+        print_aside("");
         self.either(|| run.to_json(), || run.report(1, 2000))?;
         Ok(match run.status() {
-            _ if run.was_just_rejected() => Exit::NotApproved,
+            _ if run.was_just_rejected() && run.length() > first_event => Exit::NotApproved,
             Status::AwaitingApproval | Status::Rejected => Exit::NotApproved,
             Status::Passed => Exit::Done,
             Status::Cancelled => Exit::Unfinished,
             _ => {
                 print_aside(&format!(
-                    "\nTo go on: jimu resume {} [--note TEXT] [--audit-only] [--from DOMAIN]",
+                    "\nTo go on: {} resume {} [--note TEXT] [--audit-only] [--from DOMAIN]",
+                    self.invocation,
                     run.id()
                 ));
                 Exit::Unfinished
@@ -112,27 +140,37 @@ impl Printer {
     }
 
     /// Prints events, one a line.
-    pub fn log(self, events: &[Recorded]) -> Result<Exit, Failure> {
+    pub fn log(&self, events: &[Recorded]) -> Result<Exit, Failure> {
         let line = |recorded: &Recorded| {
             self.either(|| json!(recorded), || format!("{:>4}  {}", recorded.sequence, recorded.event))
         };
         events.iter().try_fold(Exit::Done, |_, recorded| line(recorded))
     }
 
-    /// Prints each run's id, status and goal.
-    pub fn list(self, runs: &[Run]) -> Result<Exit, Failure> {
+    /// Prints each run's id, status and goal. One that cannot be read does not hide the others.
+    pub fn list(&self, runs: &[(String, Result<Run, Error>)]) -> Result<Exit, Failure> {
         let goal = |run: &Run| run.latest().map(|latest| latest.plan.goal.clone()).unwrap_or_default();
-        let row = |run: &Run| {
-            format!(
-                "{:<16} {:<18} {:.60}",
-                run.id(),
-                run.status().to_string(),
-                goal(run).split_whitespace().collect::<Vec<_>>().join(" ")
-            )
+        let entry = |(id, run): &(String, Result<Run, Error>)| match run {
+            Ok(run) => json!({"run": id, "status": run.status(), "goal": goal(run)}),
+            Err(error) => json!({"run": id, "status": "unreadable", "error": error.to_string()}),
+        };
+        let width = runs.iter().map(|(id, _)| id.chars().count()).max().unwrap_or(0);
+        let row = |(id, run): &(String, Result<Run, Error>)| match run {
+            Ok(run) => {
+                let goal = goal(run).split_whitespace().collect::<Vec<_>>().join(" ");
+                let goal = printable(&goal);
+                let more = if goal.chars().count() > GOAL_COLUMNS { "…" } else { "" };
+                format!("{id:<width$}  {:<17} | {goal:.GOAL_COLUMNS$}{more}", run.status().to_string())
+            }
+            Err(error) => format!("{id:<width$}  unreadable: {error}"),
         };
         self.either(
-            || json!({"runs": runs.iter().map(|run| json!({"run": run.id(), "status": run.status(), "goal": goal(run)})).collect::<Vec<_>>()}),
-            || if runs.is_empty() { "There are no runs.".to_owned() } else { runs.iter().map(row).collect::<Vec<_>>().join("\n") },
-        )
+            || json!({"runs": runs.iter().map(entry).collect::<Vec<_>>()}),
+            || match runs {
+                [] => "There are no runs.".to_owned(),
+                _ => runs.iter().map(row).collect::<Vec<_>>().join("\n"),
+            },
+        )?;
+        Ok(if runs.iter().all(|(_, run)| run.is_ok()) { Exit::Done } else { Exit::Setup })
     }
 }

@@ -3,27 +3,22 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-/// Every crate that a user of `package` builds.
-fn dependencies(package: &str) -> BTreeSet<String> {
-    let arguments = [
-        "tree",
-        "--offline",
-        "--edges",
-        "normal",
-        "--prefix",
-        "none",
-        "--no-default-features",
-        "--package",
-        package,
-    ];
-    let output = Command::new(env!("CARGO")).args(arguments).output().unwrap();
+/// The lines of `cargo tree`, without what only tests need.
+fn tree(arguments: &[&str]) -> Vec<String> {
+    let common = ["tree", "--offline", "--edges", "normal", "--prefix", "none"];
+    let output = Command::new(env!("CARGO")).args(common).args(arguments).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout)
-        .unwrap()
-        .lines()
-        .skip(1)
-        .map(|line| line.split(' ').next().unwrap().to_owned())
-        .collect()
+    String::from_utf8(output.stdout).unwrap().lines().map(str::to_owned).collect()
+}
+
+/// Every crate that a user of `package` builds.
+fn dependencies(package: &str, features: &str) -> BTreeSet<String> {
+    let lines = tree(&[features, "--package", package]);
+    lines.iter().skip(1).map(|line| line.split(' ').next().unwrap().to_owned()).collect()
+}
+
+fn is_ours(name: &&String) -> bool {
+    name.starts_with("agent-jit") || name.starts_with("jimu")
 }
 
 #[test]
@@ -32,6 +27,8 @@ fn each_crate_knows_only_what_it_may() {
     for (package, ours, banned) in [
         ("agent-jit-adapter", &[][..], &outside_world[..]),
         ("agent-jit-core", &["agent-jit-adapter"], &outside_world),
+        ("jimu-core", &["agent-jit-adapter"], &outside_world),
+        ("jimu-cli", &["agent-jit-adapter", "agent-jit-process", "jimu-core"], &["rmcp", "reqwest"]),
         ("agent-jit-local", &["agent-jit-adapter", "agent-jit-core"], &["rmcp", "clap"]),
         ("agent-jit-process", &["agent-jit-adapter"], &["rmcp", "clap"]),
         (
@@ -40,14 +37,28 @@ fn each_crate_knows_only_what_it_may() {
             &["reqwest", "clap"],
         ),
     ] {
-        let all = dependencies(package);
-        assert_eq!(
-            all.iter()
-                .filter(|name| name.starts_with("agent-jit") || name.starts_with("jimu"))
-                .collect::<Vec<_>>(),
-            ours,
-            "{package}"
-        );
+        let all = dependencies(package, "--no-default-features");
+        assert_eq!(all.iter().filter(is_ours).collect::<Vec<_>>(), ours, "{package}");
         banned.iter().for_each(|name| assert!(!all.contains(*name), "{package} depends on {name}"));
     }
+}
+
+#[test]
+fn no_feature_makes_one_core_depend_on_the_other() {
+    for core in ["agent-jit-core", "jimu-core"] {
+        let all = dependencies(core, "--all-features");
+        assert_eq!(all.iter().filter(is_ours).collect::<Vec<_>>(), ["agent-jit-adapter"], "{core}");
+    }
+}
+
+#[test]
+fn no_shipped_crate_turns_on_auto_approve() {
+    let is_on = |selection: &[&str]| {
+        let lines = tree(&[selection, &["--format", "{f} {p}"]].concat());
+        assert!(lines.iter().any(|line| line.contains(" jimu-core v")));
+        lines.iter().any(|line| line.split([',', ' ']).any(|word| word == "auto-approve"))
+    };
+    assert!(is_on(&["--package", "jimu-core", "--all-features"]), "the test must be able to see it");
+    assert!(!is_on(&["--package", "jimu-core"]));
+    assert!(!is_on(&["--workspace", "--exclude", "jimu-core", "--all-features"]));
 }

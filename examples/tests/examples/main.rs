@@ -3,4 +3,5 @@
 
 mod architecture;
 mod harness;
+mod reminders;
 mod scripted_model;

@@ -1,0 +1,15 @@
+//! The command, as a user runs it: real processes, real SQLite, and shell scripts as agents.
+#![cfg(test)]
+#![cfg(unix)]
+
+mod agents;
+mod approval;
+mod bad_input;
+mod docs;
+mod durability;
+mod forgery;
+mod stopping;
+mod store;
+mod terminal;
+mod user;
+mod verbs;
