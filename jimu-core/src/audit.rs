@@ -158,6 +158,12 @@ fn read_answer(answer: &Json, count: usize) -> Result<Vec<Finding>, String> {
         .as_str()
         .map_or_else(|| Answer::deserialize(answer), unfenced_json)
         .map_err(|error| malformed(&excerpt(&error.to_string(), 200)))?;
+    // Serde would also read a list as the fields in order.
+    let parsed = answer.as_str().and_then(|text| unfenced_json::<Json>(text).ok());
+    let entries = parsed.as_ref().unwrap_or(answer).get("criteria").and_then(Json::as_array);
+    if !entries.is_some_and(|entries| entries.iter().all(Json::is_object)) {
+        return Err(malformed(&"it and each entry must be an object"));
+    }
     let read = |Entry { id, verdict, rationale }| {
         let number =
             id.as_u64().and_then(|number| usize::try_from(number).ok()).or_else(|| id.as_str()?.parse().ok());

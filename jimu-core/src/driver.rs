@@ -71,7 +71,7 @@ impl Jimu {
     /// it. The plan already in force, sent again, resumes nothing. `setup` is [kept and shown](crate::Revision::setup).
     ///
     /// # Errors
-    /// The plan names tools that `host` lacks, the run is someone else's now, the plan was edited while
+    /// The plan is not valid or names tools that `host` lacks, the run is someone else's now, the plan was edited while
     /// the person looked at it, or the store fails.
     pub async fn plan(
         &self,
@@ -81,6 +81,7 @@ impl Jimu {
         plan: Plan,
         setup: Json,
     ) -> Result<Outcome, Error> {
+        let plan = plan.checked_again()?;
         plan.check_tools(host, context)?;
         let mut run = self.runs.load_or_new(id)?;
         let first_event = run.length();
@@ -97,7 +98,7 @@ impl Jimu {
         .await
     }
 
-    /// Goes on with a run from [`Runs::load`]. A plan that awaits approval is put to the person first.
+    /// Goes on with a run from [`Runs::load`] or [`Runs::inspect`]. A plan that awaits approval is put to the person first.
     ///
     /// # Errors
     /// Its state does not allow it, someone else has it or has changed it since it was loaded, or the store fails.
@@ -108,6 +109,7 @@ impl Jimu {
         mut run: Run,
         resume: Resume,
     ) -> Result<Outcome, Error> {
+        run.forget_presumed_crash();
         let first_event = run.length();
         let ownership = self.take_over(&mut run)?;
         self.proceed(

@@ -1,5 +1,6 @@
 //! Runs in a store: reading them, recording commands, and following their events.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use agent_jit_adapter::Clock;
@@ -9,7 +10,27 @@ use crate::plan::is_plain_id;
 use crate::store::{EventStore, StoreError};
 use crate::{Command, EVENT_VERSION, Error, Recorded, Run};
 
-type Subscriber = mpsc::UnboundedSender<(String, Recorded)>;
+struct Subscriber {
+    sender: mpsc::UnboundedSender<(String, Recorded)>,
+    /// One event can be both recorded here and seen by a run going on here.
+    sent: HashSet<(String, u64)>,
+}
+
+impl Subscriber {
+    /// Tells whether it still listens.
+    fn send(&mut self, run: &str, recorded: &Recorded) -> bool {
+        !self.sent.insert((run.to_owned(), recorded.sequence))
+            || self.sender.unbounded_send((run.to_owned(), recorded.clone())).is_ok()
+    }
+}
+
+/// Not every store looks inside the events that it keeps.
+fn fold(run: &mut Run, recorded: &Recorded) -> Result<(), StoreError> {
+    if recorded.version > EVENT_VERSION {
+        return Err(StoreError::NewerFormat(recorded.version.into()));
+    }
+    run.apply(&recorded.event)
+}
 
 /// All that can be done with runs without starting an agent. Clones share the store and the subscribers.
 #[derive(Clone)]
@@ -37,9 +58,10 @@ impl Runs {
     }
 
     /// From now on, each event that is recorded here or seen by a run going on here, with its run's id.
-    /// An event is durable before it is sent.
+    /// An event is sent once, and is durable by then.
     pub fn subscribe(&self) -> mpsc::UnboundedReceiver<(String, Recorded)> {
-        let (subscriber, events) = mpsc::unbounded();
+        let (sender, events) = mpsc::unbounded();
+        let subscriber = Subscriber { sender, sent: HashSet::new() };
         self.subscribers.lock().unwrap_or_else(PoisonError::into_inner).push(subscriber);
         events
     }
@@ -47,7 +69,9 @@ impl Runs {
     /// A new id for a run.
     pub fn new_id(&self) -> String {
         use std::hash::BuildHasher;
-        format!("run-{:08x}", std::hash::RandomState::new().hash_one(self.clock.unix_time()) >> 32)
+        let id = format!("run-{:08x}", std::hash::RandomState::new().hash_one(self.clock.unix_time()) >> 32);
+        // A plan under an id that is taken would be a revision of that run, whoever's it is.
+        if matches!(self.store.caller(&id), Ok(Some(_))) { self.new_id() } else { id }
     }
 
     /// The run as its events have it, or one with none if the id is free.
@@ -56,7 +80,7 @@ impl Runs {
             return Err(StoreError::BadId(crate::text::excerpt(id, 80)));
         }
         let mut run = Run::new(id);
-        self.store.events(id, 0)?.iter().try_for_each(|recorded| run.apply(&recorded.event))?;
+        self.store.events(id, 0)?.iter().try_for_each(|recorded| fold(&mut run, recorded))?;
         Ok(run)
     }
 
@@ -78,7 +102,7 @@ impl Runs {
         let mut run = self.load(id)?;
         // An owner that has just finished gave the run up after its last event.
         if run.job().is_some() && !self.store.is_owned(id)? && !self.catch_up(&mut run)? {
-            run.decide(Command::Crashed)?.iter().try_for_each(|event| run.apply(event))?;
+            return run.with_presumed_crash();
         }
         Ok(run)
     }
@@ -102,6 +126,7 @@ impl Runs {
     /// # Errors
     /// The run's state does not allow it, someone else wrote first, or the store fails.
     pub fn record(&self, run: &mut Run, caller: &str, command: Command) -> Result<(), Error> {
+        run.forget_presumed_crash();
         let time_ms = u64::try_from(self.clock.unix_time().as_millis()).unwrap_or(u64::MAX);
         let numbered = run.decide(command)?.into_iter().zip(run.length()..);
         let events: Vec<_> = numbered
@@ -121,10 +146,8 @@ impl Runs {
     fn take_in(&self, run: &mut Run, events: Vec<Recorded>) -> Result<(), StoreError> {
         let mut subscribers = self.subscribers.lock().unwrap_or_else(PoisonError::into_inner);
         for recorded in events {
-            run.apply(&recorded.event)?;
-            subscribers.retain(|subscriber| {
-                subscriber.unbounded_send((run.id().to_owned(), recorded.clone())).is_ok()
-            });
+            fold(run, &recorded)?;
+            subscribers.retain_mut(|subscriber| subscriber.send(run.id(), &recorded));
         }
         Ok(())
     }

@@ -188,11 +188,11 @@ impl Outcome {
     /// The text for the model: where the run stands, and what can be done next. Long outputs are cut
     /// where marked; the store has them whole.
     pub fn reply(&self) -> String {
-        let Self { run, how_to_approve, .. } = self;
+        let Self { run, how_to_approve, first_event } = self;
         let domains = run.approved().map_or(&[][..], |approved| &approved.plan.domains);
         let texts: usize = domains.iter().map(|domain| 1 + domain.acceptance.len()).sum();
         let next = match run.status() {
-            _ if run.was_just_rejected() => "The user rejected the plan, and nothing of it ran. Revise it by their feedback, or ask them what they want.".to_owned(),
+            _ if run.was_just_rejected() && run.length() > *first_event => "The user rejected the plan, and nothing of it ran. Revise it by their feedback, or ask them what they want.".to_owned(),
             Status::AwaitingApproval => format!("Nothing of this plan has run. {} Then call {RESUME_TOOL}.", how_to_approve.as_deref().unwrap_or("The user must approve it.")),
             Status::Paused | Status::Failed | Status::Ready => {
                 format!("To try again call {RESUME_TOOL}, with a `note` if you can help; after a fix by hand, with `audit_only`. Or revise the plan with {PLAN_TOOL}.")

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
 use super::{Check, Criterion, Domain, InvalidPlan, Plan};
-use crate::text::excerpt;
+use crate::text::{excerpt, is_hidden, visible};
 use crate::tools::is_own_tool;
 
 const MAX_DOMAINS: usize = 100;
@@ -37,7 +37,7 @@ struct WrittenDomain {
 pub(crate) fn is_plain_id(id: &str) -> bool {
     id.len() <= 64
         && id.starts_with(|c: char| c.is_alphanumeric() || c == '_')
-        && id.chars().all(|c| c.is_alphanumeric() || "._-".contains(c))
+        && id.chars().all(|c| (c.is_alphanumeric() && !is_hidden(c)) || "._-".contains(c))
 }
 
 pub(crate) fn is_within_depth(json: &Json, room: usize) -> bool {
@@ -69,7 +69,9 @@ struct Faults(Vec<String>);
 
 impl Faults {
     fn unless(&mut self, is_fine: bool, place: &str, fault: impl std::fmt::Display) {
-        self.0.extend((!is_fine).then(|| format!("{place}{}", excerpt(&fault.to_string(), 500))));
+        // A fault can quote the plan, and is shown on a terminal.
+        let line = || visible(&excerpt(&fault.to_string(), 500)).replace('\n', "\\n");
+        self.0.extend((!is_fine).then(|| format!("{place}{}", line())));
     }
 
     fn read<T: DeserializeOwned>(&mut self, place: &str, json: Json) -> Option<T> {
@@ -105,6 +107,17 @@ impl Plan {
                 Self::MAX_BYTES
             )]));
         }
+        Self::read(json)
+    }
+
+    /// The fields are public, so a plan may have changed since it was read.
+    pub(crate) fn checked_again(self) -> Result<Self, InvalidPlan> {
+        let json = serde_json::to_value(self).unwrap_or_default();
+        // The size is not measured again, because writing out `needs` has added to it.
+        if is_within_depth(&json, MAX_DEPTH) { Self::read(json) } else { Self::from_json(json) }
+    }
+
+    fn read(json: Json) -> Result<Self, InvalidPlan> {
         let mut faults = Faults::default();
         let Some(WrittenPlan { goal, domains: written }) = faults.read("", json) else {
             return faults.or(None);

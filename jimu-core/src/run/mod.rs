@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::store::StoreError;
-use crate::{Approval, Audit, Cause, Domain, Event, Plan, Progress, ProgressState, Revision};
+use crate::{Approval, Audit, Cause, Domain, Error, Event, Plan, Progress, ProgressState, Revision, Verdict};
 
 /// Where a run stands. It does no I/O and reads no clock: [`decide`](Self::decide) turns a command into
 /// events, [`apply`](Self::apply) takes them in, and [`job`](Self::job) says what should be going on.
@@ -23,6 +23,8 @@ pub struct Run {
     domains: HashMap<String, DomainRun>,
     is_cancelled: bool,
     was_just_rejected: bool,
+    /// The run as it is stored, if this one shows a crash that is not.
+    stored: Option<Box<Run>>,
 }
 
 /// What has become of one domain.
@@ -41,6 +43,8 @@ pub struct DomainRun {
     pub notes: Vec<String>,
     /// Attempts before this one were made for another version of the domain, or have passed.
     pub(crate) first_open_attempt: usize,
+    /// How many attempts were made for another version of the domain.
+    pub(crate) outdated_attempts: usize,
     /// Automatic retries since a person last started it.
     retries: u32,
 }
@@ -161,6 +165,7 @@ impl Run {
             output: None,
             notes: Vec::new(),
             first_open_attempt: 0,
+            outdated_attempts: 0,
             retries: 0,
         };
         self.domains.get(id).unwrap_or(&UNREACHED)
@@ -213,11 +218,26 @@ impl Run {
         })
     }
 
+    /// The run as it will be once its owner's death is recorded.
+    pub(crate) fn with_presumed_crash(self) -> Result<Self, Error> {
+        let mut shown = self.clone();
+        self.decide(Command::Crashed)?.iter().try_for_each(|event| shown.apply(event))?;
+        Ok(Self { length: self.length, stored: Some(Box::new(self)), ..shown })
+    }
+
+    /// What is to be stored must be decided from stored events alone.
+    pub(crate) fn forget_presumed_crash(&mut self) {
+        if let Some(stored) = self.stored.take() {
+            *self = *stored;
+        }
+    }
+
     /// Takes in the next event.
     ///
     /// # Errors
     /// It cannot follow the events before, so the log is damaged.
     pub fn apply(&mut self, event: &Event) -> Result<(), StoreError> {
+        self.forget_presumed_crash();
         let applied = match event {
             Event::Plan(revision) => self.apply_revision(revision),
             Event::Progress(progress) => self.apply_progress(progress),
@@ -252,7 +272,12 @@ impl Run {
             let untouched = self.untouched_by(&revision.plan);
             for (_, changed) in self.domains.iter_mut().filter(|(id, _)| !untouched.contains(&id.as_str())) {
                 let attempts = std::mem::take(&mut changed.attempts);
-                *changed = DomainRun { first_open_attempt: attempts.len(), attempts, ..DomainRun::default() };
+                *changed = DomainRun {
+                    first_open_attempt: attempts.len(),
+                    outdated_attempts: attempts.len(),
+                    attempts,
+                    ..DomainRun::default()
+                };
             }
             self.approved = Some(revision.clone());
         }
@@ -263,6 +288,12 @@ impl Run {
     fn apply_progress(&mut self, progress: &Progress) -> Option<()> {
         let Progress { domain: id, attempt: number, state, cause, detail, note, output } = progress.clone();
         self.approved.as_ref()?.plan.domains.iter().find(|domain| domain.id == id)?;
+        let so_far = self.domain(&id);
+        let under_way = so_far.attempts.last().filter(|last| last.state == ProgressState::Running);
+        let conclusion = under_way.and_then(|attempt| attempt.audit.as_ref()).map(|audit| audit.conclusion);
+        // Only an audit can pass a domain, and an attempt must end before the next begins.
+        (state != ProgressState::Passed || conclusion == Some(Verdict::Pass)).then_some(())?;
+        under_way.is_none_or(|attempt| attempt.number == number).then_some(())?;
         let domain = self.domains.entry(id).or_default();
         let is_new = state == ProgressState::Running && number as usize == domain.attempts.len() + 1;
         if is_new {

@@ -85,9 +85,11 @@ fn transaction<T>(
 
 /// Whether the database is still empty. One that is not ours, or is newer, is refused before anything is written.
 fn is_new(connection: &mut dyn Connection) -> Result<bool, StoreError> {
-    match (number(connection, "PRAGMA application_id", &[])?, number(connection, "PRAGMA user_version", &[])?)
-    {
-        (_, newer) if newer > SCHEMA_VERSION => Err(StoreError::NewerFormat(newer)),
+    // Both are signed, so another program's may be negative.
+    let mut header =
+        |field| number(connection, &format!("SELECT {field} & 0xffffffff FROM pragma_{field}"), &[]);
+    match (header("application_id")?, header("user_version")?) {
+        (APPLICATION_ID, newer) if newer > SCHEMA_VERSION => Err(StoreError::NewerFormat(newer)),
         (APPLICATION_ID, SCHEMA_VERSION) => Ok(false),
         (0, 0) if number(connection, "SELECT count(*) FROM sqlite_schema", &[])? == 0 => Ok(true),
         _ => Err(StoreError::Damaged(format!("{DATABASE} is not a Jimu database"))),
@@ -103,7 +105,8 @@ fn create_tables(connection: &mut dyn Connection) -> Result<(), StoreError> {
         let statements = [
             "CREATE TABLE runs (id TEXT NOT NULL UNIQUE, caller TEXT NOT NULL)",
             "CREATE INDEX runs_by_caller ON runs (caller)",
-            "CREATE TABLE events (run TEXT NOT NULL, sequence INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (run, sequence)) WITHOUT ROWID",
+            // With rowids, so that a search reads only the keys and not every long body on its way.
+            "CREATE TABLE events (run TEXT NOT NULL, sequence INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (run, sequence))",
             &format!("PRAGMA application_id = {APPLICATION_ID}"),
             &format!("PRAGMA user_version = {SCHEMA_VERSION}"),
         ];

@@ -4,7 +4,7 @@ mod brief;
 mod proposal;
 mod report;
 
-use agent_jit_adapter::printable;
+use agent_jit_adapter::is_unprintable;
 pub use brief::{Brief, Role};
 pub use proposal::Proposal;
 use serde_json::Value as Json;
@@ -31,6 +31,26 @@ fn output_text(output: &Json) -> String {
     output.as_str().map_or_else(|| output.to_string(), str::to_owned)
 }
 
+/// Whether a screen would act on `c`, or show nothing where a model reads something.
+pub(crate) fn is_hidden(c: char) -> bool {
+    let is_filler = matches!(c, '\u{115f}' | '\u{1160}' | '\u{3164}' | '\u{ffa0}');
+    let is_blank =
+        matches!(c, '\u{ad}' | '\u{180e}' | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{e0000}'..='\u{e0fff}');
+    is_filler || is_blank || is_unprintable(c)
+}
+
+/// `text` with its [hidden](is_hidden) characters as JSON escapes.
+pub(crate) fn visible(text: &str) -> String {
+    text.chars().fold(String::with_capacity(text.len()), |mut shown, c| {
+        if is_hidden(c) {
+            shown.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        } else {
+            shown.push(c);
+        }
+        shown
+    })
+}
+
 /// `text` for a screen, after `label`. Every row of it starts with a bar, however it is broken or
 /// padded, so none can pose as one of Jimu's own on a screen 80 columns wide.
 fn quoted(label: &str, text: &str) -> String {
@@ -38,10 +58,12 @@ fn quoted(label: &str, text: &str) -> String {
     let width = |text: &str| text.chars().map(|c| if c < '\u{1100}' { 1 } else { 2 }).sum::<usize>();
     let room = COLUMNS.saturating_sub(label.len() + 2).max(20);
     let mut rows = Vec::new();
-    for line in printable(&text.replace("\r\n", "\n")).replace('\t', "    ").trim_end().split('\n') {
+    for line in visible(&text.replace("\r\n", "\n")).replace('\t', "    ").trim_end().split('\n') {
         let mut row = String::new();
-        let pieces =
-            line.split_inclusive(' ').flat_map(|word| word.split_inclusive(move |_| width(word) > room));
+        let pieces = line.split_inclusive(' ').flat_map(|word| {
+            let is_too_long = width(word) > room;
+            word.split_inclusive(move |_| is_too_long)
+        });
         for piece in pieces {
             if width(&row) + width(piece) > room {
                 rows.push(std::mem::take(&mut row));

@@ -24,12 +24,12 @@ impl Run {
         let untouched = self.untouched_by(&revision.plan);
         let is_kept =
             |id: &str| untouched.contains(&id) && self.domain(id).state == Some(ProgressState::Passed);
-        let setup = revision
-            .setup
-            .as_object()
-            .into_iter()
-            .flatten()
-            .map(|(name, value)| quoted(&format!("{name:<12}"), &super::output_text(value)));
+        let row = |name: &str, value| quoted(&format!("{name:<12}"), &super::output_text(value));
+        let setup = match &revision.setup {
+            Json::Null => Vec::new(),
+            Json::Object(fields) => fields.iter().map(|(name, value)| row(name, value)).collect(),
+            other => vec![row("Setup", other)],
+        };
         let heading = format!("Run {}, revision {}", self.id(), revision.revision);
         let lines = [heading].into_iter().chain(setup).chain([describe(&revision.plan, is_kept)]);
         Some(Proposal { run: self.id().to_owned(), text: lines.collect::<Vec<_>>().join("\n"), revision })

@@ -78,8 +78,7 @@ impl Run {
                 so_far.state.map_or("waiting".to_owned(), |state| word(&state))
             ));
             for attempt in so_far.attempts.iter().skip(so_far.attempts.len().saturating_sub(attempts)) {
-                let is_this_version =
-                    attempt.number as usize >= so_far.first_open_attempt && so_far.state.is_some();
+                let is_this_version = attempt.number as usize > so_far.outdated_attempts;
                 describe_attempt(&mut lines, attempt, Some(domain).filter(|_| is_this_version), text_bytes);
             }
             lines.extend(
