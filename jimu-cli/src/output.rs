@@ -59,12 +59,6 @@ impl From<Error> for Failure {
             Error::Refused(Refusal::Finished | Refusal::BadFrom(_)) => {
                 error.to_string().replacen("`from`", "--from", 1)
             }
-            // A fault may quote the plan, which must not get a line of its own.
-            Error::Invalid(invalid) => {
-                invalid.faults().iter().fold("the plan is not valid:".to_owned(), |text, fault| {
-                    format!("{text}\n- {}", fault.replace('\n', "\\n"))
-                })
-            }
             _ => error.to_string(),
         };
         Self::new(exit, message)
