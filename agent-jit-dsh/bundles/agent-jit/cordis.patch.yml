@@ -1,0 +1,3 @@
+- insert:
+    - id: agent-jit-dsl
+      name: agent-jit-dsh

@@ -1,0 +1,5 @@
+- insert:
+    - id: jimu-domain
+      name: jimu-dsh/domain
+    - id: jimu-orchestrator
+      name: jimu-dsh/orchestrator

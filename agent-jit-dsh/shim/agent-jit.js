@@ -1,0 +1,56 @@
+// The `agent-jit-dsl` plugin.
+
+import { toJson } from "./instance.js";
+import { mount } from "./mount.js";
+import { notice } from "./nested.js";
+
+/** @import { Agent, Context } from "./dsh.js" */
+/** @import { Instance } from "./instance.js" */
+
+export const name = "agent-jit-dsl";
+export const inject = ["tools", "systemPrompt"];
+
+const output = {
+  schema: {},
+  /** @type {(input: unknown, value: unknown) => object[]} */
+  render: (_, value) => [{ type: "text", text: typeof value === "string" ? value : toJson(value) }],
+};
+
+/**
+ * @param {Context} context
+ * @param {unknown} config
+ */
+export function apply(context, config) {
+  return mount(context, config, {
+    name,
+    output,
+    extend({ systemPrompt, hasReminder }, instance) {
+      if (systemPrompt) context.systemPrompt.section({ name, order: 350, text: systemPrompt });
+      if (hasReminder) remind(context, instance);
+    },
+  });
+}
+
+/**
+ * Delivers the bridge's routing reminder, at most once to an agent for each message from the user.
+ * @param {Context} context
+ * @param {() => Instance} instance
+ */
+function remind(context, instance) {
+  /** @type {WeakSet<Agent>} */
+  const reminded = new WeakSet();
+  context.on("agent/pre-step", ({ agent, messages }, next) => {
+    if (messages.some((message) => message.source.kind === "user")) reminded.delete(agent);
+    return next();
+  });
+  context.on("tools/post-execute", async ({ agent, parent, name: tool }, result, next) => {
+    const decision = await next();
+    if (!agent || parent !== undefined || result.isError || decision.kind === "block" || reminded.has(agent)) return decision;
+    if (!context.tools.get("jit_execute_program", agent)) return decision;
+    const text = instance().enter((bridge) => bridge.reminder(tool, toJson(result.value)));
+    if (!text) return decision;
+    reminded.add(agent);
+    const reminder = notice(name, "A program could take it from here", [{ type: "text", text }]);
+    return { ...decision, additionalContexts: [...(decision.additionalContexts ?? []), reminder] };
+  });
+}

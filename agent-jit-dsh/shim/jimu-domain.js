@@ -1,0 +1,24 @@
+// The `jimu-domain` plugin: where plans and their events are kept.
+
+import { isAbsolute } from "node:path";
+
+/** @import { Context } from "./dsh.js" */
+
+export const name = "jimu-domain";
+
+/**
+ * A bad configuration is reported by each call that needs the store, so that DSH still boots.
+ * @param {Context} context
+ * @param {unknown} config
+ */
+export function apply(context, config) {
+  const { stateDirectory = context.get("dshHomePath")?.("jimu"), ...others } = Object(config);
+  const [unknown] = Object.keys(others);
+  context.provide("jimuState", {
+    directory() {
+      if (unknown === undefined && typeof stateDirectory === "string" && isAbsolute(stateDirectory)) return stateDirectory;
+      const fault = unknown === undefined ? "`stateDirectory` must be an absolute path" : `\`${unknown}\` is not an option; the only one is \`stateDirectory\``;
+      throw new Error(`The plugin ${name} is off until the user fixes its configuration: ${fault}`);
+    },
+  });
+}

@@ -1,0 +1,136 @@
+//! The plugin's options. DSH replaces a whole configuration, so the defaults are here.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use agent_jit_core::Limits;
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use crate::config::{default_read_only_tools, present, read, seconds};
+
+/// Options of the TypeScript Agent JIT that this plugin does not have, with what takes their place.
+const REFUSED: [(&str, &str); 4] = [
+    ("providers", "set `experimentMode: true` for the sample tools, or mount a real GitHub tool in DSH"),
+    (
+        "dsl.describeDslReference",
+        "use `dsl.routingPrompt: trigger`, which puts the manual in jit_describe_tools' answers",
+    ),
+    (
+        "dsl.systemPromptReference",
+        "there is one manual; `dsl.systemPrompt: true` adds it to the system prompt",
+    ),
+    ("dsl.guidance", "the manual has its example; add others with a system prompt section of your own"),
+];
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct Config {
+    #[serde(default)]
+    pub(super) experiment_mode: bool,
+    #[serde(default, deserialize_with = "present")]
+    pub(super) host_tools: Option<Vec<String>>,
+    #[serde(default)]
+    pub(super) exclude_host_tools: Vec<String>,
+    #[serde(default = "default_read_only_tools")]
+    pub(super) read_only_tools: Vec<String>,
+    #[serde(default)]
+    pub(super) dsl: Dsl,
+    #[serde(default)]
+    pub(super) limits: GivenLimits,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct Dsl {
+    pub(super) signature_in_description: SignatureMode,
+    pub(super) describe_tools: bool,
+    pub(super) routing_prompt: RoutingPrompt,
+    pub(super) system_prompt: bool,
+    pub(super) routing_reminder: ReminderMode,
+    pub(super) routing_reminder_min_list_length: usize,
+    pub(super) routing_reminder_exclude: Vec<String>,
+}
+
+impl Default for Dsl {
+    fn default() -> Self {
+        Self {
+            signature_in_description: SignatureMode::Inline,
+            describe_tools: true,
+            routing_prompt: RoutingPrompt::ToolEmbedded,
+            system_prompt: false,
+            routing_reminder: ReminderMode::OnList,
+            routing_reminder_min_list_length: 2,
+            routing_reminder_exclude: vec!["read".to_owned(), "read_image".to_owned()],
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum SignatureMode {
+    Inline,
+    None,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum RoutingPrompt {
+    ToolEmbedded,
+    ToolEmbeddedMini,
+    Trigger,
+    Baseline,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum ReminderMode {
+    OnList,
+    None,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct GivenLimits {
+    source_bytes: Option<usize>,
+    calls: Option<usize>,
+    effects: Option<usize>,
+    steps: Option<u64>,
+    memory_bytes: Option<usize>,
+    #[serde(deserialize_with = "seconds")]
+    run_seconds: Option<Duration>,
+    #[serde(deserialize_with = "seconds")]
+    call_seconds: Option<Duration>,
+    in_flight: Option<usize>,
+    in_flight_per_tool: HashMap<String, usize>,
+    result_bytes: Option<usize>,
+}
+
+impl GivenLimits {
+    pub(super) fn over_defaults(self) -> Limits {
+        let default = Limits::default();
+        Limits {
+            source_bytes: self.source_bytes.unwrap_or(default.source_bytes),
+            calls: self.calls.unwrap_or(default.calls),
+            effects: self.effects.unwrap_or(default.effects),
+            steps: self.steps.unwrap_or(default.steps),
+            memory_bytes: self.memory_bytes.unwrap_or(default.memory_bytes),
+            run_time: self.run_seconds.unwrap_or(default.run_time),
+            call_time: self.call_seconds.unwrap_or(default.call_time),
+            in_flight: self.in_flight.unwrap_or(default.in_flight),
+            in_flight_per_tool: self.in_flight_per_tool,
+            result_bytes: self.result_bytes.unwrap_or(default.result_bytes),
+        }
+    }
+}
+
+impl Config {
+    pub(super) fn read(json: &str) -> Result<Self, String> {
+        let given: Json = serde_json::from_str(json).unwrap_or_default();
+        let is_given = |option: &str| option.split('.').try_fold(&given, |json, key| json.get(key)).is_some();
+        match REFUSED.iter().find(|(option, _)| is_given(option)) {
+            Some((option, instead)) => Err(format!("`{option}` is not supported: {instead}")),
+            None => read(json),
+        }
+    }
+}
