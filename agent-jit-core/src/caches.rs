@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashMapExt};
 use regex::Regex;
 
 use crate::error::Fallible;
@@ -12,7 +12,7 @@ use crate::value::{List, Text, Value};
 
 #[derive(Default)]
 pub(crate) struct Caches {
-    members: Recent<List, Option<(HashSet<Value>, Charge)>>,
+    members: Recent<List, Option<(HashMap<Value, Occurrences>, Charge)>>,
     characters: Recent<Text, CharacterIndex>,
     pub(crate) regexes: Recent<(Text, i64), Arc<Regex>>,
 }
@@ -46,34 +46,74 @@ impl<Key, Entry> Recent<Key, Entry> {
     }
 }
 
-/// `item in list`. A long list gets a hash index the second time it is searched.
+#[derive(Clone, Copy, Default)]
+struct Occurrences {
+    /// Means nothing where `count` is 0.
+    first: usize,
+    count: usize,
+}
+
+/// Where `item` is in `list`, if that has a hash index. A long list gets one the second time it is searched.
 #[expect(clippy::mutable_key_type, reason = "only a value's memory charge is mutable, and it is not hashed")]
-pub(crate) fn contains(meter: &mut Meter, list: &List, item: &Value) -> Fallible<bool> {
+fn look_up(meter: &mut Meter, list: &List, item: &Value) -> Fallible<Option<Occurrences>> {
     const WORTH_INDEXING: usize = 16;
+    if list.len() < WORTH_INDEXING {
+        return Ok(None);
+    }
     meter.walk(item)?;
-    let is_long = list.len() >= WORTH_INDEXING;
-    match is_long.then(|| meter.caches.members.find(|known| known.is_same(list))).flatten() {
-        Some(Some((members, _))) => Ok(members.contains(item)),
+    match meter.caches.members.find(|known| known.is_same(list)) {
+        Some(Some((members, _))) => Ok(Some(members.get(item).copied().unwrap_or_default())),
         Some(None) => {
-            let charge = meter.charge(list.len() * 2 * size_of::<Value>())?;
+            let charge = meter.charge(list.len() * 2 * size_of::<(Value, Occurrences)>())?;
             meter.walk(&Value::List(list.clone()))?;
-            let members: HashSet<Value> = list.iter().collect();
-            let found = members.contains(item);
-            meter.caches.members.insert(list.clone(), Some((members, charge)));
-            Ok(found)
+            let mut members = HashMap::with_capacity(list.len());
+            for (at, member) in list.iter().enumerate() {
+                members.entry(member).or_insert(Occurrences { first: at, count: 0 }).count += 1;
+            }
+            let found = members.get(item).copied().unwrap_or_default();
+            if let Some(entry) = meter.caches.members.find(|known| known.is_same(list)) {
+                *entry = Some((members, charge));
+            }
+            Ok(Some(found))
         }
         None => {
-            if is_long {
-                meter.caches.members.retain(List::is_shared);
-                meter.caches.members.insert(list.clone(), None);
-            }
-            for member in list.iter() {
-                if member.equals(item, meter)? {
-                    return Ok(true);
-                }
-            }
-            Ok(false)
+            meter.caches.members.retain(List::is_shared);
+            meter.caches.members.insert(list.clone(), None);
+            Ok(None)
         }
+    }
+}
+
+/// `item in list`.
+pub(crate) fn contains(meter: &mut Meter, list: &List, item: &Value) -> Fallible<bool> {
+    item_position(meter, list, item, 0).map(|found| found.is_some())
+}
+
+/// The first position of `item`, from `start` on.
+pub(crate) fn item_position(
+    meter: &mut Meter,
+    list: &List,
+    item: &Value,
+    start: usize,
+) -> Fallible<Option<usize>> {
+    match look_up(meter, list, item)? {
+        Some(Occurrences { count: 0, .. }) => return Ok(None),
+        Some(Occurrences { first, .. }) if first >= start => return Ok(Some(first)),
+        _ => {}
+    }
+    for at in start..list.len() {
+        if list.at(at).equals(item, meter)? {
+            return Ok(Some(at));
+        }
+    }
+    Ok(None)
+}
+
+/// How often `item` occurs.
+pub(crate) fn item_count(meter: &mut Meter, list: &List, item: &Value) -> Fallible<usize> {
+    match look_up(meter, list, item)? {
+        Some(known) => Ok(known.count),
+        None => list.iter().try_fold(0, |count, member| Ok(count + usize::from(member.equals(item, meter)?))),
     }
 }
 

@@ -93,7 +93,12 @@ fn parse_csv(meter: &mut Meter, args: Args<'_>) -> Fallible<Value> {
         };
         if record.len() != *width {
             let line = record.position().map_or(0, csv::Position::line);
-            bail!("line {line} has {} fields, but the header has {width}", record.len());
+            let advice = if *width == 1 {
+                "; pass another delimiter, as in parse_csv(text, \";\"), or drop any title line"
+            } else {
+                ""
+            };
+            bail!("line {line} has {} fields, but the header has {width}{advice}", record.len());
         }
         let cells = record.iter().map(|cell| Value::text(meter, cell)).collect::<Fallible<Vec<_>>>()?;
         rows.push(Object::new(meter, keys, cells)?.into())?;

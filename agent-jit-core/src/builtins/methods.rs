@@ -2,6 +2,7 @@
 
 use super::rows::{pair_of, pair_types};
 use super::{Args, Builtin, Parameter, Types, any, function, number, text};
+use crate::caches::{character_count, characters, item_count, item_position};
 use crate::diagnostic::Code;
 use crate::error::{Fallible, RunError, bail};
 use crate::meter::Meter;
@@ -156,9 +157,7 @@ pub(super) const ALL: &[Builtin] = &[
         |_| Type::Int,
         |meter, args| {
             let count = match args.get(0) {
-                Value::List(items) => items.iter().try_fold(0, |count, item| {
-                    item.equals(args.get(1), meter).map(|same| count + usize::from(same))
-                })?,
+                Value::List(items) => item_count(meter, items, args.get(1))?,
                 _ => args.scanned_text(meter, 0)?.matches(&**args.text(1)?).count(),
             };
             Ok(Value::count(count))
@@ -326,17 +325,19 @@ fn position(meter: &mut Meter, args: Args<'_>) -> Fallible<Option<usize>> {
         if start < 0 { length.saturating_sub(distance) } else { distance }
     };
     if let Value::List(items) = args.get(0) {
-        let found = |(at, item): (usize, Value)| {
-            item.equals(args.get(1), meter).map(|same| same.then_some(at)).transpose()
-        };
-        return items.iter().enumerate().skip(skipped(items.len())).find_map(found).transpose();
+        return item_position(meter, items, args.get(1), skipped(items.len()));
     }
-    let text = args.scanned_text(meter, 0)?;
-    let (skipped, wanted) = (skipped(text.chars().count()), args.text(1)?);
-    let offset = text.char_indices().map(|(offset, _)| offset).chain([text.len()]).nth(skipped);
-    Ok(offset
-        .and_then(|offset| text.get(offset..)?.split_once(&**wanted))
-        .map(|(before, _)| skipped + before.chars().count()))
+    let (text, wanted) = (args.text(0)?, args.scanned_text(meter, 1)?);
+    let length = character_count(meter, text)?;
+    let skipped = skipped(length);
+    if skipped > length {
+        return Ok(None);
+    }
+    // Only what is read is paid for, so stepping through a text with `start` is linear.
+    let rest = characters(meter, text, skipped..length)?;
+    let before = rest.split_once(wanted).map(|(before, _)| before);
+    meter.scan(before.unwrap_or(rest).len())?;
+    Ok(before.map(|before| skipped + before.chars().count()))
 }
 
 fn entry_types(types: Types<'_>) -> (Type, Type) {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use regex::{Captures, Match, Regex};
+use regex_syntax::hir::{Class, Hir, HirKind};
 
 use super::{Args, Builtin, Objection, Parameter, Types, function, number, text};
 use crate::diagnostic::Code;
@@ -152,8 +153,20 @@ fn translate(pattern: &str, flags: i64) -> String {
     out
 }
 
-fn syntax_fault(pattern: &str) -> Option<String> {
-    let reason = match regex_syntax::parse(pattern).err()? {
+/// About how many states a pattern compiles to. `\w{50}` is short to write and has tens of thousands.
+fn compiled_size(pattern: &Hir) -> usize {
+    match pattern.kind() {
+        HirKind::Literal(literal) => literal.0.len(),
+        HirKind::Class(Class::Unicode(class)) => class.ranges().len(),
+        HirKind::Repetition(repeated) => {
+            compiled_size(&repeated.sub).saturating_mul(repeated.max.unwrap_or(repeated.min).max(1) as usize)
+        }
+        other => other.subs().iter().map(compiled_size).fold(1, usize::saturating_add),
+    }
+}
+
+fn syntax_fault(error: regex_syntax::Error) -> String {
+    let reason = match error {
         regex_syntax::Error::Parse(error) => error.kind().to_string(),
         regex_syntax::Error::Translate(error) => error.kind().to_string(),
         other => other.to_string(),
@@ -163,15 +176,14 @@ fn syntax_fault(pattern: &str) -> Option<String> {
     } else {
         ""
     };
-    Some(format!("bad pattern: {reason}{advice}"))
+    format!("bad pattern: {reason}{advice}")
 }
 
 fn check_pattern(types: Types<'_>) -> Option<Objection> {
     let pattern = types.literal(0)?.as_text()?;
     // With flags that are not known yet, a comment in a verbose pattern could read as anything.
-    syntax_fault(&translate(pattern, 0))
-        .filter(|_| !pattern.contains('#'))
-        .map(|fault| (0, Code::InvalidArgument, fault))
+    let error = regex_syntax::parse(&translate(pattern, 0)).err().filter(|_| !pattern.contains('#'))?;
+    Some((0, Code::InvalidArgument, syntax_fault(error)))
 }
 
 /// Runs `work` with the pattern in argument 0, compiled once for each run, and the text in argument `subject`.
@@ -182,6 +194,9 @@ fn with_regex<T>(
     work: impl FnOnce(&mut Meter, &Regex, &str) -> Fallible<T>,
 ) -> Fallible<T> {
     const MAX_PATTERN_BYTES: usize = 1 << 20;
+    const STEPS_PER_STATE: usize = 10;
+    /// The engine gives up on a pattern at about this size.
+    const MAX_STATES: usize = 200_000;
     let (pattern, flags) = (args.text(0)?, args.optional(flags, Args::integer)?.unwrap_or(0) | anchors);
     let subject = args.scanned_text(meter, subject)?;
     meter.step(8).and_then(|()| meter.scan(pattern.len()))?;
@@ -193,9 +208,8 @@ fn with_regex<T>(
     }
     meter.step(2_000 + 50 * pattern.len()).and_then(|()| meter.checkpoint())?;
     let plain = translate(pattern, flags);
-    if let Some(fault) = syntax_fault(&plain) {
-        bail!("{fault}");
-    }
+    let parsed = regex_syntax::parse(&plain).map_err(|error| RunError::data(syntax_fault(error)))?;
+    meter.step(STEPS_PER_STATE * compiled_size(&parsed).min(MAX_STATES))?;
     let anchor = |flag, text| if flags & flag != 0 { text } else { "" };
     // The line break ends any comment in a verbose pattern, and is itself skipped.
     let ending = if flags & VERBOSE != 0 || plain.starts_with("(?x") { "\n" } else { "" };

@@ -34,3 +34,28 @@ async fn the_source_and_nesting_limits_reject_the_program() {
         assert!(rejection.contains(words), "{rejection}");
     }
 }
+
+/// Each of these would take tens of millions of steps if every lookup started over.
+#[tokio::test(start_paused = true)]
+async fn repeated_lookups_in_one_value_are_linear() {
+    let limits = Limits { steps: 1_000_000, ..Limits::default() };
+    let values = "xs = [i // 2 for i in range(10000)]\ntext = 'é line,' * 10000";
+    for test in [
+        "(i in xs) == (i < 5000)",
+        "xs.count(i / 2) == (0 if i % 2 else 2)",
+        "xs.find(i) == (i * 2 if i < 5000 else -1)",
+        "xs.index(i // 2, i) == i",
+        "text.find(',', i * 7) == i * 7 + 6",
+    ] {
+        let source = format!("{values}\nreturn all({test} for i in range(10000))");
+        assert_eq!(brief(&Bench::with(limits.clone()).run(&source).await), "true", "{test}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_pattern_costs_steps_by_its_compiled_size() {
+    let bench = Bench::with(Limits { steps: 100_000, ..Limits::default() });
+    assert_eq!(brief(&bench.run("return re.search('[a-z]{50}', 'a')").await), "null");
+    let outcome = bench.run(r"return re.search(r'\w{50}', 'a')").await;
+    assert_fails(&outcome, ErrorKind::Limit, "evaluation step limit");
+}
