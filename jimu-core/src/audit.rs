@@ -94,7 +94,7 @@ async fn run_check(host: &dyn Executor, context: &CallContext, check: &Check, id
             // Some tools answer with JSON as text, as a program does.
             let parsed = result.as_str().and_then(|text| serde_json::from_str(text).ok());
             let holds = contains(&result, &check.expect)
-                || parsed.is_some_and(|parsed| contains(&parsed, &check.expect));
+                || parsed.as_ref().is_some_and(|parsed| contains(parsed, &check.expect));
             let (verdict, verb) =
                 if holds { (Verdict::Pass, "contains") } else { (Verdict::Fail, "does not contain") };
             (
@@ -102,7 +102,7 @@ async fn run_check(host: &dyn Executor, context: &CallContext, check: &Check, id
                 format!(
                     "The result {verb} {}: {}",
                     check.expect,
-                    excerpt(&result.to_string(), if holds { 600 } else { 4000 })
+                    excerpt(&parsed.as_ref().unwrap_or(&result).to_string(), if holds { 600 } else { 4000 })
                 ),
             )
         }
