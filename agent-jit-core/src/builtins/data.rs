@@ -62,6 +62,8 @@ fn parse_csv(meter: &mut Meter, args: Args<'_>) -> Fallible<Value> {
     let &[delimiter] = args.optional(1, Args::text)?.map_or(",", |text| text).as_bytes() else {
         bail!("the delimiter must be one ASCII character");
     };
+    // A reader builds its state table before it reads anything.
+    meter.step(500)?;
     let mut reader = csv::ReaderBuilder::new()
         .delimiter(delimiter)
         .has_headers(false)

@@ -1,6 +1,7 @@
 //! Python's `re` functions, on an engine that does not backtrack.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use regex::{Captures, Match, Regex};
 use regex_syntax::hir::{Class, Hir, HirKind};
@@ -221,6 +222,32 @@ fn with_regex<T>(
     work(meter, &regex, subject)
 }
 
+/// Watches a series of searches in one text. Each is linear, but a pattern can make every one of them
+/// read to the end. The engine does not say how much it read, so only the clock shows this.
+struct Pace {
+    allowed: Duration,
+    time_left_at_start: Option<Duration>,
+}
+
+impl Pace {
+    /// Far more than one pass over `subject` takes.
+    fn over(subject: &str) -> Self {
+        Self { allowed: Duration::from_secs(5 + subject.len() as u64 / 1_000_000), time_left_at_start: None }
+    }
+
+    fn check(&mut self, meter: &Meter, match_index: usize) -> Fallible<()> {
+        if match_index % 256 != 255 {
+            return Ok(());
+        }
+        meter.checkpoint()?;
+        let time_left = meter.time_left();
+        if self.time_left_at_start.get_or_insert(time_left).saturating_sub(time_left) > self.allowed {
+            return Err(RunError::limit("pattern matching time", format_args!("{:?}", self.allowed)));
+        }
+        Ok(())
+    }
+}
+
 /// Python's `$` also matches before a final line break, which is what a command's output ends with.
 /// The break is left out unless the pattern itself takes it, as `\s+$` does.
 fn up_to_final_break<'t>(meter: &mut Meter, regex: &Regex, subject: &'t str) -> Fallible<&'t str> {
@@ -231,19 +258,17 @@ fn up_to_final_break<'t>(meter: &mut Meter, regex: &Regex, subject: &'t str) -> 
     if flag_groups.any(|group| group.chars().take_while(char::is_ascii_lowercase).any(|flag| flag == 'm')) {
         return Ok(subject);
     }
+    let mut pace = Pace::over(subject);
     for (index, found) in regex.find_iter(subject).enumerate() {
         if found.end() == subject.len() && !found.is_empty() {
             return Ok(subject);
         }
-        if index % 256 == 255 {
-            meter.checkpoint()?;
-        }
+        pace.check(meter, index)?;
     }
     Ok(shorter)
 }
 
-/// Visits up to `cap` matches. Each search is linear, but a pattern can make every one of them read
-/// to the end of the text, so the run's time and cancellation are checked between them.
+/// Visits up to `cap` matches.
 fn for_each_match<'t>(
     meter: &mut Meter,
     regex: &Regex,
@@ -252,11 +277,10 @@ fn for_each_match<'t>(
     mut visit: impl FnMut(&mut Meter, Match<'t>, Option<&Captures<'t>>) -> Fallible<()>,
 ) -> Fallible<()> {
     let subject = up_to_final_break(meter, regex, subject)?;
+    let mut pace = Pace::over(subject);
     let mut step = |(index, (whole, groups)): (usize, (Match<'t>, Option<Captures<'t>>))| {
         meter.step(4 * regex.captures_len())?;
-        if index % 256 == 255 {
-            meter.checkpoint()?;
-        }
+        pace.check(meter, index)?;
         visit(meter, whole, groups.as_ref())
     };
     if regex.captures_len() == 1 {

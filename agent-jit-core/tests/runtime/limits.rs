@@ -1,6 +1,11 @@
 //! Each limit stops the run with an error that names it.
 
-use agent_jit_core::{ErrorKind, Limits};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use agent_jit_core::{Clock, Engine, ErrorKind, Limits};
+use futures::future::BoxFuture;
 
 use crate::bench::{Bench, assert_fails, brief};
 
@@ -57,5 +62,39 @@ async fn a_pattern_costs_steps_by_its_compiled_size() {
     let bench = Bench::with(Limits { steps: 100_000, ..Limits::default() });
     assert_eq!(brief(&bench.run("return re.search('[a-z]{50}', 'a')").await), "null");
     let outcome = bench.run(r"return re.search(r'\w{50}', 'a')").await;
+    assert_fails(&outcome, ErrorKind::Limit, "evaluation step limit");
+}
+
+/// Each reading is a tenth of a second after the last, so that all work looks slow.
+#[derive(Default)]
+struct RacingClock(AtomicU64);
+
+impl Clock for RacingClock {
+    fn unix_time(&self) -> Duration {
+        Duration::ZERO
+    }
+
+    fn elapsed(&self) -> Duration {
+        Duration::from_millis(self.0.fetch_add(100, Ordering::Relaxed))
+    }
+
+    fn sleep(&self, _: Duration) -> BoxFuture<'static, ()> {
+        Box::pin(std::future::pending())
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn slow_matching_is_stopped_long_before_the_run_time_is_up() {
+    let mut bench = Bench::new();
+    bench.engine = Engine::on_clock(Arc::new(RacingClock::default()));
+    assert_eq!(brief(&bench.run("return len(re.findall('a', 'a' * 1000))").await), "1000");
+    let outcome = bench.run("return len(re.findall('a', 'a' * 100000))").await;
+    assert_fails(&outcome, ErrorKind::Limit, "pattern matching time limit (5s)");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_tiny_csv_still_costs_its_reader() {
+    let bench = Bench::with(Limits { steps: 100_000, ..Limits::default() });
+    let outcome = bench.run("return sum(len(parse_csv(str(i))) for i in range(500))").await;
     assert_fails(&outcome, ErrorKind::Limit, "evaluation step limit");
 }
