@@ -12,7 +12,7 @@ use crate::value::{List, Text, Value};
 
 #[derive(Default)]
 pub(crate) struct Caches {
-    members: Recent<List, Option<(HashMap<Value, Occurrences>, Charge)>>,
+    members: Recent<List, Option<MemberIndex>>,
     characters: Recent<Text, CharacterIndex>,
     pub(crate) regexes: Recent<(Text, i64), Arc<Regex>>,
 }
@@ -45,6 +45,8 @@ impl<Key, Entry> Recent<Key, Entry> {
         self.0.retain(|(key, _)| is_in_use(key));
     }
 }
+
+type MemberIndex = (HashMap<Value, Occurrences>, Charge);
 
 #[derive(Clone, Copy, Default)]
 struct Occurrences {
