@@ -29,6 +29,7 @@ fn each_crate_knows_only_what_it_may() {
         ("agent-jit-core", &["agent-jit-adapter"], &outside_world),
         ("jimu-core", &["agent-jit-adapter"], &outside_world),
         ("jimu-cli", &["agent-jit-adapter", "agent-jit-process", "jimu-core"], &["rmcp", "reqwest"]),
+        ("agent-jit-dsh", &["agent-jit-adapter", "agent-jit-core", "jimu-core"], &outside_world),
         ("agent-jit-local", &["agent-jit-adapter", "agent-jit-core"], &["rmcp", "clap"]),
         ("agent-jit-process", &["agent-jit-adapter"], &["rmcp", "clap"]),
         (
