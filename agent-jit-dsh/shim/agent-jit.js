@@ -17,11 +17,12 @@ const output = {
 };
 
 /**
+ * It must be `async`: DSH takes a plain function for a constructor, and would start a turn before the tools exist.
  * @param {Context} context
  * @param {unknown} config
  */
-export function apply(context, config) {
-  return mount(context, config, {
+export async function apply(context, config) {
+  await mount(context, config, {
     name,
     output,
     extend({ systemPrompt, hasReminder }, instance) {
