@@ -46,7 +46,8 @@ function remind(context, instance) {
   });
   context.on("tools/post-execute", async ({ agent, parent, name: tool }, result, next) => {
     const decision = await next();
-    if (!agent || parent !== undefined || result.isError || decision.kind === "block" || reminded.has(agent)) return decision;
+    if (!agent || parent !== undefined || result.isError || decision.kind === "block" || reminded.has(agent))
+      return decision;
     if (!context.tools.get("jit_execute_program", agent)) return decision;
     const text = instance().enter((bridge) => bridge.reminder(tool, toJson(result.value)));
     if (!text) return decision;

@@ -65,7 +65,6 @@ export interface Context {
     execute(input: object): Promise<Result>;
   };
   systemPrompt: { section(section: { name: string; order: number; text: string }): unknown };
-  logger: { warn(message: string): void };
   get<Name extends keyof Services>(name: Name): Services[Name] | undefined;
   provide<Name extends keyof Services>(name: Name, service: Services[Name]): unknown;
   on<Name extends keyof Events>(name: Name, listener: Events[Name]): unknown;

@@ -36,6 +36,26 @@ export function toJson(value) {
   return JSON.stringify(value, (_, item) => (typeof item === "string" ? item.toWellFormed() : item));
 }
 
+/**
+ * JavaScript's numbers are not Rust's: DSH refuses -0, and an id above 2^53 would reach a tool as another id.
+ * @param {string} json
+ * @returns {Request}
+ */
+function toRequest(json) {
+  if (!/-0\b|\d{16}/.test(json)) return JSON.parse(json);
+  let rounded;
+  /** @type {(key: string, value: unknown, literal?: {source?: string}) => unknown} */
+  const revive = (_, value, { source = "" } = {}) => {
+    if (/^-?\d{16,}$/.test(source) && String(value) !== source) rounded = source;
+    return value === 0 ? 0 : value;
+  };
+  const request = JSON.parse(json, revive);
+  if (rounded === undefined || request.work?.kind !== "tool") return request;
+  throw Object.assign(new Error(`DSH would round the integer ${rounded}, so the call was not made`), {
+    reached: "tool",
+  });
+}
+
 /** @param {unknown} error */
 function toFault(error) {
   const { message = error, errcode, code, reached } = Object(error);
@@ -143,7 +163,7 @@ export class Instance {
   /** @param {string} json */
   #request(json) {
     try {
-      return toJson({ Ok: this.#answer(JSON.parse(json)) ?? null });
+      return toJson({ Ok: this.#answer(toRequest(json)) ?? null });
     } catch (error) {
       return toFault(error);
     }

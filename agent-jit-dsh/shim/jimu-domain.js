@@ -16,8 +16,12 @@ export function apply(context, config) {
   const [unknown] = Object.keys(others);
   context.provide("jimuState", {
     directory() {
-      if (unknown === undefined && typeof stateDirectory === "string" && isAbsolute(stateDirectory)) return stateDirectory;
-      const fault = unknown === undefined ? "`stateDirectory` must be an absolute path" : `\`${unknown}\` is not an option; the only one is \`stateDirectory\``;
+      if (unknown === undefined && typeof stateDirectory === "string" && isAbsolute(stateDirectory))
+        return stateDirectory;
+      const fault =
+        unknown === undefined
+          ? "`stateDirectory` must be an absolute path"
+          : `\`${unknown}\` is not an option; the only one is \`stateDirectory\``;
       throw new Error(`The plugin ${name} is off until the user fixes its configuration: ${fault}`);
     },
   });

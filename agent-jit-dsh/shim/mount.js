@@ -16,7 +16,7 @@ import { servicesOf } from "./services.js";
  */
 
 /**
- * Never throws, because that would stop DSH from booting.
+ * Never throws, because that would stop DSH from booting. Faults go to the console, because DSH prints nothing of its own log.
  * @param {Context} context
  * @param {unknown} config
  * @param {Plugin} plugin
@@ -31,11 +31,11 @@ export async function mount(context, config, plugin) {
 
     /** @type {Manifest} */
     const manifest = JSON.parse(current.enter((bridge) => bridge.manifest()) ?? "");
-    if (manifest.fault) context.logger.warn(manifest.fault);
+    if (manifest.fault) console.warn(manifest.fault);
     register(context, manifest, plugin, instance);
     plugin.extend?.(manifest, instance);
   } catch (error) {
-    context.logger.warn(`The plugin ${plugin.name} could not start: ${error}`);
+    console.warn(`The plugin ${plugin.name} could not start: ${error}`);
   }
 }
 

@@ -2,6 +2,8 @@
 
 import { randomUUID } from "node:crypto";
 
+import { toolsOf } from "./catalog.js";
+
 /** @import { Block, Context, Execution, Result } from "./dsh.js" */
 /** @import { ToolWork } from "./protocol.js" */
 
@@ -24,7 +26,7 @@ export function notice(plugin, summary, content) {
  * with an event that DSH does not know cannot be opened again, so there none is written.
  * @param {object} tools
  */
-export function storesDispatchEvents(tools) {
+function storesDispatchEvents(tools) {
   return String(Object.getPrototypeOf(tools)?.shapeDispatchLog).includes("tools/code-dispatch-log");
 }
 
@@ -36,7 +38,7 @@ function preview({ content }) {
 }
 
 export class NestedCalls {
-  #context;
+  #tools;
   #plugin;
   #canShow;
   /** @type {WeakMap<Execution, {calls: number, reads: number}>} */
@@ -49,9 +51,9 @@ export class NestedCalls {
    * @param {string} plugin
    */
   constructor(context, plugin) {
-    this.#context = context;
+    this.#tools = toolsOf(context);
     this.#plugin = plugin;
-    this.#canShow = storesDispatchEvents(context.tools);
+    this.#canShow = storesDispatchEvents(this.#tools);
     // DSH reports a refusal, a tool's own error and a result that a hook withheld all alike.
     context.on("tools/execute", async ({ parent, callId }, next) => {
       const progress = this.#progress.get(parent);
@@ -77,7 +79,15 @@ export class NestedCalls {
     const event = { rootCallId, parentCallId: outer.callId, subCallId: callId, name, arguments: input };
 
     session?.append("tool/code-dispatch-start", event);
-    const { result, reached } = await this.#execute({ callId, rootCallId, parent: token, agent, signal, name, arguments: input });
+    const { result, reached } = await this.#execute({
+      callId,
+      rootCallId,
+      parent: token,
+      agent,
+      signal,
+      name,
+      arguments: input,
+    });
     session?.append("tool/code-dispatch", { ...event, isError: result.isError, content: preview(result) });
 
     // A program cannot look at an image, so the model does.
@@ -94,7 +104,7 @@ export class NestedCalls {
     const progress = this.#progress.get(input.parent) ?? new Map();
     this.#progress.set(input.parent, progress.set(input.callId, "gate"));
     try {
-      const result = await this.#context.tools.execute(input);
+      const result = await this.#tools.execute(input);
       return { result, reached: progress.get(input.callId) };
     } finally {
       progress.delete(input.callId);
