@@ -1,0 +1,83 @@
+// Programs that are denied, are cancelled or fail, and going on from there.
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+
+import { Dsh, fixture } from "./harness/dsh.mjs";
+import { call, program } from "./harness/model.mjs";
+
+let dsh, web;
+before(async () => {
+  dsh = await Dsh.install("web", ["agent-jit"]);
+  web = await dsh.web({ patch: [fixture("probes")] });
+});
+after(() => dsh?.close());
+
+const append = (file) => `bash(command="echo once >> ${file}", description="Append")`;
+const runId = (reply) => reply.match(/resume: "([^"]+)"/)[1];
+
+test("a nested call waits for approval, and a denial stops the program despite try", async () => {
+  const session = await web.session();
+  const source = `answer = try(guarded(), "caught")\n${append("approved.txt")}\nreturn answer`;
+
+  const denied = await session.start([program(source)]);
+  const approval = await session.approval();
+  assert.equal(approval.toolName, "guarded");
+  await approval.deny();
+  assert.match((await denied.finished()).replies[0], /failed: line 1.*rejected/);
+  assert.equal(dsh.read("approved.txt"), undefined);
+
+  const allowed = await session.start([program(source)]);
+  await (await session.approval()).allow();
+  assert.deepEqual((await allowed.finished()).replies, ['"let through"']);
+  assert.equal(dsh.read("approved.txt"), "once\n");
+});
+
+test("cancelling the turn aborts the call in flight and starts no other", async () => {
+  const session = await web.session();
+  const turn = await session.start([program(`${append("before.txt")}\nhang()\n${append("after.txt")}\nreturn 1`)]);
+  await web.printed("hanging");
+  await session.cancel();
+  assert.equal((await turn.ended()).kind, "aborted");
+
+  const { replies, last } = await session.turn([program("return aborts()")]);
+  assert.deepEqual(replies, ["1"]);
+  assert.deepEqual([dsh.read("before.txt"), dsh.read("after.txt")], ["once\n", undefined]);
+  assert.match(last.texts("tool")[0], /done: line 1 bash/, "the model learns what had been done");
+});
+
+test("resuming a failed run does not repeat its effects", async () => {
+  dsh.write("present.txt", "here\n");
+  const source = (file) => `${append("resumed.txt")}\nreturn read(file_path="${file}").lines[0].text`;
+  const session = await web.session();
+  const failed = await session.turn([program(source("absent.txt"))]);
+  assert.match(failed.replies[0], /failed: line 2.*done: line 1 bash/s);
+
+  const resume = runId(failed.replies[0]);
+  const { replies } = await session.turn([program(source("present.txt")), program(source("present.txt"), { resume })]);
+  assert.match(replies[0], /resume.*fresh/s, "without `resume` it stops short of the repeat");
+  assert.match(replies[1], /"here"/);
+  assert.equal(dsh.read("resumed.txt"), "once\n");
+});
+
+test("a run belongs to its agent, and not to another session or a sub-agent", async () => {
+  const source = (end) =>
+    `secret = bash(command="echo private-$((6 * 7))", description="Tell").stdout.text\nreturn ${end}`;
+  const owner = await web.session();
+  const resume = runId((await owner.turn([program(source('read(file_path="absent.txt")'))])).replies[0]);
+  const attempts = [program(source("secret"), { resume }), program(`return result("${resume}")`)];
+
+  const assertRefused = ({ replies }) => {
+    assert.equal(replies.length, attempts.length);
+    for (const reply of replies) assert.match(reply, /^Error: /);
+    assert.doesNotMatch(replies.join(), /private-42/);
+  };
+  const assertOthersRefused = async () => {
+    assertRefused(await (await web.session()).turn(attempts));
+    const prompt = dsh.model.task(attempts);
+    await owner.turn([call("subagent", { description: "Try the run", prompt, run_in_background: false })]);
+    assertRefused(dsh.model.transcript(prompt));
+  };
+  await assertOthersRefused();
+  for (const reply of (await owner.turn(attempts)).replies) assert.match(reply, /private-42/);
+  await assertOthersRefused();
+});
