@@ -81,10 +81,13 @@ test("a program cannot call the meta-tools", async () => {
 
 test("a tool can be called from when it is registered until it is removed", async () => {
   const double = program("return late_double(n=21).doubled");
-  const { replies } = await turn(double, call("add_late_tool"), double, call("remove_late_tool"), double);
+  const look = [double, call("jit_describe_tools")];
+  const { replies } = await turn(...look, call("add_late_tool"), ...look, call("remove_late_tool"), ...look);
   assert.match(replies[0], /unknown_tool/);
-  assert.equal(replies[2], "42");
-  assert.match(replies[4], /unknown_tool/);
+  assert.equal(replies[3], "42");
+  assert.match(replies[6], /unknown_tool/);
+  const isListed = [1, 4, 7].map((at) => replies[at].includes("late_double"));
+  assert.deepEqual(isListed, [false, true, false]);
 });
 
 test("exclusive calls run alone, and the others overlap", async () => {
