@@ -48,7 +48,7 @@ fn question(proposal: &Proposal) -> Json {
         "id": QUESTION, "header": "Plan review", "question": "Run this plan?", "detail": detail,
         "options": [
             {"label": APPROVE, "description": "Run the domains in order."},
-            {"label": "Reject", "description": "Run nothing. What you write goes to the model."},
+            {"label": "Reject", "description": "Run nothing. To have the plan changed, chat about it."},
         ],
         "intent": {"kind": "plan-review", "approve": APPROVE},
     })
@@ -66,7 +66,7 @@ impl Confirmer for DshAgents {
             Ok(Answers { answers }) => answers,
             Err(fault) if fault.code == "ASK_CANCELLED" => {
                 return Decision::Unanswered(
-                    "The user closed the review to speak instead: stop, and wait until they ask to go on."
+                    "The user closed the review to speak instead: stop and wait for their message. If they want changes, send the revised plan; if not, wait until they ask to go on."
                         .to_owned(),
                 );
             }

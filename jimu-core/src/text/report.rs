@@ -5,7 +5,7 @@ use std::fmt;
 use serde_json::{Value as Json, json};
 
 use super::{excerpt, output_text, quoted, word};
-use crate::{Approval, Attempt, Domain, Event, ProgressState, Run, Stage, Status};
+use crate::{Approval, Attempt, Criterion, Domain, Event, ProgressState, Run, Stage, Status, Verdict};
 
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -61,7 +61,13 @@ impl Run {
 
     /// The same as text: each domain's last `attempts` attempts, and any longer text cut to about `text_bytes`.
     pub fn report(&self, attempts: usize, text_bytes: usize) -> String {
-        let mut lines = vec![format!("Run {}: {}", self.id(), self.status())];
+        // A host may show only the first few lines.
+        let stopped_at = self.shown_domains().iter().find_map(|domain| {
+            Some(format!(" at {} ({})", domain.id, word(&self.domain(&domain.id).cause?)))
+        });
+        let stopped_at = stopped_at.filter(|_| matches!(self.status(), Status::Paused | Status::Failed));
+        let mut lines =
+            vec![format!("Run {}: {}{}", self.id(), self.status(), stopped_at.unwrap_or_default())];
         if let Some(latest) = self.latest() {
             lines.push(quoted("Goal ", &excerpt(&latest.plan.goal, text_bytes)));
             lines.extend((latest.verdict != Approval::Approved).then(|| {
@@ -103,10 +109,15 @@ fn describe_attempt(lines: &mut Vec<String>, attempt: &Attempt, domain: Option<&
     lines.push(format!("  Attempt {}: {state}{cause}", attempt.number));
     lines.extend(attempt.detail.as_ref().map(|detail| quoted("    ", &excerpt(detail, text_bytes))));
     for finding in attempt.audit.iter().flat_map(|audit| &audit.criteria) {
-        let criterion = domain
-            .and_then(|domain| domain.acceptance.get(finding.id.checked_sub(1)?))
-            .map(|criterion| excerpt(criterion.text(), text_bytes) + "\n");
-        let text = criterion.unwrap_or_default() + &excerpt(&finding.rationale, text_bytes);
+        let criterion = domain.and_then(|domain| domain.acceptance.get(finding.id.checked_sub(1)?));
+        // A passing check's rationale is only the tool's raw result.
+        let is_passing_check =
+            matches!(criterion, Some(Criterion::Check(_))) && finding.verdict == Verdict::Pass;
+        let texts = criterion
+            .map(Criterion::text)
+            .into_iter()
+            .chain((!is_passing_check).then_some(&*finding.rationale));
+        let text = texts.map(|text| excerpt(text, text_bytes)).collect::<Vec<_>>().join("\n");
         lines.push(quoted(&format!("    {:>2} {:<5}", finding.id, word(&finding.verdict) + " "), &text));
     }
 }
