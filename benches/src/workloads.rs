@@ -57,7 +57,7 @@ fn get_repository(arguments: Value) -> Arc<Value> {
     let name = arguments["full_name"].as_str().unwrap_or_default();
     let index: u64 = name.rsplit('-').next().and_then(|digits| digits.parse().ok()).unwrap_or(0);
     Arc::new(
-        json!({"full_name": name, "stars": index * 37 % 1000, "forks": index % 90, "archived": index.is_multiple_of(4), "language": "Rust"}),
+        json!({"full_name": name, "stars": index * 37 % 1000, "forks": index % 90, "archived": index.is_multiple_of(3), "language": "Rust"}),
     )
 }
 
@@ -92,7 +92,7 @@ fn active_repositories(limit: usize) -> impl Iterator<Item = Arc<Value>> {
 }
 
 impl Workload {
-    /// A search, five detail calls, a filter and the first three.
+    /// A search, five detail calls, a filter and the first three. The fifth is needed, so stopping early saves nothing.
     pub fn small() -> Self {
         let source = "repos = search(query=\"dsl\", limit=5)\ndetails = map(repos, get_repository(full_name=_.full_name))\nactive = filter(details, archived=false)\nreturn take(active, 3)";
         Self {
