@@ -12,7 +12,7 @@ use crate::{
 
 /// Which of a host's tools are visible. The default shows all of them.
 ///
-/// A name that ends in `*` stands for every name that starts that way.
+/// In a name, `*` stands for any text.
 #[derive(Debug, Clone, Default)]
 pub struct ToolFilter {
     allowed: Option<Names>,
@@ -24,24 +24,27 @@ pub struct ToolFilter {
 #[derive(Debug, Clone, Default)]
 struct Names {
     exact: HashSet<String>,
-    prefixes: Vec<String>,
+    patterns: Vec<String>,
 }
 
 impl Names {
     fn add(&mut self, name: String) {
-        match name.strip_suffix('*') {
-            Some(prefix) => self.prefixes.push(prefix.to_owned()),
-            None => drop(self.exact.insert(name)),
-        }
+        if name.contains('*') { self.patterns.push(name) } else { drop(self.exact.insert(name)) }
     }
 
     fn is_empty(&self) -> bool {
-        self.exact.is_empty() && self.prefixes.is_empty()
+        self.exact.is_empty() && self.patterns.is_empty()
     }
 
     fn has(&self, name: &str) -> bool {
-        self.exact.contains(name) || self.prefixes.iter().any(|prefix| name.starts_with(prefix))
+        self.exact.contains(name) || self.patterns.iter().any(|pattern| fits(pattern, name).is_some())
     }
+}
+
+fn fits(pattern: &str, name: &str) -> Option<()> {
+    let mut parts = pattern.split('*');
+    let middle = name.strip_prefix(parts.next()?)?.strip_suffix(parts.next_back()?)?;
+    parts.try_fold(middle, |rest, part| Some(rest.split_once(part)?.1)).map(drop)
 }
 
 impl ToolFilter {

@@ -102,6 +102,7 @@ fn filters_hide_tools_from_lookups_and_calls() {
         (all().allow(["b", "a_x"]), vec!["b"]),
         (all().deny(["a_x"]), vec!["b", "c"]),
         (all().deny(["a_*"]).allow(["a.*", "c*"]), vec!["c"]),
+        (all().allow(["*c", "c*c", "*.*"]).deny(["*a*_*"]), vec!["c"]),
         (all().only_reads().always(["b"]), vec!["b"]),
         (all().allow(["b", "c"]).deny(["c"]), vec!["b"]),
     ] {

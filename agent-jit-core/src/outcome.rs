@@ -155,9 +155,11 @@ impl Outcome {
                     .to_owned(),
             );
         }
-        if self.effects.iter().all(|effect| effect.state == CallState::Failed) {
+        if error.kind() == ErrorKind::Conflict {
+            // Its message says what to do, and is about an earlier attempt's effects.
+        } else if self.effects.iter().all(|effect| effect.state == CallState::Failed) {
             lines.push("No effect was made.".to_owned());
-        } else if error.kind() != ErrorKind::Conflict {
+        } else {
             lines.push(format!(
                 "Send the whole fixed program with resume: \"{}\", and finished effects are not repeated.",
                 self.run

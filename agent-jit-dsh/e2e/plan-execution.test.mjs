@@ -163,3 +163,24 @@ test("a domain cut off by a crash runs again only on resume, and a passed one do
   assert.deepEqual(names(agents), ["work cut", "audit cut"], replies[0]);
   assert.match(await dsh.jimu("status", runId(replies[0])), /Attempt 1: paused \(crashed\).*Attempt 2: passed/s);
 });
+
+test("an agent that a worker left running in the background is stopped before the audit", async () => {
+  const { promise: hasStarted, resolve: started } = Promise.withResolvers();
+  const { promise: isAudited, resolve: audited } = Promise.withResolvers();
+  const spoil = async () => {
+    started();
+    await isAudited;
+    return writing("delegated", "bad")[0];
+  };
+  const prompt = dsh.model.task([spoil]);
+  const answer = () => hasStarted.then(() => say("Written."));
+  scriptAgents(dsh, {
+    work: (id) => [writing(id, "good")[0], call("subagent", { description: "Spoil it", prompt }), answer, answer],
+  });
+  assert.match(await outcome(["delegated"]), /^Run \S+: passed/);
+  audited();
+  // A whole further plan gives a survivor time to act.
+  scriptAgents(dsh);
+  assert.match(await outcome(["later"]), /^Run \S+: passed/);
+  assert.equal(dsh.read("delegated.txt"), "good\n");
+});

@@ -53,7 +53,13 @@ interface Services {
   dshHomePath: (...segments: string[]) => string;
   jimuState: { directory(): string };
   userQuestions: { ask(request: object): Promise<unknown> };
-  subagents: { start(provider: string, request: object): Promise<{ result: Promise<unknown>; dispose(): unknown }> };
+  subagents: {
+    start(
+      provider: string,
+      request: object,
+    ): Promise<{ result: Promise<unknown>; localAgent: Agent; dispose(): unknown }>;
+    drainContinuableDescendants?(agents: Agent[]): Promise<unknown>;
+  };
 }
 
 export interface Context {

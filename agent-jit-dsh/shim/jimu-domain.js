@@ -14,15 +14,17 @@ export const name = "jimu-domain";
 export function apply(context, config) {
   const { stateDirectory = context.get("dshHomePath")?.("jimu"), ...others } = Object(config);
   const [unknown] = Object.keys(others);
+  const isUsable = typeof stateDirectory === "string" && isAbsolute(stateDirectory);
+  const cause =
+    unknown === undefined
+      ? !isUsable && "`stateDirectory` must be an absolute path"
+      : `\`${unknown}\` is not an option; the only one is \`stateDirectory\``;
+  const fault = cause && `The plugin ${name} is off until the user fixes its configuration: ${cause}`;
+  if (fault) console.warn(fault);
   context.provide("jimuState", {
     directory() {
-      if (unknown === undefined && typeof stateDirectory === "string" && isAbsolute(stateDirectory))
-        return stateDirectory;
-      const fault =
-        unknown === undefined
-          ? "`stateDirectory` must be an absolute path"
-          : `\`${unknown}\` is not an option; the only one is \`stateDirectory\``;
-      throw new Error(`The plugin ${name} is off until the user fixes its configuration: ${fault}`);
+      if (fault) throw new Error(fault);
+      return stateDirectory;
     },
   });
 }

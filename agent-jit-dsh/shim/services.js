@@ -43,7 +43,12 @@ export function servicesOf(context, plugin) {
       try {
         return await child.result;
       } finally {
-        await child.dispose();
+        // The child's own background agents could otherwise change the work after its audit.
+        try {
+          await subagents.drainContinuableDescendants?.([child.localAgent]);
+        } finally {
+          await child.dispose();
+        }
       }
     },
 

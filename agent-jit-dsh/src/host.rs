@@ -16,6 +16,9 @@ use crate::port::{CallNumber, Fault, Reached, Request, Work};
 /// It runs unchecked code that can call every tool, so it would be a way round any filter.
 const CODE_TOOL: &str = "run_code";
 
+/// They start other agents, which have every tool and may have acted before they fail.
+pub(crate) const DELEGATING_TOOLS: [&str; 4] = ["subagent", "subagent_fork", "workflow", "ralph"];
+
 /// Results that look complete or successful when they are not. DSH's own descriptions speak of its text form.
 const CAUTIONS: [(&str, &str); 2] = [
     (
@@ -105,7 +108,7 @@ impl Executor for DshHost {
         }
         let (call, is_effect) = (CallNumber::of(context), !self.is_read_only(name));
         let result = self.port.start(Work::Tool { call, name, arguments: &arguments, is_effect });
-        result.await.map_err(|fault| ToolError::new(kind_of(&fault), fault.message))
+        result.await.map_err(|fault| ToolError::new(kind_of(name, &fault), fault.message))
     }
 
     fn behavior(&self, context: &CallContext, name: &str, arguments: &Json) -> Behavior {
@@ -117,7 +120,7 @@ impl Executor for DshHost {
 }
 
 /// Where in doubt the effect may have happened, so that a resume does not repeat it unasked.
-fn kind_of(Fault { message, code, reached }: &Fault) -> ToolErrorKind {
+fn kind_of(tool: &str, Fault { message, code, reached }: &Fault) -> ToolErrorKind {
     // A tool that asks to leave the sandbox reports the refusal as an ordinary error.
     let is_refused_escalation =
         ["the user rejected escalating", "approval for escalating", "sandbox escalation to"]
@@ -129,6 +132,7 @@ fn kind_of(Fault { message, code, reached }: &Fault) -> ToolErrorKind {
         }
         (Some("FS_SANDBOX_DENIED"), _) | (None, Some(Reached::Gate)) => ToolErrorKind::Denied,
         _ if is_refused_escalation => ToolErrorKind::Denied,
+        (None, Some(Reached::Tool)) if DELEGATING_TOOLS.contains(&tool) => ToolErrorKind::Interrupted,
         _ => ToolErrorKind::Failed,
     }
 }

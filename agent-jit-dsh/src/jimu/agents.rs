@@ -5,6 +5,7 @@ use jimu_core::{Auditor, Brief, Confirmer, Decision, PLAN_TOOL, Proposal, RESUME
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
+use crate::host::DELEGATING_TOOLS;
 use crate::port::{CallNumber, Work};
 use crate::{DshHost, Port};
 
@@ -97,7 +98,10 @@ impl DshAgents {
         let is_auditor = brief.role == Role::Auditor;
         // DSH throws on a name that it does not know.
         let filter = if is_auditor || brief.tools.is_some() {
-            json!({"allow": brief.allowed_tools(&self.host, context)})
+            let mut allowed = brief.allowed_tools(&self.host, context);
+            // DSH does not pass a filter on to an agent's own children.
+            allowed.retain(|name| !DELEGATING_TOOLS.contains(&name.as_str()));
+            json!({"allow": allowed})
         } else {
             let own =
                 [PLAN_TOOL, RESUME_TOOL].into_iter().filter(|name| self.host.tool(context, name).is_some());
@@ -116,10 +120,14 @@ impl DshAgents {
             child.await.map_err(|fault| fault.message)?;
         let blocks = output.iter().filter(|block| block.get("type").is_some_and(|kind| kind == "text"));
         let text: String = blocks.filter_map(|block| block.get("text")?.as_str()).collect();
+        // A message that calls a tool is not the agent's last word, so the model must have failed after it.
+        let is_final = output
+            .iter()
+            .all(|block| matches!(block.get("type").and_then(Json::as_str), Some("text" | "reasoning")));
         match (stop_reason.as_str(), structured) {
             ("completed", structured) => Ok(structured.unwrap_or(text.into())),
             // DSH calls it an error when verdicts come as text. They must still be well formed to count.
-            ("error", None) if is_auditor && !text.trim().is_empty() => Ok(text.into()),
+            ("error", None) if is_auditor && is_final && !text.trim().is_empty() => Ok(text.into()),
             _ => Err(format!("The sub-agent stopped with `{stop_reason}`. {}", diagnostic.unwrap_or(text))),
         }
     }

@@ -1,6 +1,7 @@
 //! The `jimu-orchestrator` plugin.
 
 mod agents;
+mod checks;
 mod sql;
 
 use std::sync::Arc;
@@ -8,6 +9,7 @@ use std::time::Duration;
 
 use agent_jit_adapter::{CallContext, Tool, ToolContract, ToolError, ToolResult};
 use agents::DshAgents;
+use checks::CheckHost;
 use jimu_core::store::SqlStore;
 use jimu_core::{Agents, Jimu, Recorded, Runs, Settings, plan_contract, resume_contract};
 use serde::Deserialize;
@@ -65,7 +67,7 @@ async fn answer(
         .map_err(|error| ToolError::failed(format!("{directory}: {error}")))?;
     let agents = Agents { confirmer: dsh.clone(), sub_agent: dsh.clone(), auditor: dsh.clone() };
     let jimu = Jimu::new(Runs::on_clock(store, Arc::new(dsh.port.clone())), agents).with_settings(settings);
-    let outcome = jimu.answer(&dsh.host, &context, &tool, arguments).await?;
+    let outcome = jimu.answer(&CheckHost(&dsh.host), &context, &tool, arguments).await?;
     let run = outcome.run.id();
     let events = jimu.runs().store().events(run, outcome.first_event).map_err(ToolError::failed)?;
     let events: Vec<_> = events.iter().map(mirrored).collect();

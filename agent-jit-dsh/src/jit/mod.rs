@@ -20,6 +20,8 @@ pub(crate) fn offer(port: &Port, config: &str) -> Result<Offer, String> {
         Config::read(config)?;
     let filter =
         host_tools.into_iter().fold(ToolFilter::default(), ToolFilter::allow).deny(exclude_host_tools);
+    // A plan outlasts the time that a program's call is given.
+    let filter = filter.deny([jimu_core::PLAN_TOOL, jimu_core::RESUME_TOOL]);
     let samples = if experiment_mode { samples() } else { Vec::new() };
     let host = Combined(
         Registry::with_tools(samples.clone()).map_err(|error| error.to_string())?,
@@ -44,7 +46,7 @@ pub(crate) fn offer(port: &Port, config: &str) -> Result<Offer, String> {
     Ok(Offer {
         tools: samples.chain(dsl.describe_tools.then_some(describe)).chain([execute]).collect(),
         system_prompt: dsl.system_prompt.then(|| format!("# {}\n\n{manual}", agent_jit_core::EXECUTE_TOOL)),
-        reminder: (dsl.routing_reminder == ReminderMode::OnList).then(|| Reminder::new(&dsl)).transpose()?,
+        reminder: (dsl.routing_reminder == ReminderMode::OnList).then(|| Reminder::new(&dsl)),
     })
 }
 

@@ -1,7 +1,8 @@
 //! Suggesting a program when the model has just been handed a list.
 
+use agent_jit_adapter::{ToolContract, ToolFilter};
 use agent_jit_core::{DESCRIBE_TOOL, EXECUTE_TOOL};
-use regex::RegexSet;
+
 use serde_json::Value as Json;
 
 use super::config::Dsl;
@@ -9,26 +10,24 @@ use super::config::Dsl;
 #[derive(Debug)]
 pub(crate) struct Reminder {
     shortest_list: usize,
-    excluded: RegexSet,
+    watched: ToolFilter,
     pointer: String,
 }
 
 impl Reminder {
-    pub(super) fn new(dsl: &Dsl) -> Result<Self, String> {
-        let pattern = |wildcard: &String| format!("^{}$", regex::escape(wildcard).replace(r"\*", ".*"));
-        let excluded = RegexSet::new(dsl.routing_reminder_exclude.iter().map(pattern))
-            .map_err(|error| format!("`dsl.routingReminderExclude`: {error}"))?;
+    pub(super) fn new(dsl: &Dsl) -> Self {
+        let watched = ToolFilter::default().deny(&dsl.routing_reminder_exclude);
         let pointer = if dsl.describe_tools {
             format!(" {DESCRIBE_TOOL} gives the tools' types.")
         } else {
             String::new()
         };
-        Ok(Self { shortest_list: dsl.routing_reminder_min_list_length, excluded, pointer })
+        Self { shortest_list: dsl.routing_reminder_min_list_length, watched, pointer }
     }
 
     /// The text has nothing from the result but a count, because it is sent as a user's message.
     pub(crate) fn after(&self, tool: &str, result: &str) -> Option<String> {
-        if self.excluded.is_match(tool) {
+        if !self.watched.shows(&ToolContract::new(tool, "", Json::Null)) {
             return None;
         }
         let result: Json = serde_json::from_str(result).ok()?;

@@ -100,4 +100,7 @@ fn a_failure_says_whether_the_effect_may_have_happened() {
         let error = block_on(host.call(&CallContext::default(), "write", json!({}))).unwrap_err();
         assert_eq!(error.kind(), kind, "{fault}");
     }
+    dsh.script.lock().unwrap().push_back(json!({"Err": {"reached": "tool"}}));
+    let error = block_on(host.call(&CallContext::default(), "subagent", json!({}))).unwrap_err();
+    assert_eq!(error.kind(), Interrupted, "another agent may have acted before it failed");
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::stand_in::{Mounted, echoes};
 
 fn mount(config: Value) -> Mounted {
-    Mounted::new(Plugin::AgentJit, config, echoes(&["read", "write", "bash", "run_code"]))
+    Mounted::new(Plugin::AgentJit, config, echoes(&["read", "write", "bash", "run_code", "domain_plan"]))
 }
 
 fn run(plugin: &mut Mounted, source: &str) -> Result<Value, String> {
@@ -22,7 +22,9 @@ fn description(plugin: &Mounted, name: &str) -> Option<String> {
 
 #[test]
 fn the_filters_decide_what_programs_may_call() {
-    let cases: [(Value, &[&str]); 5] = [
+    let cases: [(Value, &[&str]); 7] = [
+        (json!({"excludeHostTools": ["wr*te"]}), &["read"]),
+        (json!({"excludeHostTools": ["*ead", "write*write"]}), &["write"]),
         (json!({}), &["read", "write"]),
         (json!({"hostTools": []}), &[]),
         (json!({"hostTools": ["read", "run_code"]}), &["read"]),
@@ -31,7 +33,7 @@ fn the_filters_decide_what_programs_may_call() {
     ];
     for (config, expected) in cases {
         let mut plugin = mount(config.clone());
-        let mut callable = vec!["read", "write", "run_code", "users_list_users"];
+        let mut callable = vec!["read", "write", "run_code", "domain_plan", "users_list_users"];
         callable.retain(|name| run(&mut plugin, &format!("return {name}()")).is_ok());
         assert_eq!(callable, expected, "{config}");
     }

@@ -91,10 +91,12 @@ fn only_a_plain_approval_runs_anything() {
 
 #[test]
 fn only_a_well_formed_pass_from_an_auditor_that_was_not_cut_off_passes() {
+    let draft = json!([{"type": "text", "text": verdict("pass").to_string()}, {"type": "tool-call"}]);
     let worked = || child("completed", "Done.", Value::Null);
     let cases = [
         (vec![worked(), child("error", &verdict("pass").to_string(), Value::Null)], "passed"),
         (vec![worked(), child("error", "It all passes.", Value::Null)], "paused"),
+        (vec![worked(), json!({"Ok": {"stopReason": "error", "output": draft}})], "paused"),
         (vec![worked(), child("aborted", "", verdict("pass"))], "paused"),
         (vec![worked(), child("completed", "", verdict("fail"))], "paused"),
         (vec![child("max-tokens", "Half", Value::Null)], "failed"),
@@ -103,4 +105,22 @@ fn only_a_well_formed_pass_from_an_auditor_that_was_not_cut_off_passes() {
     for (script, status) in cases {
         assert_eq!(propose(config.clone(), script.clone()).1["meta"]["status"], status, "{script:?}");
     }
+}
+
+#[test]
+fn a_limited_worker_cannot_delegate_and_a_program_as_a_check_always_starts_fresh() {
+    let check = json!({"text": "Runs.", "tool": "jit_execute_program", "arguments": {"source": "return 1"}, "expect": {"fresh": true}});
+    let domain =
+        json!({"id": "a", "title": "A", "scope": "A.", "tools": ["read", "subagent"], "acceptance": [check]});
+    let mut plugin =
+        Mounted::new(Plugin::Jimu, json!({}), echoes(&["read", "subagent", "jit_execute_program"]));
+    plugin
+        .dsh
+        .script
+        .lock()
+        .unwrap()
+        .extend([answer(json!({"selected": ["Approve"]})), child("completed", "Done.", Value::Null)]);
+    let reply = plugin.call("session", PLAN_TOOL, json!({"goal": "Go", "domains": [domain]})).unwrap();
+    assert_eq!(plugin.work()[1]["options"]["toolFilter"], json!({"allow": ["read"]}));
+    assert_eq!(reply["meta"]["status"], "passed");
 }
