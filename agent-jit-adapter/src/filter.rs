@@ -29,7 +29,11 @@ struct Names {
 
 impl Names {
     fn add(&mut self, name: String) {
-        if name.contains('*') { self.patterns.push(name) } else { drop(self.exact.insert(name)) }
+        if name.contains('*') {
+            self.patterns.push(name);
+        } else {
+            self.exact.insert(name);
+        }
     }
 
     fn is_empty(&self) -> bool {
