@@ -44,3 +44,23 @@ impl Clock for SystemClock {
         Box::pin(futures_timer::Delay::new(duration.min(A_YEAR)))
     }
 }
+
+/// Tokio's time, which a test can pause. Its date starts at the Unix epoch.
+#[cfg(feature = "virtual-clock")]
+#[derive(Debug, Clone, Copy)]
+pub struct VirtualClock(pub tokio::time::Instant);
+
+#[cfg(feature = "virtual-clock")]
+impl Clock for VirtualClock {
+    fn unix_time(&self) -> Duration {
+        self.0.elapsed()
+    }
+
+    fn elapsed(&self) -> Duration {
+        self.0.elapsed()
+    }
+
+    fn sleep(&self, duration: Duration) -> BoxFuture<'static, ()> {
+        Box::pin(tokio::time::sleep(duration))
+    }
+}

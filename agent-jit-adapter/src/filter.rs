@@ -45,6 +45,12 @@ impl Names {
     }
 }
 
+/// Whether `pattern`, in which `*` is any text, stands for the tool `name` in any spelling.
+pub fn name_fits(pattern: &str, name: &str) -> bool {
+    let (pattern, name) = (canonical_name(pattern), canonical_name(name));
+    pattern == name || fits(&pattern, &name).is_some()
+}
+
 fn fits(pattern: &str, name: &str) -> Option<()> {
     let mut parts = pattern.split('*');
     let middle = name.strip_prefix(parts.next()?)?.strip_suffix(parts.next_back()?)?;

@@ -43,11 +43,13 @@ pub use canonical::{canonical_json, canonical_name};
 pub use clock::Clock;
 #[cfg(not(target_family = "wasm"))]
 pub use clock::SystemClock;
+#[cfg(feature = "virtual-clock")]
+pub use clock::VirtualClock;
 pub use combined::Combined;
 pub use context::{CallContext, Cancellation};
 pub use contract::{Behavior, Overlap, ToolContract};
 pub use error::{RegisterError, ToolError, ToolErrorKind, ToolResult};
-pub use filter::{Filtered, ToolFilter};
+pub use filter::{Filtered, ToolFilter, name_fits};
 pub use host::{Catalog, Executor, Outage, Registrar, Registration};
 pub use printable::{is_unprintable, printable};
 pub use recorded::{RecordedToolsError, recorded_tools};

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
-use agent_jit_adapter::{Behavior, Overlap, ToolFilter, canonical_name};
+use agent_jit_adapter::{Behavior, Overlap, ToolFilter, canonical_name, name_fits};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::Value as Json;
@@ -150,7 +150,7 @@ impl Settings {
 
     /// A tool's behaviour: its server's hint, then each override that fits its name, in the file's order.
     pub(crate) fn behavior(&self, name: &str, read_only: bool) -> Behavior {
-        let overrides = self.tools.iter().filter(|(pattern, _)| fits(pattern, name));
+        let overrides = self.tools.iter().filter(|(pattern, _)| name_fits(pattern, name));
         overrides.fold(Behavior { read_only, overlap: Overlap::Unstated }, |behavior, (_, stated)| Behavior {
             read_only: stated.read_only.unwrap_or(behavior.read_only),
             overlap: stated
@@ -158,12 +158,6 @@ impl Settings {
                 .map_or(behavior.overlap, |may| if may { Overlap::Yes } else { Overlap::No }),
         })
     }
-}
-
-/// Whether a name, or a prefix and `*`, stands for the tool `name` in any spelling.
-pub(crate) fn fits(pattern: &str, name: &str) -> bool {
-    let (pattern, name) = (canonical_name(pattern), canonical_name(name));
-    pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix))
 }
 
 impl Launch {

@@ -15,12 +15,11 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use agent_jit_adapter::CallContext;
-use futures::future::BoxFuture;
+use agent_jit_adapter::{CallContext, VirtualClock};
 use tokio::time::Instant;
 use world::Host;
 
-use crate::{Clock, Engine, Limits, Outcome, Program, RunOptions, Start};
+use crate::{Engine, Limits, Outcome, Program, RunOptions, Start};
 
 fn seeds(default: u64) -> Range<u64> {
     let Ok(text) = std::env::var("AGENT_JIT_SEEDS") else { return 0..default };
@@ -32,22 +31,6 @@ fn seeds(default: u64) -> Range<u64> {
 fn require_share(what: &str, count: usize, total: usize, percent: usize) {
     println!("{what}: {count} of {total}");
     assert!(total < 200 || count * 100 >= total * percent, "{what}: {count} of {total} is under {percent}%");
-}
-
-struct VirtualClock(Instant);
-
-impl Clock for VirtualClock {
-    fn unix_time(&self) -> Duration {
-        self.0.elapsed()
-    }
-
-    fn elapsed(&self) -> Duration {
-        self.0.elapsed()
-    }
-
-    fn sleep(&self, duration: Duration) -> BoxFuture<'static, ()> {
-        Box::pin(tokio::time::sleep(duration))
-    }
 }
 
 fn engine() -> Engine {

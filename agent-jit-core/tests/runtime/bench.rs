@@ -7,27 +7,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use agent_jit_adapter::{CallContext, Overlap, Registry, Tool, ToolContract, ToolError};
-use agent_jit_core::{Clock, Engine, ErrorKind, Limits, Outcome, RunOptions, Start};
-use futures::future::BoxFuture;
+use agent_jit_adapter::{CallContext, Overlap, Registry, Tool, ToolContract, ToolError, VirtualClock};
+use agent_jit_core::{Engine, ErrorKind, Limits, Outcome, RunOptions, Start};
 use serde_json::{Value as Json, json};
 use tokio::time::Instant;
-
-struct VirtualClock(Instant);
-
-impl Clock for VirtualClock {
-    fn unix_time(&self) -> Duration {
-        self.0.elapsed()
-    }
-
-    fn elapsed(&self) -> Duration {
-        self.0.elapsed()
-    }
-
-    fn sleep(&self, duration: Duration) -> BoxFuture<'static, ()> {
-        Box::pin(tokio::time::sleep(duration))
-    }
-}
 
 #[derive(Default)]
 struct World {

@@ -1,6 +1,6 @@
 //! Suggesting a program when the model has just been handed a list.
 
-use agent_jit_adapter::{ToolContract, ToolFilter};
+use agent_jit_adapter::name_fits;
 use agent_jit_core::{DESCRIBE_TOOL, EXECUTE_TOOL};
 
 use serde_json::Value as Json;
@@ -10,24 +10,24 @@ use super::config::Dsl;
 #[derive(Debug)]
 pub(crate) struct Reminder {
     shortest_list: usize,
-    watched: ToolFilter,
+    excluded: Vec<String>,
     pointer: String,
 }
 
 impl Reminder {
     pub(super) fn new(dsl: &Dsl) -> Self {
-        let watched = ToolFilter::default().deny(&dsl.routing_reminder_exclude);
+        let excluded = dsl.routing_reminder_exclude.clone();
         let pointer = if dsl.describe_tools {
             format!(" {DESCRIBE_TOOL} gives the tools' types.")
         } else {
             String::new()
         };
-        Self { shortest_list: dsl.routing_reminder_min_list_length, watched, pointer }
+        Self { shortest_list: dsl.routing_reminder_min_list_length, excluded, pointer }
     }
 
     /// The text has nothing from the result but a count, because it is sent as a user's message.
     pub(crate) fn after(&self, tool: &str, result: &str) -> Option<String> {
-        if !self.watched.shows(&ToolContract::new(tool, "", Json::Null)) {
+        if self.excluded.iter().any(|pattern| name_fits(pattern, tool)) {
             return None;
         }
         let result: Json = serde_json::from_str(result).ok()?;

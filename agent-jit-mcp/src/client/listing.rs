@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use agent_jit_adapter::{ToolContract, canonical_name};
+use agent_jit_adapter::{ToolContract, canonical_name, name_fits};
 use indexmap::IndexMap;
 use rmcp::model::{ClientRequest, ListToolsRequest, PaginatedRequestParams};
 use rmcp::{Peer, RoleClient, ServiceError};
 use serde_json::Value as Json;
 
-use crate::config::{Settings, fits};
+use crate::config::Settings;
 
 #[derive(Default)]
 pub(super) struct Tools {
@@ -70,7 +70,8 @@ impl Tools {
         let own_patterns = settings
             .patterns()
             .filter(|pattern| canonical_name(pattern).starts_with(&canonical_name(prefix)));
-        let unused = own_patterns.filter(|pattern| !contracts.iter().any(|tool| fits(pattern, &tool.name)));
+        let unused =
+            own_patterns.filter(|pattern| !contracts.iter().any(|tool| name_fits(pattern, &tool.name)));
         let warnings =
             unused.map(|pattern| format!("has no tool that fits the setting {pattern:?}")).collect();
 

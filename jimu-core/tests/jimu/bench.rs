@@ -7,8 +7,7 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use agent_jit_adapter::{CallContext, Clock, Registry, Tool, ToolContract, ToolError, async_trait};
-use futures::future::BoxFuture;
+use agent_jit_adapter::{CallContext, Registry, Tool, ToolContract, ToolError, VirtualClock, async_trait};
 use jimu_core::store::{EventStore, MemoryStore, Ownership, RunEntry, StoreError};
 use jimu_core::*;
 use serde_json::{Value as Json, json};
@@ -16,22 +15,6 @@ use tokio::time::{Instant, sleep};
 
 pub(crate) const STEP: Duration = Duration::from_secs(1);
 pub(crate) const RUN: &str = "r";
-
-struct VirtualClock(Instant);
-
-impl Clock for VirtualClock {
-    fn unix_time(&self) -> Duration {
-        self.0.elapsed()
-    }
-
-    fn elapsed(&self) -> Duration {
-        self.0.elapsed()
-    }
-
-    fn sleep(&self, duration: Duration) -> BoxFuture<'static, ()> {
-        Box::pin(sleep(duration))
-    }
-}
 
 #[derive(Debug, Clone)]
 pub(crate) enum Act {
