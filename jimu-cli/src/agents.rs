@@ -1,15 +1,16 @@
 //! Commands as sub-agents and auditors.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use agent_jit_adapter::{CallContext, Registry, async_trait};
 use agent_jit_process::{Supervised, bash_tool};
-use jimu_core::{Auditor, Brief, Role, Settings, SubAgent};
+use jimu_core::{Auditor, Brief, Revision, Role, Settings, SubAgent};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::Failure;
+use crate::arguments::Start;
 
 const ERROR_TAIL_BYTES: usize = 2000;
 
@@ -28,44 +29,42 @@ pub struct Setup {
     pub timeout: f64,
 }
 
-fn words(command: &str) -> Result<Vec<String>, String> {
+/// Splits a command as a shell would.
+///
+/// # Errors
+/// It is empty or has an unclosed quote.
+pub fn words(command: &str) -> Result<Vec<String>, String> {
     shlex::split(command)
         .filter(|words| !words.is_empty())
         .ok_or_else(|| format!("the command {command:?} is empty or has an unclosed quote"))
 }
 
 impl Setup {
-    /// A setup in the working directory.
-    ///
-    /// # Errors
-    /// A command cannot be split into words.
-    pub fn new(agent: &str, auditor: Option<&str>, retries: u32, timeout: Duration) -> Result<Self, Failure> {
-        let auditor = auditor.unwrap_or(agent);
-        words(agent).and(words(auditor)).map_err(Failure::setup)?;
-        let directory = std::env::current_dir().ok().filter(|directory| directory.to_str().is_some());
-        let directory = directory.ok_or_else(|| {
+    /// The setup that `run` asks for.
+    pub(crate) fn new(start: &Start) -> Result<Self, Failure> {
+        let (agent, auditor) = (start.agent.clone(), start.auditor.as_ref().unwrap_or(&start.agent).clone());
+        words(&agent).and(words(&auditor)).map_err(Failure::setup)?;
+        let directory = std::path::absolute(start.directory.as_deref().unwrap_or(Path::new("."))).ok();
+        let directory = directory.filter(|directory| directory.to_str().is_some()).ok_or_else(|| {
             Failure::setup("the working directory cannot be found, or its name is not UTF-8")
         })?;
-        Ok(Self {
-            agent: agent.to_owned(),
-            auditor: auditor.to_owned(),
-            directory,
-            retries,
-            timeout: timeout.as_secs_f64(),
-        })
+        Ok(Self { agent, auditor, directory, retries: start.retries, timeout: start.timeout.as_secs_f64() })
+    }
+
+    /// The setup that a revision holds, unless another kind of host made it.
+    pub fn of(revision: &Revision) -> Option<Self> {
+        Self::deserialize(&revision.setup).ok()
     }
 
     /// Finds a command that is not there now, and not after the work that it was to audit.
     ///
     /// # Errors
     /// The directory or a program does not exist.
-    pub fn require_programs(&self) -> Result<(), Failure> {
+    pub fn require_programs(&self) -> Result<(), String> {
         if !self.directory.is_dir() {
-            return Err(Failure::setup(format!("the run's directory {} is gone", self.directory.display())));
+            return Err(format!("the run's directory {} does not exist", self.directory.display()));
         }
-        [&self.agent, &self.auditor]
-            .into_iter()
-            .try_for_each(|command| self.command(command).map(drop).map_err(Failure::setup))
+        [&self.agent, &self.auditor].into_iter().try_for_each(|command| self.command(command).map(drop))
     }
 
     fn command(&self, line: &str) -> Result<tokio::process::Command, String> {

@@ -20,14 +20,6 @@ pub(crate) struct Arguments {
     pub(crate) json: bool,
 }
 
-impl Arguments {
-    /// See [`Printer::invocation`](crate::output::Printer::invocation).
-    pub(crate) fn invocation(&self) -> String {
-        let Some(state) = &self.state else { return "jimu".to_owned() };
-        format!("jimu --state {}", shlex::try_quote(&state.to_string_lossy()).unwrap_or_default())
-    }
-}
-
 /// For the help text.
 pub const EXIT_STATUSES: &str = "Exit status: 0 all passed, 1 paused or failed, 2 usage or set-up, 3 invalid or not approved, 4 conflict.";
 
@@ -59,7 +51,7 @@ pub enum Verb {
     Approve {
         /// The run's id
         run: String,
-        /// The plan's digest; without it, show the plan and ask
+        /// The approval digest, which covers the plan and its commands; without it, show them and ask
         digest: Option<String>,
     },
     /// Stop a run's agent, so that it can be resumed later
@@ -98,6 +90,9 @@ pub struct Start {
     /// The run's id. An existing one makes this a revision of that run
     #[arg(long, value_name = "RUN")]
     pub id: Option<String>,
+    /// Where the agents and checks run [default: the working directory]
+    #[arg(long, value_name = "DIR")]
+    pub directory: Option<PathBuf>,
     /// Try a domain again by itself this many times
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub retries: u32,

@@ -1,29 +1,24 @@
 //! What each verb does.
 
 use std::io::Read;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Duration;
+use std::path::Path;
 
 use agent_jit_adapter::{CallContext, Registry};
 use agent_jit_process::print_aside;
 use futures::StreamExt;
-use jimu_core::store::{SqliteStore, StoreError};
 use jimu_core::{
-    Agents, Approval, Command, Confirmer, Decision, Error, Event, Jimu, Outcome, Plan, Recorded, Refusal,
-    Resume, Run, Runs,
+    Approval, Command, Confirmer, Decision, Error, Event, Outcome, Plan, Recorded, Refusal, Resume, Revision,
+    Status,
 };
 use serde_json::json;
 
-use crate::arguments::{Arguments, Named, Start, Verb};
+use crate::arguments::{Named, Start, Verb};
+use crate::confirm::Terminal;
 use crate::output::Printer;
-use crate::{Exit, Failure, Setup, Terminal, require_digest};
+use crate::{Backend, Exit, Failure, Setup};
 
 /// Reads a plan file, and checks it against the tools that the command gives to checks.
-///
-/// # Errors
-/// The file cannot be read, or the plan is not valid.
-pub fn read_plan(file: &Path) -> Result<Plan, Failure> {
+fn read_plan(file: &Path) -> Result<Plan, Failure> {
     // Indentation does not count towards a plan's size, so a file may be somewhat larger.
     let (limit, mut bytes) = (4 * Plan::MAX_BYTES, Vec::new());
     let unreadable =
@@ -46,162 +41,157 @@ pub fn read_plan(file: &Path) -> Result<Plan, Failure> {
     Ok(plan)
 }
 
-/// The `check` verb.
+/// Does what `verb` says. `open` is called only once the command line and the plan are known to be sound.
 ///
 /// # Errors
-/// As for [`read_plan`].
-pub fn check(file: &Path, printer: &Printer) -> Result<Exit, Failure> {
-    let plan = read_plan(file)?;
-    printer.either(|| json!({"digest": plan.digest()}), || plan.to_string())
-}
-
-fn open(state: Option<PathBuf>) -> Result<Runs, Failure> {
-    let directory =
-        state.map_or_else(|| agent_jit_process::state_directory("jimu"), Ok).map_err(Failure::setup)?;
-    SqliteStore::open(&directory)
-        .map(Runs::new)
-        .map_err(|error| Failure::setup(format!("{}: {error}", directory.display())))
-}
-
-pub(crate) async fn perform(
-    Arguments { verb, state, .. }: Arguments,
+/// Whatever kept it from that, with its exit status.
+pub async fn perform<B: Backend>(
+    verb: Verb,
+    open: impl AsyncFnOnce() -> Result<B, Failure>,
     printer: &Printer,
 ) -> Result<Exit, Failure> {
     match verb {
-        Verb::Check { plan } => check(&plan, printer),
-        Verb::Run(start) => run(start, state, printer).await,
+        Verb::Check { plan } => {
+            let plan = read_plan(&plan)?;
+            printer.either(|| json!({"digest": plan.digest()}), || plan.to_string())
+        }
+        Verb::Run(start) => run(start, open, printer).await,
         Verb::Resume { run, from, note, audit_only } => {
-            resume(&open(state)?, &run, Resume { from, note, audit_only }, printer).await
+            resume(&open().await?, &run, Resume { from, note, audit_only }, printer).await
         }
-        Verb::Approve { run, digest } => approve(&open(state)?, &run, digest, printer).await,
-        Verb::Pause(Named { run }) => printer.status(&stop(&open(state)?, &run, Command::Pause).await?),
-        Verb::Cancel(Named { run }) => printer.status(&stop(&open(state)?, &run, Command::Cancel).await?),
-        Verb::Status(Named { run }) => printer.status(&open(state)?.inspect(&run)?),
-        Verb::Log(Named { run }) => {
-            let runs = open(state)?;
-            printer.log(&runs.store().events(runs.load(&run)?.id(), 0)?)
-        }
-        Verb::List => {
-            let runs = open(state)?;
-            let ids = runs.store().runs(None)?.into_iter().map(|entry| entry.id);
-            printer.list(&ids.map(|id| (id.clone(), runs.inspect(&id))).collect::<Vec<_>>())
-        }
+        Verb::Approve { run, digest } => approve(&open().await?, &run, digest, printer).await,
+        Verb::Pause(Named { run }) => stop(&open().await?, &run, Command::Pause, printer).await,
+        Verb::Cancel(Named { run }) => stop(&open().await?, &run, Command::Cancel, printer).await,
+        Verb::Status(Named { run }) => printer.status(&open().await?.inspect(&run).await?),
+        Verb::Log(Named { run }) => printer.log(&open().await?.events(&run).await?),
+        Verb::List => printer.list(&open().await?.list().await?),
     }
 }
 
-fn jimu(
-    runs: &Runs,
-    setup: &Setup,
-    approved_digest: Option<String>,
+async fn run<B: Backend>(
+    start: Start,
+    open: impl AsyncFnOnce() -> Result<B, Failure>,
     printer: &Printer,
-) -> Result<Jimu, Failure> {
-    setup.require_programs()?;
-    let commands = Arc::new(setup.clone());
-    let agents = Agents {
-        confirmer: Arc::new(Terminal { approved_digest, invocation: printer.invocation.clone() }),
-        sub_agent: commands.clone(),
-        auditor: commands,
-    };
-    Ok(Jimu::new(runs.clone(), agents).with_settings(setup.settings()))
+) -> Result<Exit, Failure> {
+    let (plan, setup) = (read_plan(&start.plan)?, Setup::new(&start)?);
+    let (digest, setup_json) = (plan.digest(), json!(setup));
+    // The plan's own digest is enough here, because the commands are on the same command line. Any
+    // other changes nothing, so that an edit cannot slip in as a pending revision.
+    let accepted = [digest.clone(), Revision::digest_with(&digest, &setup_json)];
+    if start.approve.as_ref().is_some_and(|given| !accepted.contains(given)) {
+        return Err(Failure::new(
+            Exit::NotApproved,
+            "that digest is not this plan's; if the plan was edited, read it again with `jimu check`",
+        ));
+    }
+    let approved = start.approve.map(|_| (digest, setup_json));
+    let (terminal, context) =
+        (Terminal { approved, invocation: printer.invocation.clone() }, CallContext::new("jimu"));
+    let backend = open().await?;
+    follow(&backend, &context, backend.plan(&context, terminal, start.id, plan, &setup), printer).await
 }
 
-async fn run(start: Start, state: Option<PathBuf>, printer: &Printer) -> Result<Exit, Failure> {
-    let plan = read_plan(&start.plan)?;
-    require_digest(&plan, start.approve.as_deref())?;
-    let (setup, runs) =
-        (Setup::new(&start.agent, start.auditor.as_deref(), start.retries, start.timeout)?, open(state)?);
-    let (jimu, id, context) = (
-        jimu(&runs, &setup, start.approve, printer)?,
-        start.id.unwrap_or_else(|| runs.new_id()),
-        CallContext::new("jimu"),
-    );
-    follow(&runs, &context, jimu.plan(&setup.tools(), &context, &id, plan, json!(setup)), printer).await
-}
-
-async fn resume(runs: &Runs, id: &str, resume: Resume, printer: &Printer) -> Result<Exit, Failure> {
-    let run = runs.load(id)?;
+async fn resume(
+    backend: &impl Backend,
+    id: &str,
+    resume: Resume,
+    printer: &Printer,
+) -> Result<Exit, Failure> {
+    let run = backend.load(id).await?;
     let revision = run.pending().or(run.approved()).ok_or(Error::Refused(Refusal::NotApproved))?;
-    let setup: Setup = serde_json::from_value(revision.setup.clone())
-        .map_err(|_| Failure::setup(format!("run `{id}` was started by another host; resume it there")))?;
-    let (jimu, context) = (jimu(runs, &setup, None, printer)?, CallContext::new("jimu"));
-    follow(runs, &context, jimu.resume(&setup.tools(), &context, run, resume), printer).await
+    let setup = Setup::of(revision)
+        .ok_or_else(|| Failure::setup(format!("run `{id}` was started by another host; resume it there")))?;
+    let (terminal, context) =
+        (Terminal { approved: None, invocation: printer.invocation.clone() }, CallContext::new("jimu"));
+    follow(backend, &context, backend.resume(&context, terminal, run, resume, &setup), printer).await
 }
 
-/// Shows each event as it is stored, and turns Ctrl-C into a pause.
+/// Shows the progress of `work`, turns Ctrl-C into a pause, and reports how it ended.
 async fn follow(
-    runs: &Runs,
+    backend: &impl Backend,
     context: &CallContext,
-    work: impl Future<Output = Result<Outcome, Error>>,
+    work: impl Future<Output = Result<Outcome, Failure>>,
     printer: &Printer,
 ) -> Result<Exit, Failure> {
     agent_jit_process::cancel_on_interrupt(context.cancellation().clone()).map_err(Failure::setup)?;
-    let (mut events, mut work) = (runs.subscribe(), std::pin::pin!(work));
+    let outcome = with_progress(backend, work).await?;
+    if backend.is_detached() && outcome.run.status() == Status::Running {
+        return printer.status(&outcome.run);
+    }
+    let exit = printer.ending(&outcome.run, outcome.first_event)?;
+    outcome.how_to_approve.into_iter().for_each(|how| print_aside(&format!("\n{how}")));
+    Ok(exit)
+}
+
+/// Does `work`, and shows on standard error each event that is stored meanwhile.
+pub async fn with_progress<T>(backend: &impl Backend, work: impl Future<Output = T>) -> T {
+    let (mut events, mut work) = (backend.subscribe(), std::pin::pin!(work));
     let show = |(run, recorded): (String, Recorded)| {
         // That line would land in the middle of the question, which says the same.
         if !matches!(&recorded.event, Event::Plan(revision) if revision.verdict == Approval::Pending) {
             print_aside(&format!("[{run}] {}", recorded.event));
         }
     };
-    let outcome = loop {
+    let done = loop {
         tokio::select! {
             biased;
             Some(event) = events.next() => show(event),
-            outcome = &mut work => break outcome,
+            done = &mut work => break done,
         }
     };
     events.close();
     events.map(show).collect::<()>().await;
-    let outcome = outcome?;
-    let exit = printer.ending(&outcome.run, outcome.first_event)?;
-    outcome.how_to_approve.into_iter().for_each(|how| print_aside(&format!("\n{how}")));
-    Ok(exit)
+    done
 }
 
-async fn approve(runs: &Runs, id: &str, digest: Option<String>, printer: &Printer) -> Result<Exit, Failure> {
-    let mut run = runs.load(id)?;
-    let proposal = run.proposal().ok_or_else(|| {
-        Failure::new(Exit::NotApproved, format!("run `{id}` has no plan awaiting approval"))
-    })?;
-    require_digest(&proposal.revision.plan, digest.as_deref())?;
-    let terminal = Terminal { approved_digest: digest, invocation: printer.invocation.clone() };
-    let (answer, exit) = match terminal.confirm(&CallContext::default(), &proposal).await {
-        Decision::Approve => (Command::Approve(proposal.revision.digest), Exit::Done),
-        Decision::Reject(feedback) => {
-            (Command::Reject(proposal.revision.digest, feedback), Exit::NotApproved)
+async fn approve(
+    backend: &impl Backend,
+    id: &str,
+    given: Option<String>,
+    printer: &Printer,
+) -> Result<Exit, Failure> {
+    let refused = |why| Failure::new(Exit::NotApproved, why);
+    let proposal = backend.load(id).await?.proposal();
+    let proposal = proposal.ok_or_else(|| refused(format!("run `{id}` has no plan awaiting approval")))?;
+    let (digest, jimu) = (proposal.revision.approval_digest(), &printer.invocation);
+    let terminal = Terminal { approved: None, invocation: jimu.clone() };
+    let (answer, exit) = match given {
+        Some(given) if given != digest && given == proposal.revision.digest => {
+            return Err(refused(format!(
+                "that digest covers the plan but not its commands; `{jimu} approve {id}` shows both, with their approval digest"
+            )));
         }
-        Decision::Unanswered(how) => return Err(Failure::new(Exit::NotApproved, how)),
+        Some(given) => (Command::Approve(given), Exit::Done),
+        None => match terminal.confirm(&CallContext::default(), &proposal).await {
+            Decision::Approve => (Command::Approve(digest), Exit::Done),
+            Decision::Reject(feedback) => (Command::Reject(digest, feedback), Exit::NotApproved),
+            Decision::Unanswered(how) => return Err(refused(how)),
+        },
     };
-    // The answer is for the run as it was shown. A later revision may have the same digest and other commands.
-    runs.record(&mut run, "", answer).map_err(|error| match error {
-        Error::Store(StoreError::Conflict(_)) => Refusal::WrongDigest.into(),
-        other => other,
-    })?;
-    printer.status(&run)?;
+    printer.status(&backend.tell(id, answer).await?)?;
     if exit == Exit::Done {
-        print_aside(&format!("\nTo run it: {} resume {id}", printer.invocation));
+        print_aside(&format!("\nTo run it: {jimu} resume {id}"));
     }
     Ok(exit)
 }
 
-/// Returns once the owner has stopped its agent and let go, so that the run can be resumed at once.
-async fn stop(runs: &Runs, id: &str, command: Command) -> Result<Run, Failure> {
-    let run = match runs.tell(id, command) {
+/// Returns once the agent has been stopped, so that the run can be resumed at once.
+async fn stop(
+    backend: &impl Backend,
+    id: &str,
+    command: Command,
+    printer: &Printer,
+) -> Result<Exit, Failure> {
+    let run = match backend.tell(id, command).await {
         // It has stopped already, and its status says how.
         Err(Error::Refused(
             Refusal::NotRunning | Refusal::Cancelled | Refusal::Finished | Refusal::NotApproved,
-        )) => {
-            return Ok(runs.load(id)?);
-        }
+        )) => return printer.status(&backend.load(id).await?),
         told => told?,
     };
-    for _ in 0..500 {
-        if !runs.store().is_owned(id)? || !runs.store().events(id, run.length())?.is_empty() {
-            return Ok(run);
-        }
-        tokio::time::sleep(Duration::from_millis(20)).await;
+    if !backend.wait_for_release(&run).await? {
+        let message = format!("it is recorded, but the owner of run `{id}` has not stopped yet");
+        return Err(Failure::new(Exit::Conflict, message));
     }
-    Err(Failure::new(
-        Exit::Conflict,
-        format!("it is recorded, but the owner of run `{id}` has not stopped after 10 seconds"),
-    ))
+    printer.status(&run)
 }

@@ -4,37 +4,28 @@ use std::io::{self, IsTerminal, Write};
 
 use agent_jit_adapter::{CallContext, async_trait};
 use agent_jit_process::print_aside;
-use jimu_core::{Confirmer, Decision, Plan, Proposal};
+use jimu_core::{Confirmer, Decision, Proposal};
+use serde_json::Value as Json;
 
-use crate::{Exit, Failure};
-
-/// Approves the plan with the digest given, if any, and otherwise asks on the terminal.
+/// Asks on the terminal, unless the command line has answered.
 #[derive(Debug, Clone)]
-pub struct Terminal {
-    /// From `--approve`.
-    pub approved_digest: Option<String>,
-    /// See [`Printer::invocation`](crate::output::Printer::invocation).
-    pub invocation: String,
-}
-
-/// A digest for another plan changes nothing, so that an edit cannot slip in as a pending revision.
-///
-/// # Errors
-/// `digest` is given and is not the plan's.
-pub fn require_digest(plan: &Plan, digest: Option<&str>) -> Result<(), Failure> {
-    match digest {
-        Some(digest) if digest != plan.digest() => Err(Failure::new(
-            Exit::NotApproved,
-            "that digest is not this plan's; if the plan was edited, read it again with `jimu check`",
-        )),
-        _ => Ok(()),
-    }
+pub(crate) struct Terminal {
+    /// The plan's digest and the setup that `run --approve` named.
+    pub(crate) approved: Option<(String, Json)>,
+    /// How a suggested command starts.
+    pub(crate) invocation: String,
 }
 
 fn ask(text: &str) -> io::Result<Option<String>> {
     print_aside(&format!(
         "{text}\n\nLines after `|` are the plan's own text. Agents and checks run with no sandbox."
     ));
+    // Keys pressed before the plan was on the screen are no answer to it.
+    #[cfg(unix)]
+    {
+        rustix::termios::tcdrain(io::stderr())?;
+        rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush)?;
+    }
     write!(io::stderr(), "Run it? Type yes, or no, or what should change: ")?;
     let mut answer = String::new();
     Ok((io::stdin().read_line(&mut answer)? > 0).then(|| answer.trim().to_owned()))
@@ -43,8 +34,9 @@ fn ask(text: &str) -> io::Result<Option<String>> {
 #[async_trait]
 impl Confirmer for Terminal {
     async fn confirm(&self, _: &CallContext, proposal: &Proposal) -> Decision {
-        let (Proposal { run, text, .. }, digest) = (proposal.clone(), &proposal.revision.digest);
-        if self.approved_digest.as_ref() == Some(digest) {
+        let Proposal { run, text, revision, .. } = proposal.clone();
+        let digest = revision.approval_digest();
+        if self.approved == Some((revision.digest, revision.setup)) {
             return Decision::Approve;
         }
         // A `yes` from a pipe is not a person who has seen the plan.

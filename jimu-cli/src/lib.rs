@@ -1,29 +1,34 @@
-//! The `jimu` command, as a library so that other front ends can take the same plans and agent commands.
+//! The `jimu` command, as a library, so that another [`Backend`] gets the same verbs, plan files,
+//! agent commands, output and exit statuses.
 //!
 //! ```
-//! use jimu_cli::Setup;
+//! use jimu_cli::{Exit, Printer, finish, words};
 //!
-//! let setup = Setup::new("my-agent --quiet", None, 0, std::time::Duration::from_secs(60))?;
-//! assert_eq!(setup.auditor, "my-agent --quiet");
-//! # Ok::<(), jimu_cli::Failure>(())
+//! let ending = finish(&Printer::new(false, "my-jimu", &[]), async {
+//!     assert_eq!(words("my-agent 'be brief'"), Ok(vec!["my-agent".into(), "be brief".into()]));
+//!     Ok(Exit::Done)
+//! });
+//! assert_eq!(ending, std::process::ExitCode::SUCCESS);
 //! ```
 
 mod agents;
 pub mod arguments;
+mod backend;
 mod commands;
 mod confirm;
-pub mod output;
+mod local;
+mod output;
 
 use std::process::ExitCode;
 
-pub use agents::Setup;
+pub use agents::{Setup, words};
+pub use backend::{Backend, Summary};
 use clap::Parser;
-pub use commands::{check, read_plan};
-pub use confirm::{Terminal, require_digest};
-pub use output::{Exit, Failure};
+pub use commands::{perform, with_progress};
+pub use output::{Exit, Failure, Printer};
 
 /// Runs `command` to its end on a runtime of its own, and reports how it ended.
-pub fn finish(printer: &output::Printer, command: impl Future<Output = Result<Exit, Failure>>) -> ExitCode {
+pub fn finish(printer: &Printer, command: impl Future<Output = Result<Exit, Failure>>) -> ExitCode {
     let ending =
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Failure::setup).and_then(
             |runtime| {
@@ -38,7 +43,8 @@ pub fn finish(printer: &output::Printer, command: impl Future<Output = Result<Ex
 
 /// The `jimu` command.
 pub fn main() -> ExitCode {
-    let arguments = arguments::Arguments::parse();
-    let printer = output::Printer { is_json: arguments.json, invocation: arguments.invocation() };
-    finish(&printer, commands::perform(arguments, &printer))
+    let arguments::Arguments { verb, state, json } = arguments::Arguments::parse();
+    let shown_state = state.as_ref().map(|state| state.to_string_lossy());
+    let printer = Printer::new(json, "jimu", &[("--state", shown_state.as_deref())]);
+    finish(&printer, perform(verb, async || local::Local::open(state), &printer))
 }

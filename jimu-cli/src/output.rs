@@ -6,6 +6,8 @@ use jimu_core::store::StoreError;
 use jimu_core::{Error, InvalidPlan, Recorded, Refusal, Run, Status};
 use serde_json::{Value as Json, json};
 
+use crate::Summary;
+
 /// With a generated id, a row of `list` then fits 80 columns.
 const GOAL_COLUMNS: usize = 44;
 
@@ -81,14 +83,20 @@ impl From<InvalidPlan> for Failure {
 #[derive(Debug, Clone)]
 pub struct Printer {
     /// Whether `--json` was given.
-    pub is_json: bool,
+    is_json: bool,
     /// How a suggested command starts so that it reaches the same runs, such as `jimu --state DIR`.
-    pub invocation: String,
+    pub(crate) invocation: String,
 }
 
 impl Printer {
+    /// For `program`. Those of its `options` that have a value say where its runs are.
+    pub fn new(is_json: bool, program: &str, options: &[(&str, Option<&str>)]) -> Self {
+        let given = options.iter().filter_map(|(name, value)| Some([*name, (*value)?])).flatten();
+        Self { is_json, invocation: shlex::try_join([program].into_iter().chain(given)).unwrap_or_default() }
+    }
+
     /// Prints one or the other.
-    pub fn either(
+    pub(crate) fn either(
         &self,
         json: impl FnOnce() -> Json,
         text: impl FnOnce() -> String,
@@ -107,11 +115,11 @@ impl Printer {
     }
 
     /// Prints where a run stands.
-    pub fn status(&self, run: &Run) -> Result<Exit, Failure> {
+    pub(crate) fn status(&self, run: &Run) -> Result<Exit, Failure> {
         self.either(|| run.to_json(), || run.report(usize::MAX, 2000))
     }
 
-    /// The same after running it, with the exit status that says how far it got. Events before
+    /// Prints where a run stands after running it, with the exit status that says how far it got. Events before
     /// `first_event` are not this command's doing.
     pub fn ending(&self, run: &Run, first_event: u64) -> Result<Exit, Failure> {
         // Sets the report off from the progress before it.
@@ -134,7 +142,7 @@ impl Printer {
     }
 
     /// Prints events, one a line.
-    pub fn log(&self, events: &[Recorded]) -> Result<Exit, Failure> {
+    pub(crate) fn log(&self, events: &[Recorded]) -> Result<Exit, Failure> {
         let line = |recorded: &Recorded| {
             self.either(|| json!(recorded), || format!("{:>4}  {}", recorded.sequence, recorded.event))
         };
@@ -142,19 +150,18 @@ impl Printer {
     }
 
     /// Prints each run's id, status and goal. One that cannot be read does not hide the others.
-    pub fn list(&self, runs: &[(String, Result<Run, Error>)]) -> Result<Exit, Failure> {
-        let goal = |run: &Run| run.latest().map(|latest| latest.plan.goal.clone()).unwrap_or_default();
-        let entry = |(id, run): &(String, Result<Run, Error>)| match run {
-            Ok(run) => json!({"run": id, "status": run.status(), "goal": goal(run)}),
+    pub(crate) fn list(&self, runs: &[(String, Result<Summary, Error>)]) -> Result<Exit, Failure> {
+        let entry = |(id, run): &(String, Result<Summary, Error>)| match run {
+            Ok(Summary { status, goal }) => json!({"run": id, "status": status, "goal": goal}),
             Err(error) => json!({"run": id, "status": "unreadable", "error": error.to_string()}),
         };
         let width = runs.iter().map(|(id, _)| id.chars().count()).max().unwrap_or(0);
-        let row = |(id, run): &(String, Result<Run, Error>)| match run {
+        let row = |(id, run): &(String, Result<Summary, Error>)| match run {
             Ok(run) => {
-                let goal = goal(run).split_whitespace().collect::<Vec<_>>().join(" ");
+                let goal = run.goal.split_whitespace().collect::<Vec<_>>().join(" ");
                 let goal = printable(&goal);
                 let more = if goal.chars().count() > GOAL_COLUMNS { "…" } else { "" };
-                format!("{id:<width$}  {:<17} | {goal:.GOAL_COLUMNS$}{more}", run.status().to_string())
+                format!("{id:<width$}  {:<17} | {goal:.GOAL_COLUMNS$}{more}", run.status.to_string())
             }
             Err(error) => format!("{id:<width$}  unreadable: {error}"),
         };

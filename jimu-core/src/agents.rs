@@ -3,11 +3,13 @@
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
-use agent_jit_adapter::{CallContext, async_trait};
+use agent_jit_adapter::{CallContext, Executor, async_trait};
 use futures::FutureExt;
+use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::{Brief, Ending, Proposal};
+use crate::audit::AuditOrder;
+use crate::{Brief, Ending, Job, Proposal, Stage};
 
 /// Puts a plan to a person.
 #[async_trait]
@@ -67,10 +69,43 @@ impl Confirmer for AutoApprove {
     }
 }
 
-impl Brief {
-    /// Has the sub-agent do the work.
-    pub async fn perform(&self, context: &CallContext, sub_agent: &dyn SubAgent) -> Ending {
-        without_panics(sub_agent.work(context, self)).await.map_or_else(Ending::AgentFailed, Ending::Output)
+/// All that is needed to do a [`Job`], so that it can be done in another process.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Order(Task);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Task {
+    Work(Brief),
+    Audit(AuditOrder),
+}
+
+impl Job<'_> {
+    /// What is to be done.
+    pub fn order(&self) -> Order {
+        Order(match self.stage {
+            Stage::Work => Task::Work(self.work_brief()),
+            Stage::Audit => Task::Audit(self.audit_order()),
+        })
+    }
+}
+
+impl Order {
+    /// Has the sub-agent do the work; or runs the checks through `host`, and then asks the auditor.
+    /// Dropping the future stops them.
+    pub async fn perform(
+        self,
+        host: &dyn Executor,
+        context: &CallContext,
+        sub_agent: &dyn SubAgent,
+        auditor: &dyn Auditor,
+    ) -> Ending {
+        match self.0 {
+            Task::Work(brief) => without_panics(sub_agent.work(context, &brief))
+                .await
+                .map_or_else(Ending::AgentFailed, Ending::Output),
+            Task::Audit(order) => Ending::Audited(order.perform(host, context, auditor).await),
+        }
     }
 }
 

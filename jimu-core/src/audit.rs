@@ -23,16 +23,16 @@ pub(crate) fn audit_schema() -> Json {
     closed(json!({"criteria": {"type": "array", "items": finding}}))
 }
 
-/// All that is needed to audit one attempt, so that it can be done in another process.
+/// All that is needed to audit one attempt.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct AuditOrder {
+pub(crate) struct AuditOrder {
     pub(crate) criteria: Vec<Criterion>,
     pub(crate) brief: Brief,
 }
 
 impl AuditOrder {
     /// Runs the checks through `host`. If they all pass and any criterion is a sentence, asks the auditor.
-    pub async fn perform(
+    pub(crate) async fn perform(
         mut self,
         host: &dyn Executor,
         context: &CallContext,

@@ -22,7 +22,9 @@ pub enum Error {
 #[non_exhaustive]
 pub enum Refusal {
     /// The answer is for a plan that is not the one awaiting an answer.
-    #[error("that digest is not the plan awaiting approval; the plan was edited, or already answered")]
+    #[error(
+        "that digest is not the plan awaiting approval; the plan or its commands were edited, or it was already answered"
+    )]
     WrongDigest,
     /// The plan awaits approval, or was rejected.
     #[error("the plan has not been approved")]

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use agent_jit_adapter::canonical_json;
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use crate::Plan;
+use crate::plan::sha256_hex;
 
 /// The version of the events' JSON form.
 pub const EVENT_VERSION: u32 = 1;
@@ -53,9 +55,24 @@ pub struct Revision {
     pub feedback: Option<String>,
     /// The plan.
     pub plan: Arc<Plan>,
-    /// How the host runs it, such as the agent commands. Jimu only keeps and shows it.
+    /// How the host runs it, such as the agent commands. It is shown and approved with the plan.
     #[serde(default, skip_serializing_if = "Json::is_null")]
     pub setup: Json,
+}
+
+impl Revision {
+    /// What an answer must name. It covers the plan and the setup; with no setup it is the plan's digest.
+    pub fn approval_digest(&self) -> String {
+        Self::digest_with(&self.digest, &self.setup)
+    }
+
+    /// The same for a plan and a setup that are not proposed yet.
+    pub fn digest_with(plan_digest: &str, setup: &Json) -> String {
+        match setup {
+            Json::Null => plan_digest.to_owned(),
+            setup => sha256_hex(&canonical_json(&json!({"plan": plan_digest, "setup": setup}))),
+        }
+    }
 }
 
 /// A person's answer to a plan.
@@ -127,6 +144,8 @@ pub enum Cause {
     Requested,
     /// The run's owner died.
     Crashed,
+    /// The host stopped the attempt or could not start it, for a reason of its own.
+    Interrupted,
     /// A resume went back to this domain, or to one that it needs.
     Reopened,
     /// Someone cancelled the run.

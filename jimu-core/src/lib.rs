@@ -51,6 +51,7 @@
 mod agents;
 mod audit;
 mod driver;
+mod engine;
 mod error;
 mod event;
 mod plan;
@@ -62,9 +63,9 @@ mod tools;
 
 #[cfg(feature = "auto-approve")]
 pub use agents::AutoApprove;
-pub use agents::{Agents, Auditor, Confirmer, Decision, SubAgent};
-pub use audit::AuditOrder;
-pub use driver::{Jimu, Outcome, Settings};
+pub use agents::{Agents, Auditor, Confirmer, Decision, Order, SubAgent};
+pub use driver::{Jimu, Settings};
+pub use engine::{Engine, Outcome, Request};
 pub use error::{Error, Refusal};
 pub use event::{
     Approval, Audit, Cause, EVENT_VERSION, Event, Finding, Progress, ProgressState, Recorded, Revision,
@@ -73,5 +74,5 @@ pub use event::{
 pub use plan::{Check, Criterion, Domain, InvalidPlan, Plan};
 pub use run::{Attempt, AttemptId, Command, DomainRun, Ending, Job, Resume, Run, Stage, Status};
 pub use runs::Runs;
-pub use text::{Brief, Proposal, Role};
+pub use text::{Brief, Proposal, Role, excerpt};
 pub use tools::{PLAN_TOOL, RESUME_TOOL, plan_contract, resume_contract};

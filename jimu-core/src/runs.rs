@@ -6,9 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use agent_jit_adapter::Clock;
 use futures::channel::mpsc;
 
-use crate::plan::is_plain_id;
 use crate::store::{EventStore, StoreError};
-use crate::{Command, EVENT_VERSION, Error, Recorded, Run};
+use crate::{Command, Error, Recorded, Run};
 
 struct Subscriber {
     sender: mpsc::UnboundedSender<(String, Recorded)>,
@@ -22,14 +21,6 @@ impl Subscriber {
         !self.sent.insert((run.to_owned(), recorded.sequence))
             || self.sender.unbounded_send((run.to_owned(), recorded.clone())).is_ok()
     }
-}
-
-/// Not every store looks inside the events that it keeps.
-fn fold(run: &mut Run, recorded: &Recorded) -> Result<(), StoreError> {
-    if recorded.version > EVENT_VERSION {
-        return Err(StoreError::NewerFormat(recorded.version.into()));
-    }
-    run.apply(&recorded.event)
 }
 
 /// All that can be done with runs without starting an agent. Clones share the store and the subscribers.
@@ -68,19 +59,15 @@ impl Runs {
 
     /// A new id for a run.
     pub fn new_id(&self) -> String {
-        use std::hash::BuildHasher;
-        let id = format!("run-{:08x}", std::hash::RandomState::new().hash_one(self.clock.unix_time()) >> 32);
+        let id = Run::unnamed(self.clock.unix_time()).id().to_owned();
         // A plan under an id that is taken would be a revision of that run, whoever's it is.
         if matches!(self.store.caller(&id), Ok(Some(_))) { self.new_id() } else { id }
     }
 
     /// The run as its events have it, or one with none if the id is free.
     pub(crate) fn load_or_new(&self, id: &str) -> Result<Run, StoreError> {
-        if !is_plain_id(id) {
-            return Err(StoreError::BadId(crate::text::excerpt(id, 80)));
-        }
-        let mut run = Run::new(id);
-        self.store.events(id, 0)?.iter().try_for_each(|recorded| fold(&mut run, recorded))?;
+        let mut run = Run::named(id)?;
+        self.store.events(id, 0)?.iter().try_for_each(|recorded| run.fold(recorded))?;
         Ok(run)
     }
 
@@ -127,11 +114,7 @@ impl Runs {
     /// The run's state does not allow it, someone else wrote first, or the store fails.
     pub fn record(&self, run: &mut Run, caller: &str, command: Command) -> Result<(), Error> {
         run.forget_presumed_crash();
-        let time_ms = u64::try_from(self.clock.unix_time().as_millis()).unwrap_or(u64::MAX);
-        let numbered = run.decide(command)?.into_iter().zip(run.length()..);
-        let events: Vec<_> = numbered
-            .map(|(event, sequence)| Recorded { event, version: EVENT_VERSION, sequence, time_ms })
-            .collect();
+        let events = run.decide_at(command, self.clock.unix_time())?;
         self.store.append(run.id(), caller, &events)?;
         Ok(self.take_in(run, events)?)
     }
@@ -146,7 +129,7 @@ impl Runs {
     fn take_in(&self, run: &mut Run, events: Vec<Recorded>) -> Result<(), StoreError> {
         let mut subscribers = self.subscribers.lock().unwrap_or_else(PoisonError::into_inner);
         for recorded in events {
-            fold(run, &recorded)?;
+            run.fold(&recorded)?;
             subscribers.retain_mut(|subscriber| subscriber.send(run.id(), &recorded));
         }
         Ok(())

@@ -17,7 +17,10 @@ fn with_no_terminal_the_plan_waits_even_if_yes_is_piped_in() {
     Running::start(user.shell(&format!("echo yes | jimu {RUN}"))).end().exits(3).says("test -e made-b");
     assert_eq!(user.jimu("resume r --json").exits(3).json()["status"], "awaiting_approval");
     user.jimu("approve r").exits(3);
-    assert_eq!(user.jimu(&format!("approve r {} --json", user.digest())).exits(0).json()["status"], "ready");
+    assert_eq!(
+        user.jimu(&format!("approve r {} --json", user.approval_digest())).exits(0).json()["status"],
+        "ready"
+    );
     assert_eq!(user.ledger(), "");
     user.jimu("resume r").exits(0);
     user.jimu("approve r").exits(3).says("no plan awaiting approval");
@@ -42,10 +45,8 @@ fn the_terminal_shows_all_that_will_run_and_yes_runs_it() {
     assert_eq!(user.ledger(), "");
     // The directory's name, and so its number of rows, differs from one machine to the next.
     let (before, rest) = asked.screen.split_once("\ndirectory").unwrap();
-    assert_snapshot!(format!(
-        "{before}\ndirectory   | …\nretries{}",
-        rest.split_once("\nretries").unwrap().1
-    ));
+    let after = rest.split_once("\nretries").unwrap().1.replace(&user.approval_digest(), "…");
+    assert_snapshot!(format!("{before}\ndirectory   | …\nretries{after}"));
     asked.answer("Yes\n").exits(0).says("Run r: passed");
 }
 
@@ -89,11 +90,12 @@ fn an_edited_plan_does_not_run_under_the_old_digest() {
     let user = User::new();
     let old = user.digest();
     user.jimu(RUN).exits(3);
+    let old_approval = user.approval_digest();
     user.edit_plan(edit);
     user.jimu(&format!("{RUN} --approve {old}")).exits(3).says("not this plan's");
     assert_eq!(user.events().len(), 1);
     user.jimu(RUN).exits(3);
-    for digest in [&old, "''", &user.digest().chars().take(12).collect::<String>()] {
+    for digest in [&old, &old_approval, "''", &user.approval_digest().chars().take(12).collect::<String>()] {
         user.jimu(&format!("approve r {digest}")).exits(3);
     }
     assert_eq!(user.ledger(), "");
@@ -130,7 +132,45 @@ fn another_agent_command_needs_approval_too() {
     assert!(!user.path("swapped").exists());
 }
 
-/// The digest does not cover the commands, so `approve` once let these through.
+/// `approve` once took the plan's own digest, and so approved whichever commands were waiting.
+#[test]
+fn a_digest_approves_only_the_commands_and_settings_that_were_shown_with_it() {
+    let user = User::new();
+    user.write("elsewhere/agent.sh", "");
+    let shown = user.jimu(RUN).exits(3);
+    let digest = user.approval_digest();
+    shown.says(&format!("Approval digest {digest}"));
+    for swap in [
+        "run plan.json --id r --agent 'touch swapped' --auditor 'sh agent.sh'".to_owned(),
+        format!("{RUN} --auditor 'touch swapped'"),
+        format!("{RUN} --directory elsewhere"),
+        format!("{RUN} --retries 9"),
+        format!("{RUN} --timeout 9"),
+    ] {
+        user.jimu(&format!("{swap} --approve {digest}")).exits(3).says("not this plan's");
+        user.jimu(&swap).exits(3);
+        user.jimu(&format!("approve r {digest}")).exits(3).says("its commands were edited");
+        user.jimu(&format!("approve r {}", user.digest())).exits(3).says("not its commands");
+        assert_eq!(user.status()["status"], "awaiting_approval", "{swap}");
+    }
+    user.jimu(&format!("{RUN} --approve {digest}")).exits(0);
+    assert!(!user.path("swapped").exists());
+}
+
+#[test]
+fn keys_pressed_before_the_question_are_no_answer() {
+    for (early, answer, status) in [
+        ("yes\n", "no\n", "rejected"),
+        ("y\ny\n", "\x04", "awaiting_approval"),
+        ("yes", "\n", "rejected"),
+        ("\n", "y\n", "passed"),
+    ] {
+        let user = User::new();
+        let ended = Asked::after_typing(early, user.command(&format!("{RUN} --json"))).answer(answer);
+        assert_eq!(ended.json()["status"], status, "{early:?}");
+    }
+}
+
 #[test]
 fn commands_swapped_while_the_question_is_open_do_not_run_under_that_yes() {
     for line in ["approve r", "resume r"] {

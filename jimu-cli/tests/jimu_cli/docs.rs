@@ -1,27 +1,8 @@
 //! The example plan, and the commands and plans in the docs.
 
-use std::fs;
-
+use crate::pages::{blocks, user_with_the_example};
 use crate::terminal::Asked;
-use crate::user::{Running, User, repository};
-
-/// The page's fenced blocks in one language.
-fn blocks(page: &str, language: &str) -> Vec<String> {
-    let text = fs::read_to_string(repository().join(page)).unwrap();
-    let fenced = text.split("```").skip(1).step_by(2);
-    fenced.filter_map(|block| Some(block.strip_prefix(language)?.strip_prefix('\n')?.to_owned())).collect()
-}
-
-/// A user in a copy of what the example needs of the repository.
-fn user_with_the_example() -> User {
-    let user = User::new();
-    for file in
-        ["LICENSE-MIT", "examples/jimu/plan.json", "examples/jimu/worker.sh", "examples/jimu/auditor.sh"]
-    {
-        user.write(file, fs::read(repository().join(file)).unwrap());
-    }
-    user
-}
+use crate::user::{Running, User};
 
 #[test]
 fn the_readme_command_runs_the_example_and_writes_only_under_target() {

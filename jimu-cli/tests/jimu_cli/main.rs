@@ -8,8 +8,12 @@ mod bad_input;
 mod docs;
 mod durability;
 mod forgery;
+mod pages;
 mod stopping;
 mod store;
+mod stubborn;
 mod terminal;
 mod user;
 mod verbs;
+
+const EXECUTABLE: &str = env!("CARGO_BIN_EXE_jimu");

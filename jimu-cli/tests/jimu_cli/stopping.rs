@@ -2,36 +2,14 @@
 
 use rustix::process::Signal;
 
-use crate::user::{RUN, Running, User, wait_until};
-
-/// Starts a child that ignores polite signals, and waits for it.
-const STUBBORN: &str =
-    "sh -c 'trap \"\" INT TERM HUP; echo $PPID $$ > pids.new; mv pids.new pids; exec sleep 600' & wait";
-
-fn start_stubborn(user: &User, agent: &str) -> Running {
-    user.write(agent, format!("[ $JIMU_ATTEMPT = 1 ] && {{ {STUBBORN}; }}"));
-    let running = user.start_run("");
-    user.wait_for("pids");
-    running
-}
-
-fn wait_for_the_group_to_end(user: &User) {
-    for pid in user.read("pids").split_whitespace() {
-        wait_until("the agent's end", || {
-            // Where nothing reaps orphans, they stay as zombies.
-            match std::fs::read_to_string(format!("/proc/{pid}/stat")) {
-                Ok(stat) => stat.contains(") Z "),
-                Err(_) => !user.shell(&format!("kill -0 {pid}")).output().unwrap().status.success(),
-            }
-        });
-    }
-}
+use crate::stubborn::{STUBBORN, start_stubborn, wait_for_the_group_to_end};
+use crate::user::{RUN, User};
 
 #[test]
 fn ctrl_c_pauses_and_ends_the_agents_whole_group() {
     for signal in [Signal::INT, Signal::TERM] {
         let user = User::new();
-        let running = start_stubborn(&user, "worker-b");
+        let running = start_stubborn(&user, "worker-b", "");
         running.signal(signal);
         running.end().exits(1).says("b: paused (requested)");
         wait_for_the_group_to_end(&user);
@@ -54,7 +32,7 @@ fn ctrl_c_ends_a_check_too() {
 #[test]
 fn pause_from_another_process_keeps_finished_work_and_frees_the_run_at_once() {
     let user = User::new();
-    let running = start_stubborn(&user, "auditor-a");
+    let running = start_stubborn(&user, "auditor-a", "");
     assert_eq!(user.jimu("pause r --json").exits(0).json()["status"], "paused");
     user.jimu("resume r").exits(0);
     running.end().exits(1);
@@ -65,7 +43,7 @@ fn pause_from_another_process_keeps_finished_work_and_frees_the_run_at_once() {
 #[test]
 fn cancel_is_final() {
     let user = User::new();
-    let running = start_stubborn(&user, "worker-a");
+    let running = start_stubborn(&user, "worker-a", "");
     user.jimu("cancel r").exits(0).says("Run r: cancelled");
     running.end().exits(1).says("Run r: cancelled");
     wait_for_the_group_to_end(&user);
@@ -111,7 +89,7 @@ fn a_live_owner_gives_a_conflict_even_when_it_is_stopped() {
 #[test]
 fn a_dead_owners_agent_dies_too_and_its_run_can_be_resumed_at_once() {
     let user = User::new();
-    start_stubborn(&user, "worker-b").kill();
+    start_stubborn(&user, "worker-b", "").kill();
     user.jimu("status r").exits(0).says("b: paused (crashed)");
     user.jimu("list").exits(0).says("paused");
     user.jimu("resume r").exits(0);
@@ -122,7 +100,7 @@ fn a_dead_owners_agent_dies_too_and_its_run_can_be_resumed_at_once() {
 #[test]
 fn running_the_same_plan_again_does_not_redo_a_crashed_domain() {
     let user = User::new();
-    start_stubborn(&user, "worker-a").kill();
+    start_stubborn(&user, "worker-a", "").kill();
     user.run("").exits(1).says("a: paused (crashed)").says("resume r");
     assert_eq!(user.ledger(), "worker-a-1");
 }

@@ -23,14 +23,20 @@ pub(crate) struct Asked {
 
 impl Asked {
     /// Starts `command`, and waits for its question.
-    pub(crate) fn by(mut command: Command) -> Self {
-        let keyboard = File::from(openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap());
+    pub(crate) fn by(command: Command) -> Self {
+        Self::after_typing("", command)
+    }
+
+    /// The same, with `keys` pressed before it starts.
+    pub(crate) fn after_typing(keys: &str, mut command: Command) -> Self {
+        let mut keyboard = File::from(openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap());
         fcntl_setfd(&keyboard, FdFlags::CLOEXEC).unwrap();
         grantpt(&keyboard).and_then(|()| unlockpt(&keyboard)).unwrap();
         let name = ptsname(&keyboard, Vec::new()).unwrap();
         let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
         let device = rustix::fs::open(std::ffi::OsStr::from_bytes(name.as_bytes()), flags, Mode::empty());
         let device = File::from(device.unwrap());
+        keyboard.write_all(keys.as_bytes()).unwrap();
         command.stdin(device.try_clone().unwrap());
         let mut running = Running::start_with_stderr(command, Some(device));
 

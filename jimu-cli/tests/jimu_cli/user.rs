@@ -37,23 +37,32 @@ pub(crate) fn plan(ids: &[&str]) -> Value {
     json!({"goal": "Make things.", "domains": ids.iter().map(domain).collect::<Vec<_>>()})
 }
 
-pub(crate) struct User(TempDir);
+pub(crate) struct User {
+    home: TempDir,
+    /// The command under test.
+    pub(crate) executable: PathBuf,
+    pub(crate) environment: Vec<(&'static str, String)>,
+}
 
 impl User {
     /// With domains `a` and `b` in `plan.json`.
     pub(crate) fn new() -> Self {
-        let user = Self(TempDir::new().unwrap());
+        let user = Self {
+            home: TempDir::new().unwrap(),
+            executable: crate::EXECUTABLE.into(),
+            environment: Vec::new(),
+        };
         user.write("agent.sh", AGENT);
         user.write("plan.json", plan(&["a", "b"]).to_string());
         user
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join("work").join(name)
+        self.home.path().join("work").join(name)
     }
 
     pub(crate) fn database(&self) -> PathBuf {
-        self.0.path().join(".local/state/jimu/jimu.sqlite")
+        self.home.path().join(".local/state/jimu/jimu.sqlite")
     }
 
     pub(crate) fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
@@ -92,21 +101,21 @@ impl User {
 
     pub(crate) fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.path("")).env("HOME", self.0.path()).env_remove("XDG_STATE_HOME");
-        command.stdin(Stdio::null());
+        command.current_dir(self.path("")).env("HOME", self.home.path()).env_remove("XDG_STATE_HOME");
+        command.stdin(Stdio::null()).envs(self.environment.clone());
         command
     }
 
     /// `line` is split into words as a shell would.
     pub(crate) fn command(&self, line: &str) -> Command {
-        let mut command = self.program(env!("CARGO_BIN_EXE_jimu"));
+        let mut command = self.program(self.executable.to_str().unwrap());
         command.args(shlex::split(line).unwrap());
         command
     }
 
-    /// A shell that finds `jimu` on its path.
+    /// A shell that finds the command on its path.
     pub(crate) fn shell(&self, script: &str) -> Command {
-        let directory = Path::new(env!("CARGO_BIN_EXE_jimu")).parent().unwrap();
+        let directory = self.executable.parent().unwrap();
         let mut command = self.program("sh");
         command.args(["-ec", script]);
         command.env("PATH", format!("{}:{}", directory.display(), std::env::var("PATH").unwrap()));
@@ -123,6 +132,11 @@ impl User {
 
     pub(crate) fn digest(&self) -> String {
         self.jimu("check plan.json --json").exits(0).json()["digest"].as_str().unwrap().to_owned()
+    }
+
+    /// Of what the run `r` has waiting.
+    pub(crate) fn approval_digest(&self) -> String {
+        self.status()["approval_digest"].as_str().unwrap().to_owned()
     }
 
     /// Starts `plan.json`, approved, as the run `r`.

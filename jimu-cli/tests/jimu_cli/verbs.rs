@@ -80,6 +80,15 @@ fn resume_uses_the_runs_own_directory() {
 }
 
 #[test]
+fn directory_says_where_the_agents_and_checks_run() {
+    let user = User::new();
+    user.run("--directory there").exits(2).says("there does not exist");
+    user.write("there/agent.sh", user.read("agent.sh"));
+    user.run("--directory there").exits(0);
+    assert!(user.path("there/made-b").exists() && !user.path("made-b").exists());
+}
+
+#[test]
 fn log_prints_one_numbered_event_a_line() {
     let user = User::new();
     user.run("").exits(0);

@@ -110,8 +110,11 @@ impl Plan {
         Self::read(json)
     }
 
-    /// The fields are public, so a plan may have changed since it was read.
-    pub(crate) fn checked_again(self) -> Result<Self, InvalidPlan> {
+    /// Validates a plan that may have been changed or deserialized since it was read.
+    ///
+    /// # Errors
+    /// As for [`from_json`](Self::from_json).
+    pub fn checked_again(self) -> Result<Self, InvalidPlan> {
         let json = serde_json::to_value(self).unwrap_or_default();
         // The size is not measured again, because writing out `needs` has added to it.
         if is_within_depth(&json, MAX_DEPTH) { Self::read(json) } else { Self::from_json(json) }

@@ -14,24 +14,28 @@ use crate::{
 
 const MAX_OUTPUT_DEPTH: usize = 100;
 
-/// Something that a person, a sub-agent or the host tells a run.
-#[derive(Debug, Clone, PartialEq)]
+/// Something that a person, a sub-agent or the host tells a run. Only what a person may say has a
+/// serialized form, so that nobody can send in a result.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Command {
     /// A first plan or an edit, with the host's [`setup`](Revision::setup). The same again changes nothing.
     Propose(Arc<Plan>, Json),
-    /// The person approves the plan with this digest. Nothing starts until [`Resume`](Self::Resume).
+    /// The person approves the revision with this [digest](Revision::approval_digest). Nothing starts until [`Resume`](Self::Resume).
     Approve(String),
-    /// The person rejects the plan with this digest, with their feedback.
+    /// The person rejects the revision with this digest, with their feedback.
     Reject(String, Option<String>),
     /// Start the next attempt.
     Resume(Resume),
     /// Stop the attempt under way.
     Pause,
     /// The attempt under way has lost its owner.
+    #[serde(skip)]
     Crashed,
     /// End the run for good.
     Cancel,
     /// A job has ended. A domain that goes wrong is tried again by itself up to `retries` times.
+    #[serde(skip)]
     Finished {
         /// Its attempt.
         attempt: AttemptId,
@@ -54,6 +58,10 @@ pub enum Ending {
     Audited(Vec<Finding>),
     /// It ran out of time, and was stopped.
     TimedOut,
+    /// Whatever was doing it is gone, as these words say. It is paused, and never tried again by itself.
+    Lost(String),
+    /// The host stopped it or could not start it, for this reason. It is paused in the same way.
+    Interrupted(String),
 }
 
 /// How to go on with a run.
@@ -125,8 +133,10 @@ impl Run {
     }
 
     fn answer(&self, digest: &str, verdict: Approval, feedback: Option<String>) -> Result<Event, Refusal> {
-        let pending =
-            self.pending().filter(|pending| pending.digest == digest).ok_or(Refusal::WrongDigest)?;
+        let pending = self
+            .pending()
+            .filter(|pending| pending.approval_digest() == digest)
+            .ok_or(Refusal::WrongDigest)?;
         Ok(Event::Plan(Revision { verdict, feedback, ..pending.clone() }))
     }
 
@@ -134,7 +144,11 @@ impl Run {
         let withdrawn = self
             .pending()
             .map(|pending| {
-                self.answer(&pending.digest, Approval::Rejected, Some("The run was cancelled.".to_owned()))
+                self.answer(
+                    &pending.approval_digest(),
+                    Approval::Rejected,
+                    Some("The run was cancelled.".to_owned()),
+                )
             })
             .transpose()?;
         let ended = self
@@ -213,7 +227,12 @@ impl Run {
         let domain = job.domain;
         let failed =
             |cause, detail| Progress { detail, ..self.change(domain, ProgressState::Failed, Some(cause)) };
+        let paused = |cause, detail| {
+            Ok(vec![Progress { state: ProgressState::Paused, ..failed(cause, Some(detail)) }.into()])
+        };
         let (audit, mut setback) = match (job.stage, ending) {
+            (_, Ending::Lost(detail)) => return paused(Cause::Crashed, detail),
+            (_, Ending::Interrupted(detail)) => return paused(Cause::Interrupted, detail),
             (Stage::Work, Ending::Output(output)) => match conform(domain, output) {
                 (output, None) => {
                     return Ok(vec![

@@ -1,6 +1,7 @@
 //! A run's state, as a pure fold of its events.
 
 mod decide;
+mod log;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -218,8 +219,11 @@ impl Run {
         })
     }
 
-    /// The run as it will be once its owner's death is recorded.
-    pub(crate) fn with_presumed_crash(self) -> Result<Self, Error> {
+    /// The run as it will be once its owner's death is recorded, for showing.
+    ///
+    /// # Errors
+    /// No attempt is under way.
+    pub fn with_presumed_crash(self) -> Result<Self, Error> {
         let mut shown = self.clone();
         self.decide(Command::Crashed)?.iter().try_for_each(|event| shown.apply(event))?;
         Ok(Self { length: self.length, stored: Some(Box::new(self)), ..shown })

@@ -35,6 +35,9 @@ pub enum StoreError {
     /// The storage failed, as when the disk is full.
     #[error("the store failed: {0}")]
     Failed(String),
+    /// Another [`Engine`](crate::Engine) cannot be reached, or has refused. Its words say whether anything was changed.
+    #[error("{0}")]
+    Engine(String),
 }
 
 /// Proof of owning a run. Dropping it, or the death of its process, gives the run up.

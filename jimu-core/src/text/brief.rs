@@ -95,7 +95,7 @@ impl Job<'_> {
     }
 
     /// What the sub-agent is told.
-    pub fn work_brief(&self) -> Brief {
+    pub(crate) fn work_brief(&self) -> Brief {
         let mut sections = vec![format!(
             "You are doing one domain of a larger task. Do only this domain. An auditor will inspect the result, and will not take your word for it. {DATA_RULE}"
         )];
@@ -150,7 +150,7 @@ impl Job<'_> {
     }
 
     /// What is needed to audit the work.
-    pub fn audit_order(&self) -> AuditOrder {
+    pub(crate) fn audit_order(&self) -> AuditOrder {
         let mut sections = vec![format!(
             "You are auditing another agent's work on one domain of a larger task. Change nothing. Inspect the work itself with your tools: \
              the worker's report is a claim, and a description of having done something is no evidence that it was done. \

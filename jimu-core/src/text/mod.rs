@@ -12,7 +12,7 @@ use serde_json::Value as Json;
 use crate::plan::sha256_hex;
 
 /// The start and end of `text` in about `max_bytes`, with a count of what is left out between.
-pub(crate) fn excerpt(text: &str, max_bytes: usize) -> String {
+pub fn excerpt(text: &str, max_bytes: usize) -> String {
     if text.len() <= max_bytes {
         return text.to_owned();
     }

@@ -32,7 +32,15 @@ impl Run {
         };
         let heading = format!("Run {}, revision {}", self.id(), revision.revision);
         let lines = [heading].into_iter().chain(setup).chain([describe(&revision.plan, is_kept)]);
+        let lines = lines.chain(revision.approval_line());
         Some(Proposal { run: self.id().to_owned(), text: lines.collect::<Vec<_>>().join("\n"), revision })
+    }
+}
+
+impl Revision {
+    /// Nothing where the plan's digest says it all.
+    pub(super) fn approval_line(&self) -> Option<String> {
+        (!self.setup.is_null()).then(|| format!("Approval digest {}", self.approval_digest()))
     }
 }
 

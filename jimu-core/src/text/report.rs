@@ -5,7 +5,9 @@ use std::fmt;
 use serde_json::{Value as Json, json};
 
 use super::{excerpt, output_text, quoted, word};
-use crate::{Approval, Attempt, Criterion, Domain, Event, ProgressState, Run, Stage, Status, Verdict};
+use crate::{
+    Approval, Attempt, Criterion, Domain, Event, ProgressState, Revision, Run, Stage, Status, Verdict,
+};
 
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -54,6 +56,7 @@ impl Run {
         json!({
             "run": self.id(), "status": self.status(), "goal": latest.map(|latest| &latest.plan.goal),
             "revision": latest.map(|latest| latest.revision), "digest": latest.map(|latest| &latest.digest),
+            "approval_digest": latest.map(Revision::approval_digest),
             "verdict": latest.map(|latest| latest.verdict), "feedback": latest.and_then(|latest| latest.feedback.as_ref()),
             "domains": domains.collect::<Vec<_>>(),
         })
@@ -73,6 +76,7 @@ impl Run {
             lines.extend((latest.verdict != Approval::Approved).then(|| {
                 format!("Revision {} is {}. Digest {}", latest.revision, word(&latest.verdict), latest.digest)
             }));
+            lines.extend(self.pending().and_then(Revision::approval_line));
             lines.extend(latest.feedback.as_ref().map(|feedback| quoted("Feedback ", feedback)));
         }
         for domain in self.shown_domains() {

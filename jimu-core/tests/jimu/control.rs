@@ -46,6 +46,31 @@ async fn with_nobody_to_ask_the_plan_waits() {
     assert_eq!((bench.resume().await, bench.proposals().len()), (Ok(Status::Passed), 2));
 }
 
+#[test]
+fn an_approval_names_the_setup_and_a_lost_job_is_never_retried() {
+    for (ending, cause) in [
+        (Ending::Lost("Gone.".into()), Cause::Crashed),
+        (Ending::Interrupted("Gone.".into()), Cause::Interrupted),
+    ] {
+        let (mut run, plan) = (Run::new(RUN), Plan::from_json(chain("a")).unwrap());
+        let tell = |run: &mut Run, command| {
+            run.decide(command).map(|events| events.iter().for_each(|event| run.apply(event).unwrap()))
+        };
+        tell(&mut run, Command::Propose(plan.clone().into(), json!({"agent": "one"}))).unwrap();
+        let other = Revision::digest_with(&plan.digest(), &json!({"agent": "two"}));
+        for digest in [plan.digest(), other] {
+            assert_eq!(tell(&mut run, Command::Approve(digest)), Err(Refusal::WrongDigest));
+        }
+        let digest = run.pending().unwrap().approval_digest();
+        tell(&mut run, Command::Approve(digest)).unwrap();
+        tell(&mut run, Command::Resume(Resume::default())).unwrap();
+        let attempt = run.job().unwrap().attempt;
+        tell(&mut run, Command::Finished { attempt, ending, retries: 9 }).unwrap();
+        assert_eq!((run.status(), run.domain("a").cause), (Status::Paused, Some(cause)));
+        assert_has(&run.report(1, 99), &["| Gone."]);
+    }
+}
+
 #[tokio::test(start_paused = true)]
 async fn a_revision_keeps_the_passed_domains_that_it_leaves_untouched() {
     let cases = [
