@@ -96,7 +96,7 @@ impl Printer {
     }
 
     /// Prints one or the other.
-    pub(crate) fn either(
+    pub fn either(
         &self,
         json: impl FnOnce() -> Json,
         text: impl FnOnce() -> String,
