@@ -4,7 +4,8 @@
 //! ```
 //! use jimu_cli::{Exit, Printer, finish, words};
 //!
-//! let ending = finish(&Printer::new(false, "my-jimu", &[]), async {
+//! let runtime = tokio::runtime::Builder::new_current_thread();
+//! let ending = finish(runtime, &Printer::new(false, "my-jimu", &[]), async {
 //!     assert_eq!(words("my-agent 'be brief'"), Ok(vec!["my-agent".into(), "be brief".into()]));
 //!     Ok(Exit::Done)
 //! });
@@ -26,18 +27,20 @@ pub use backend::{Backend, Summary};
 use clap::Parser;
 pub use commands::{perform, with_progress};
 pub use output::{Exit, Failure, Printer};
+use tokio::runtime::Builder;
 
-/// Runs `command` to its end on a runtime of its own, and reports how it ended.
-pub fn finish(printer: &Printer, command: impl Future<Output = Result<Exit, Failure>>) -> ExitCode {
-    let ending =
-        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Failure::setup).and_then(
-            |runtime| {
-                let ending = runtime.block_on(command);
-                // A thread may still be waiting for an answer on the terminal.
-                runtime.shutdown_background();
-                ending
-            },
-        );
+/// Runs `command` to its end on a new runtime, and reports how it ended.
+pub fn finish(
+    mut runtime: Builder,
+    printer: &Printer,
+    command: impl Future<Output = Result<Exit, Failure>>,
+) -> ExitCode {
+    let ending = runtime.enable_all().build().map_err(Failure::setup).and_then(|runtime| {
+        let ending = runtime.block_on(command);
+        // A thread may still be waiting for an answer on the terminal.
+        runtime.shutdown_background();
+        ending
+    });
     ExitCode::from(ending.unwrap_or_else(|failure| printer.failure(&failure)) as u8)
 }
 
@@ -46,5 +49,9 @@ pub fn main() -> ExitCode {
     let arguments::Arguments { verb, state, json } = arguments::Arguments::parse();
     let shown_state = state.as_ref().map(|state| state.to_string_lossy());
     let printer = Printer::new(json, "jimu", &[("--state", shown_state.as_deref())]);
-    finish(&printer, perform(verb, async || local::Local::open(state), &printer))
+    finish(
+        Builder::new_current_thread(),
+        &printer,
+        perform(verb, async || local::Local::open(state), &printer),
+    )
 }

@@ -51,20 +51,17 @@ impl Activities {
         let name = format!("[{run}] {} attempt {}: {stage}", attempt.domain, attempt.number);
         print_aside(&format!("{name} started"));
         let mut lease = Lease::new(&self.client, context);
-        let job = async {
-            // Whichever comes first drops the other. Dropping the job kills its processes.
-            let ending = tokio::select! {
-                biased;
-                ending = self.perform(errand) => ending,
-                stop = lease.keep() => return stop,
-            };
-            // The SDK gives up on a result after ten seconds, so it waits here until the server is there.
-            lease.renew().await.map_or_else(|stop| stop, |()| Ok(ending))
-        };
+        // Whichever comes first drops the others. Dropping the job kills its processes.
         let ending = tokio::select! {
             biased;
-            ending = job => ending,
+            ending = self.perform(errand) => Ok(ending),
+            stop = lease.keep() => Err(stop),
             () = self.out_of_grace.cancelled() => Ok(Ending::Interrupted("Its worker was shut down.".to_owned())),
+        };
+        // The SDK gives up on a result after ten seconds, so it waits here until the server is there.
+        let ending = match ending {
+            Ok(ending) => lease.renew().await.err().unwrap_or(Ok(ending)),
+            Err(stop) => stop,
         };
         print_aside(&match &ending {
             Ok(Ending::Lost(why) | Ending::Interrupted(why)) => format!("{name} stopped. {why}"),

@@ -48,15 +48,26 @@ impl OnTemporal {
         Ok((run, news))
     }
 
-    async fn refresh(&self, run: &mut Run) -> Result<News, StoreError> {
-        let news = self.client.news(run.id(), run.length()).await?;
-        for recorded in &news.events {
+    fn take_in(&self, run: &mut Run, events: &[Recorded]) -> Result<(), StoreError> {
+        for recorded in events {
             run.fold(recorded)?;
             if let Some(subscriber) = self.subscriber.get() {
                 let _ = subscriber.unbounded_send((run.id().to_owned(), recorded.clone()));
             }
         }
-        Ok(news)
+        Ok(())
+    }
+
+    async fn refresh(&self, run: &mut Run) -> Result<News, StoreError> {
+        let news = self.client.news(run.id(), run.length()).await?;
+        self.take_in(run, &news.events).map(|()| news)
+    }
+
+    /// Takes in no more than a command's own events, so that what others did next is a conflict for the next command.
+    async fn refresh_to(&self, run: &mut Run, length: u64) -> Result<(), Error> {
+        let mut events = self.client.news(run.id(), run.length()).await?.events;
+        events.retain(|recorded| recorded.sequence < length);
+        Ok(self.take_in(run, &events)?)
     }
 
     /// Keeps `run` up to date until `is_enough`.
@@ -85,18 +96,16 @@ impl OnTemporal {
         if run.decide(command.clone())?.is_empty() {
             return Ok(());
         }
-        let refusal = self.client.tell(run.id(), Told { command: command.clone(), after }).await?;
-        let news = self.refresh(run).await?;
-        match refusal {
-            None => Ok(()),
-            Some(_) if after.is_some() && !news.events.is_empty() => {
-                Err(StoreError::Conflict(run.id().to_owned()).into())
-            }
-            // The run gives the same refusal here as there, and here it is more than words.
-            Some(words) => {
-                Err(run.decide(command).err().map_or(StoreError::Engine(words).into(), Error::from))
-            }
+        let words = match self.client.tell(run.id(), Told { command: command.clone(), after }).await? {
+            Ok(length) => return self.refresh_to(run, length).await,
+            Err(words) => words,
+        };
+        if self.catch_up(run).await? && after.is_some() {
+            return Err(StoreError::Conflict(run.id().to_owned()).into());
         }
+        // The run gives the same refusal here as there, and here it is more than words.
+        run.decide(command)?;
+        Err(StoreError::Engine(words).into())
     }
 }
 
@@ -130,7 +139,7 @@ impl Engine for OnTemporal {
                         room: Room::default(),
                     })
                     .await?;
-                self.catch_up(run).await.map(drop)
+                self.refresh_to(run, 1).await
             }
             (length, command) => self.send(run, command, Some(length)).await,
         }

@@ -24,7 +24,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::arguments::Server;
 use crate::connection::{Settings, connect, describe};
-use crate::messages::{Assignment, Errand, LogPlace, Opening, Page, Standing, Told};
+use crate::messages::{Assignment, Errand, LogPlace, Opening, Pulse, Standing, Told};
 use crate::workflow::{NAME, RunWorkflow};
 
 const FIRST_TRY: Duration = Duration::from_secs(4);
@@ -43,7 +43,7 @@ pub(crate) struct Client {
 /// What has happened to a run since some event.
 pub(crate) struct News {
     pub(crate) events: Vec<Recorded>,
-    /// See [`Page::is_busy`].
+    /// See [`Pulse::is_busy`].
     pub(crate) is_busy: bool,
     pub(crate) is_closed: bool,
 }
@@ -108,18 +108,18 @@ impl Client {
         }
     }
 
-    /// Why the workflow refused the command, if it did.
-    pub(crate) async fn tell(&self, run: &str, told: Told) -> Result<Option<String>, StoreError> {
+    /// How many events the run has with the command's, or why the workflow refused it.
+    pub(crate) async fn tell(&self, run: &str, told: Told) -> Result<Result<u64, String>, StoreError> {
         let handle = self.handle(run);
         let unsure =
             |error| StoreError::Engine(format!("{error}. The command may still take effect; see `status`"));
         match timeout(self.patience, handle.execute_update(RunWorkflow::tell, told, Default::default())).await
         {
-            Ok(Ok(_)) => Ok(None),
+            Ok(Ok(length)) => Ok(Ok(length)),
             Ok(Err(WorkflowUpdateError::Failed(failure))) => {
-                Ok(Some(failure.message.trim_start_matches("Workflow execution error: ").to_owned()))
+                Ok(Err(failure.message.trim_start_matches("Workflow execution error: ").to_owned()))
             }
-            Ok(Err(WorkflowUpdateError::NotFound(_))) => Ok(Some(closed(run).to_string())),
+            Ok(Err(WorkflowUpdateError::NotFound(_))) => Ok(Err(closed(run).to_string())),
             Ok(Err(WorkflowUpdateError::Rpc(status))) => Err(unsure(self.refusal(&status))),
             Ok(Err(other)) => Err(unsure(StoreError::Engine(other.to_string()))),
             Err(_) => Err(unsure(self.absence(run).await)),
@@ -177,22 +177,22 @@ impl Client {
     }
 
     /// The events from sequence number `from` on.
+    ///
+    /// A query can run ahead of the history: a worker may answer it with a result that the workflow has yet
+    /// to take in, and that a pause can still overtake. But the server holds the next query back until that
+    /// step is stored. So one query counts the events, and later ones read no more than those.
     pub(crate) async fn news(&self, run: &str, from: u64) -> Result<News, StoreError> {
-        let mut lines = String::new();
-        loop {
+        let (Pulse { events, is_busy }, is_closed) = self.query(run, || (RunWorkflow::pulse, ())).await?;
+        let count = usize::try_from(events.saturating_sub(from)).unwrap_or(usize::MAX);
+        let (mut lines, mut has_more) = (String::new(), count > 0);
+        while has_more {
             let place = LogPlace { from, skip: lines.len() };
-            let (Page { text, has_more, is_busy }, is_closed) =
-                self.query(run, || (RunWorkflow::log, place)).await?;
-            lines += &text;
-            if !has_more {
-                let events = lines.lines().map(serde_json::from_str).collect::<Result<_, _>>();
-                return Ok(News {
-                    events: events.map_err(|error| damaged(run, &error))?,
-                    is_busy,
-                    is_closed,
-                });
-            }
+            let (page, _) = self.query(run, || (RunWorkflow::log, place)).await?;
+            lines += &page.text;
+            has_more = page.has_more;
         }
+        let events = lines.lines().take(count).map(serde_json::from_str).collect::<Result<_, _>>();
+        Ok(News { events: events.map_err(|error| damaged(run, &error))?, is_busy, is_closed })
     }
 
     pub(crate) async fn assignment(&self, errand: &Errand) -> Result<Assignment, StoreError> {

@@ -8,7 +8,7 @@ use jimu_cli::{Setup, Summary};
 use jimu_core::{Command, Ending, Error, Plan, Refusal, Revision, Run};
 
 use crate::messages::{
-    Assignment, Errand, LogPlace, MAX_PAYLOAD_BYTES, Opening, Page, Room, Standing, Told, VERSION,
+    Assignment, Errand, LogPlace, MAX_PAYLOAD_BYTES, Opening, Page, Pulse, Room, Standing, Told, VERSION,
     payload_bytes,
 };
 
@@ -146,14 +146,17 @@ impl Journal {
     pub(crate) fn standing(&self) -> Standing {
         Standing {
             summary: Summary::from(&self.run),
-            events: self.run.length(),
             approval_digest: self.run.pending().map(Revision::approval_digest),
         }
     }
 
+    pub(crate) fn pulse(&self) -> Pulse {
+        Pulse { events: self.run.length(), is_busy: self.out.is_some() }
+    }
+
     pub(crate) fn log(&self, LogPlace { from, skip }: LogPlace) -> Page {
         let start = usize::try_from(from).ok().and_then(|from| self.line_starts.get(from).copied());
-        Page::of(&self.log, start.unwrap_or(self.log.len()).saturating_add(skip), self.out.is_some())
+        Page::of(&self.log, start.unwrap_or(self.log.len()).saturating_add(skip))
     }
 
     /// Nothing, unless `errand` is out and still wanted.
@@ -161,6 +164,6 @@ impl Journal {
         let (_, text) = self.out.as_ref().filter(|(out, _)| out == errand)?;
         let (job, setup) = (self.run.job()?, self.setup()?);
         let write = || serde_json::to_string(&Assignment { setup, order: job.order() }).unwrap_or_default();
-        Some(Page::of(text.get_or_init(write), skip, true))
+        Some(Page::of(text.get_or_init(write), skip))
     }
 }

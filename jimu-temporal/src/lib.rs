@@ -40,7 +40,8 @@ pub fn main() -> ExitCode {
     let Arguments { verb, server, following, json } = Arguments::parse();
     let printer = Printer::new(json, "jimu-temporal", &server.given_options());
     let open = async || OnTemporal::open(&server, following).await;
-    jimu_cli::finish(&printer, async {
+    // With threads, a long replay does not hold up a worker's heartbeats.
+    jimu_cli::finish(tokio::runtime::Builder::new_multi_thread(), &printer, async {
         match verb {
             Verb::Shared(verb) => jimu_cli::perform(verb, open, &printer).await,
             Verb::Wait(named) => open().await?.wait(&named.run, &printer).await,

@@ -60,10 +60,17 @@ pub(crate) struct Told {
 pub(crate) struct Standing {
     #[serde(flatten)]
     pub(crate) summary: Summary,
-    /// How many events the run has.
-    pub(crate) events: u64,
     /// Of the plan that awaits an answer.
     pub(crate) approval_digest: Option<String>,
+}
+
+/// The answer to the `pulse` query, which is cheap to ask again and again.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Pulse {
+    /// How many events the run has.
+    pub(crate) events: u64,
+    /// Whether an activity is out. One that was told to stop is out until it has.
+    pub(crate) is_busy: bool,
 }
 
 /// An activity's input. The activity asks for its [`Assignment`], so briefs take no room in the history.
@@ -96,15 +103,13 @@ pub(crate) struct LogPlace {
 pub(crate) struct Page {
     pub(crate) text: String,
     pub(crate) has_more: bool,
-    /// Whether an activity is out. One that was told to stop is out until it has.
-    pub(crate) is_busy: bool,
 }
 
 impl Page {
-    pub(crate) fn of(whole: &str, skip: usize, is_busy: bool) -> Self {
+    pub(crate) fn of(whole: &str, skip: usize) -> Self {
         let rest = whole.get(skip..).unwrap_or_default();
         // Written as a JSON string, JSON text at most doubles.
         let (text, more) = rest.split_at(rest.floor_char_boundary(MAX_PAYLOAD_BYTES / 2));
-        Self { text: text.to_owned(), has_more: !more.is_empty(), is_busy }
+        Self { text: text.to_owned(), has_more: !more.is_empty() }
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use agent_jit_adapter::Cancellation;
 use agent_jit_process::{cancel_on_interrupt, print_aside};
 use jimu_cli::{Exit, Failure, Setup, words};
-use temporalio_common::telemetry::{Logger, TelemetryOptions};
+use temporalio_common::telemetry::{Logger, TelemetryOptions, telemetry_init_global};
 use temporalio_sdk::runtime::RuntimeOptions;
 use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
 use temporalio_sdk::{Runtime, Worker, WorkerOptions};
@@ -123,9 +123,7 @@ fn interruption() -> Result<Cancellation, Failure> {
 /// It logs the SDK's warnings, and tells the server nothing about this machine.
 fn runtime() -> Result<Runtime, Failure> {
     let logger = Logger::Console { filter: "warn".to_owned(), format: None };
-    let options = RuntimeOptions::builder()
-        .telemetry_options(TelemetryOptions::builder().logging(logger).build())
-        .heartbeat_interval(None)
-        .disable_environment_info(true);
+    telemetry_init_global(TelemetryOptions::builder().logging(logger).build()).map_err(Failure::setup)?;
+    let options = RuntimeOptions::builder().heartbeat_interval(None).disable_environment_info(true);
     Runtime::from_current_tokio(options.build().map_err(Failure::setup)?).map_err(Failure::setup)
 }

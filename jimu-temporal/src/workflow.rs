@@ -19,7 +19,7 @@ use temporalio_sdk::{
 
 use crate::activities::Activities;
 use crate::journal::{Journal, Moment};
-use crate::messages::{Errand, LogPlace, Opening, Page, Standing, Told};
+use crate::messages::{Errand, LogPlace, Opening, Page, Pulse, Standing, Told};
 
 /// The workflow type.
 pub(crate) const NAME: &str = "jimu";
@@ -95,6 +95,11 @@ impl RunWorkflow {
     #[query]
     pub(crate) fn status(&self, _: &WorkflowContextView) -> Standing {
         self.journal.standing()
+    }
+
+    #[query]
+    pub(crate) fn pulse(&self, _: &WorkflowContextView) -> Pulse {
+        self.journal.pulse()
     }
 
     #[query]

@@ -127,6 +127,8 @@ impl<Binding: Sqlite> SqlStore<Binding> {
         let mut connection = binding.open(DATABASE)?;
         connection.query("PRAGMA busy_timeout = 10000", &[])?;
         connection.query("PRAGMA synchronous = FULL", &[])?;
+        // On macOS a plain sync stops at the drive's cache.
+        connection.query("PRAGMA fullfsync = ON", &[])?;
         if transaction(&mut *connection, "BEGIN", is_new)? {
             create_tables(&mut *connection)?;
         }

@@ -11,11 +11,13 @@ const RUNS: usize = 50;
 const DOMAINS: [&str; 3] = ["a", "b", "c"];
 
 /// It notes each start. While a file such as `hold-one` exists, that worker's agents for `b` wait.
+/// While `hold-last` exists, all those for `c` do.
 const AGENT: &str = r#"
 echo "$JIMU_RUN $JIMU_DOMAIN $JIMU_ATTEMPT $JIMU_ROLE $WORKER" >> ledger
 cat > /dev/null
 [ $JIMU_ROLE = auditor ] && { echo '{"criteria": [{"id": 2, "verdict": "pass", "rationale": "Seen."}]}'; exit; }
 [ $JIMU_DOMAIN = b ] && while [ -e hold-$WORKER ]; do echo > held-by-$WORKER-$JIMU_RUN; sleep 0.2; done
+[ $JIMU_DOMAIN = c ] && while [ -e hold-last ]; do sleep 0.2; done
 sleep 0.2
 touch made-$JIMU_DOMAIN
 echo "Made $JIMU_DOMAIN for $JIMU_RUN."
@@ -57,8 +59,7 @@ fn fifty_runs_survive_a_killed_worker_and_a_restarted_server() {
     let mut cluster = Cluster::on_disk();
     cluster.write("agent.sh", AGENT);
     cluster.write("plan.json", plan(&DOMAINS).to_string());
-    cluster.write("hold-one", "");
-    cluster.write("hold-two", "");
+    ["hold-one", "hold-two", "hold-last"].iter().for_each(|file| cluster.write(file, ""));
     let (one, _two) = (worker(&cluster, "one"), worker(&cluster, "two"));
     let options = format!("--agent 'sh agent.sh' --approve {} --detach --lost-after 25", cluster.digest());
     for_each_run(|run| cluster.jimu(&format!("run plan.json --id {run} {options}")).exits(0));
@@ -72,8 +73,9 @@ fn fifty_runs_survive_a_killed_worker_and_a_restarted_server() {
 
     // The server dies while runs are moving.
     let starts = |cluster: &Cluster| cluster.read("ledger").lines().count();
-    let so_far = starts(&cluster);
     let before_the_restart = logs(&cluster);
+    let so_far = starts(&cluster);
+    cluster.remove("hold-last");
     wait_until("progress", || starts(&cluster) >= so_far + 20);
     cluster.kill_server();
     let starts_at_the_restart = starts(&cluster);
@@ -97,10 +99,10 @@ fn fifty_runs_survive_a_killed_worker_and_a_restarted_server() {
 
     let ledger = cluster.read("ledger");
     for (index, (run, log)) in runs().zip(logs(&cluster)).enumerate() {
-        assert!(
-            log.starts_with(&before_the_kill[index]) && log.starts_with(&before_the_restart[index]),
-            "{run}"
-        );
+        for earlier in [&before_the_kill[index], &before_the_restart[index]] {
+            assert!(log.len() >= earlier.len(), "{run}");
+            earlier.iter().zip(&log).for_each(|(then, now)| assert_eq!(then, now, "{run}"));
+        }
         assert!(log.iter().zip(0..).all(|(event, sequence)| event["sequence"] == sequence), "{run}");
         check_against_the_agents(&run, &log, &ledger);
     }

@@ -92,12 +92,11 @@ fn the_default_room_for_bytes_and_commands_fits_the_default_server() {
     cluster.run("--retries 40").exits(1).says("32000000 bytes");
     cluster.jimu("cancel r").exits(0);
 
-    let options = "--id often --agent true --approve";
-    cluster.jimu(&format!("run plan.json {options} {}", cluster.digest())).exits(1);
-    let revise = |number| {
-        let told = cluster.jimu(&format!("run plan.json --id often --agent 'true {number}'"));
-        (told.status != Some(3)).then_some(told)
-    };
-    (0..2000).find_map(revise).unwrap().exits(2).says("1900 commands");
-    cluster.jimu("cancel often").exits(0).says("cancelled");
+    cluster.jimu("run plan.json --id often --agent true").exits(3);
+    let proposal = cluster.jimu("log often --json").json();
+    let again = json!({"command": {"propose": [proposal["plan"], proposal["setup"]]}});
+    let update = format!("workflow update execute --workflow-id jimu/often --name tell --input '{again}'");
+    let refused = (0..2000).map(|_| cluster.temporal(&update)).find(|ended| ended.status != Some(0));
+    refused.unwrap().says("1900 commands");
+    cluster.jimu("cancel often").exits(0).says("The run was cancelled.");
 }

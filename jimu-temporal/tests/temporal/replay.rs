@@ -27,12 +27,12 @@ fn every_recorded_history_replays() {
 
 #[test]
 fn a_history_that_this_release_would_not_make_is_refused() {
-    // Another activity; and an approval that no longer fits the plan.
-    for (old, new) in [("\n\x05audit", "\n\x05other"), ("Make a.", "Make z.")] {
+    // Another activity; and an approval that no longer fits.
+    for (old, new) in [("\n\x05audit", "\n\x05other"), (r#""retries":1"#, r#""retries":2"#)] {
         let mut history = recorded().remove(0);
         let place = history.windows(old.len()).position(|bytes| bytes == old.as_bytes()).unwrap();
         history[place..place + old.len()].copy_from_slice(new.as_bytes());
-        let error = replay(&history).unwrap_err();
+        let error = replay(&history).expect_err(new);
         assert!(error.to_lowercase().contains("nondetermin"), "{new}: {error}");
     }
 }
