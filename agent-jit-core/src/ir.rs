@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use smallvec::{SmallVec, smallvec};
 use smol_str::SmolStr;
 
 use crate::ops::Op;
 use crate::schemas::CompiledTool;
 use crate::syntax::Span;
-use crate::value::{Text, Value};
+use crate::value::{Keys, Text, Value};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Node {
@@ -29,6 +30,8 @@ pub(crate) enum Form {
     Memo(Slot),
     /// The operands.
     Apply(Op),
+    /// The operands, of which the first is this cell's value and its last use.
+    Grow(Slot, Box<Op>),
     /// The arguments.
     Call(Box<CallSite>),
     /// The statements. Gives the last one's value.
@@ -60,7 +63,7 @@ pub(crate) enum Form {
 
 /// A write-once cell in a frame. The program has the frame at level 0; each item of a loop has one
 /// a level further in, with the item in cell 0.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Slot {
     pub(crate) level: u8,
     pub(crate) index: u32,
@@ -87,6 +90,8 @@ pub(crate) struct CallSite {
     /// The tool's index among those that the program uses.
     pub(crate) tool_index: usize,
     pub(crate) arguments: Vec<Passing>,
+    /// The only fields of the result that the program reads, where the planner knows.
+    pub(crate) kept_fields: Option<Arc<Keys>>,
     pub(crate) position: Position,
 }
 
@@ -247,6 +252,20 @@ impl Node {
     pub(crate) fn reads(&self, slot: Slot) -> bool {
         matches!(self.form, Form::Var(read) if read == slot)
             || self.children.iter().any(|child| child.reads(slot))
+    }
+
+    /// The fields that it reads of its first child, if that is all it does with an object there.
+    pub(crate) fn fields_read(&self) -> Option<SmallVec<[&Text; 2]>> {
+        let Form::Apply(op) = &self.form else { return None };
+        match (op, self.children.get(1).map(|key| &key.form)) {
+            (Op::Matches(keys), _) => Some(keys.texts().collect()),
+            (Op::Field(name, _) | Op::RowField(name), _)
+            | (Op::KeyPath | Op::Index(_), Some(Form::Const(Value::Text(name)))) => Some(smallvec![name]),
+            (Op::Builtin(function), Some(Form::Const(Value::Text(name)))) if function.name() == ".get" => {
+                Some(smallvec![name])
+            }
+            _ => None,
+        }
     }
 
     /// Whether evaluating it twice costs nothing.

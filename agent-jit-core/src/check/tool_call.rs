@@ -117,7 +117,8 @@ impl Checker<'_> {
                 self.tools.len() - 1
             });
         let ty = tool.result.ty.clone();
-        let site = CallSite { tool, tool_index, arguments, position: self.next_position() };
+        let site =
+            CallSite { tool, tool_index, arguments, kept_fields: None, position: self.next_position() };
         Typed::new(Node::new(Form::Call(Box::new(site)), children, span), ty)
     }
 }

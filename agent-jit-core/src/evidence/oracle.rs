@@ -14,6 +14,7 @@ use super::graph::{Event, Graph};
 use super::world::{Call, Rules};
 use crate::ir::{CallSite, Each, Enough, Form, Node, Slot, Steps};
 use crate::meter::Meter;
+use crate::ops::Op;
 use crate::run::{Arguments, attempted};
 use crate::value::Value;
 use crate::{ErrorKind, Limits, Program, RunError};
@@ -55,7 +56,7 @@ pub(super) fn meaning(program: &Program, rules: Rules) -> Option<Meaning> {
         },
     };
     oracle.found.result = match oracle.evaluate(&program.checked.root, Event::default()) {
-        Err(Exit::Return(value)) => value.to_shared_json(&mut oracle.meter),
+        Err(Exit::Return(value)) => value.into_shared_json(&mut oracle.meter),
         Err(Exit::Failed(error)) => Err(error.located(&program.source)),
         _ => panic!("the program did not return"),
     };
@@ -133,10 +134,8 @@ impl Oracle {
                 Ok(timed(Value::Null, value.known))
             }
             Form::Memo(_) => self.evaluate(&children[0], reached),
-            Form::Apply(op) => {
-                let (operands, known) = self.operands(children, reached)?;
-                Ok(timed(op.apply(&mut self.meter, &operands).map_err(|error| error.at(node.span))?, known))
-            }
+            Form::Apply(op) => self.apply(op, node, reached),
+            Form::Grow(_, op) => self.apply(op, node, reached),
             Form::Call(site) => {
                 let (operands, known) = self.operands(children, reached)?;
                 Ok(self.call(site, &operands, known).map_err(|error| error.at(node.span))?)
@@ -168,6 +167,11 @@ impl Oracle {
             Form::Return => Err(Exit::Return(self.evaluate(&children[0], reached)?.value)),
             Form::Now | Form::Recall => panic!("the generator does not write these"),
         }
+    }
+
+    fn apply(&mut self, op: &Op, node: &Node, reached: Event) -> Result<Timed, Exit> {
+        let (operands, known) = self.operands(&node.children, reached)?;
+        Ok(timed(op.apply(&mut self.meter, &operands).map_err(|error| error.at(node.span))?, known))
     }
 
     fn operands(&mut self, nodes: &[Node], reached: Event) -> Result<(Vec<Value>, Event), Exit> {

@@ -15,6 +15,7 @@ pub(crate) use format::Spec;
 use crate::builtins::{Args, Function};
 use crate::error::{Fallible, bail};
 use crate::meter::Meter;
+use crate::types::Kinds;
 use crate::value::{Keys, List, ListBuilder, Notation, Object, ObjectBuilder, Text, TextBuilder, Value};
 
 /// Each comment lists the operands.
@@ -87,6 +88,27 @@ impl Op {
             Self::Compare(comparison) => comparison.apply(meter, first, second).map(Value::Bool),
             _ => self.apply_compound(meter, args),
         }
+    }
+
+    /// The same, but it adds to the first operand in place where it can.
+    pub(crate) fn grow(&self, meter: &mut Meter, operands: &mut [Value]) -> Fallible<Value> {
+        let kinds = match self {
+            Self::Merge => Kinds::OBJECT,
+            Self::Concatenate => Kinds::LIST,
+            _ => Kinds::LIST | Kinds::TEXT,
+        };
+        let mut rest = operands;
+        while let [total, more, ..] = rest
+            && Kinds::of(total).meets(kinds)
+            && total.extend_in_place(meter, more)?
+        {
+            *more = std::mem::take(total);
+            rest = rest.get_mut(1..).unwrap_or_default();
+            if let [grown] = rest {
+                return Ok(std::mem::take(grown));
+            }
+        }
+        self.apply(meter, rest)
     }
 
     /// Kept out of line, so that the common scalar cases stay small.

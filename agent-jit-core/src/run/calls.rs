@@ -23,8 +23,9 @@ use crate::ir::{CallSite, Node};
 use crate::journal::Replay;
 use crate::observer::CallState;
 use crate::outcome::Effect;
+use crate::schemas::Arrival;
 use crate::syntax::Span;
-use crate::value::{Size, Value, dismantle, measure};
+use crate::value::{Object, Value};
 
 const STEPS_PER_CALL: usize = 50;
 
@@ -308,13 +309,13 @@ impl<'p> Machine<'p> {
     }
 
     fn end(&mut self, mut call: Started<'p>, reply: ToolResult) -> Fallible<Value> {
-        let reply = reply.map(within_depth);
+        let reply = reply.map(|json| call.site.tool.receive(json));
         let state = match &reply {
             Ok(_) => CallState::Done,
             Err(error) if error.kind() == ToolErrorKind::Interrupted => CallState::Unknown,
             Err(_) => CallState::Failed,
         };
-        let kept = reply.as_ref().map(|result| result.as_ref().map(|(json, _)| json));
+        let kept = reply.as_ref().map(|result| result.as_ref().map(|arrival| &arrival.json));
         let recorded = call.effect.map_or(Ok(()), |(_, place)| self.ledger.settle(place, kept));
         if let (Some(arguments), Ok(Some(result))) = (call.journalled.take(), kept) {
             self.ledger.note_read(call.site.tool.name(), arguments, result.clone());
@@ -350,17 +351,20 @@ impl<'p> Machine<'p> {
         error
     }
 
-    pub(super) fn accept(&mut self, site: &CallSite, result: Option<(Arc<Json>, Size)>) -> Fallible<Value> {
-        let (json, size) = result.ok_or_else(too_deep)?;
-        self.counts.result_bytes = self.counts.result_bytes.saturating_add(size.text_bytes);
-        self.meter.received_bytes = self.meter.received_bytes.saturating_add(size.footprint());
-        site.tool.check_result(&json).map_err(RunError::data)?;
-        Ok(Value::from_json(json))
+    pub(super) fn accept(&mut self, site: &CallSite, result: Option<Arrival>) -> Fallible<Value> {
+        let result = result.ok_or_else(too_deep)?;
+        self.counts.result_bytes = self.counts.result_bytes.saturating_add(result.size.text_bytes);
+        self.meter.received_bytes = self.meter.received_bytes.saturating_add(result.size.footprint());
+        site.tool.check_result(&result).map_err(RunError::data)?;
+        // A result that the tool or the journal still holds would not be freed.
+        let kept = site.kept_fields.as_ref().filter(|_| Arc::strong_count(&result.json) == 1);
+        let excerpt = kept.and_then(|keys| Object::excerpt(&self.meter, &result.json, keys));
+        Ok(excerpt.map_or_else(|| Value::from_json(result.json), Value::Object))
     }
 
     /// Takes in JSON that is no tool's result.
     pub(super) fn admit(&mut self, json: Arc<Json>) -> Fallible<Value> {
-        let (json, size) = within_depth(json).ok_or_else(too_deep)?;
+        let Arrival { json, size, .. } = Arrival::new(json).ok_or_else(too_deep)?;
         self.meter.scan(size.text_bytes)?;
         self.meter.received_bytes = self.meter.received_bytes.max(size.footprint());
         Ok(Value::from_json(json))
@@ -371,16 +375,6 @@ enum Consulted {
     /// With an effect's place in the journal.
     Call(Option<usize>),
     Replay(Replay),
-}
-
-pub(super) fn within_depth(json: Arc<Json>) -> Option<(Arc<Json>, Size)> {
-    match measure(&json) {
-        Some(size) => Some((json, size)),
-        None => {
-            dismantle(json);
-            None
-        }
-    }
 }
 
 fn too_deep() -> RunError {

@@ -144,6 +144,10 @@ impl<'p> Machine<'p> {
     fn combine(&mut self, node: &'p Node, frame: FrameId, mut values: Operands) -> Progress {
         let result = match &node.form {
             Form::Apply(op) => op.apply(&mut self.meter, &values),
+            Form::Grow(slot, op) => {
+                self.frames.fill(frame, *slot, Value::Null);
+                op.grow(&mut self.meter, &mut values)
+            }
             Form::Call(site) => return self.call(node, site, frame, values),
             Form::Return => return Err(Exit::Return(Box::new(values.pop().unwrap_or_default())).into()),
             Form::Recall => Args(&values)

@@ -74,7 +74,10 @@ pub(crate) async fn run<'p>(
     });
     let result = match finished.await {
         Err(Exit::Return(_)) if let Some(fatal) = machine.fatal.take() => Err(fatal),
-        Err(Exit::Return(value)) => value.to_shared_json(&mut machine.meter),
+        Err(Exit::Return(value)) => {
+            drop(machine.frames);
+            value.into_shared_json(&mut machine.meter)
+        }
         Err(Exit::Failed(error)) => Err(error),
         Ok(_) | Err(Exit::Skip | Exit::Break) => Ok(Arc::default()),
     };

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::Machine;
-use super::calls::{Request, within_depth};
+use super::calls::Request;
 use crate::error::{ErrorKind, Fallible, RunError};
 use crate::ir::{CallSite, Form, Node};
 use crate::journal::{Replay, Wanted};
@@ -26,9 +26,10 @@ impl<'p> Machine<'p> {
         self.counts.replayed += 1;
         let effect = self.announce(id, &request);
         let (state, value) = match replay {
-            Replay::Result(result) => {
-                (CallState::Replayed, self.accept(request.site, result.and_then(within_depth)))
-            }
+            Replay::Result(result) => (
+                CallState::Replayed,
+                self.accept(request.site, result.and_then(|json| request.site.tool.receive(json))),
+            ),
             Replay::Failure(message) => {
                 self.counts.replayed_failures += 1;
                 (CallState::Failed, Err(RunError::new(ErrorKind::Tool, message)))

@@ -6,14 +6,13 @@ use super::Machine;
 use super::frames::{FrameId, OverlapRule, Owner};
 use super::tasks::{Exit, Finished, Key, Progress, State, Status, Step, TaskId, settled};
 use crate::error::{Fallible, bail};
-use crate::ir::{Form, Node, Steps};
+use crate::ir::{Form, Node, Slot, Steps};
 use crate::value::{ListBuilder, Value};
 
 pub(super) struct Stepping {
     frame: FrameId,
-    /// Every result if they are pages, and otherwise only the last.
+    /// Every result, if they are pages. The last is always the frame's item.
     pages: ListBuilder,
-    last: Value,
     count: usize,
     cursors: HashSet<Value>,
     awaits_cursor: bool,
@@ -41,7 +40,6 @@ impl<'p> Machine<'p> {
         let stepping = Stepping {
             frame: own_frame,
             pages: list,
-            last: Value::Null,
             count: 0,
             cursors: HashSet::default(),
             awaits_cursor: false,
@@ -90,10 +88,11 @@ impl<'p> Machine<'p> {
             (result, stepping.child) =
                 settled(progress).map_or_else(|child| (None, Some(child)), |finished| (Some(finished), None));
         };
+        let last = self.frames.value(stepping.frame, Slot::item(steps.level)).cloned();
         self.frames.close(stepping.frame);
         let result = || match steps.max_pages {
             Some(_) => stepping.pages.finish(&mut self.meter).map(Value::List).map_err(Exit::Failed),
-            None => Ok(stepping.last),
+            None => Ok(last.unwrap_or_default()),
         };
         Step::Done(finished.and_then(|()| result()))
     }
@@ -108,9 +107,8 @@ impl<'p> Machine<'p> {
             let key = stepping.count + usize::from(steps.max_pages.is_some());
             self.frames.reset(stepping.frame, &[key as u32], value.clone(), steps.cells);
             self.frames.fill(stepping.frame, Steps::count_slot(steps.level), Value::count(stepping.count));
-            match steps.max_pages {
-                Some(_) => stepping.pages.push(value)?,
-                None => stepping.last = value,
+            if steps.max_pages.is_some() {
+                stepping.pages.push(value)?;
             }
             return Ok(true);
         }

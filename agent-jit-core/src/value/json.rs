@@ -1,72 +1,19 @@
 //! Crossing the tool boundary, where values are `serde_json::Value`.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use serde_json::Value as Json;
 use yoke::Yoke;
 
 use super::text::INLINE_BYTES;
-use super::{List, Object, Text, Value, depth_error};
+use super::{List, Object, Size, Text, Value, depth_error};
 use crate::MAX_VALUE_DEPTH;
 use crate::error::Fallible;
 use crate::meter::Meter;
 
 /// A part of a tool's result, which keeps the whole result alive.
 pub(crate) type Shared<Part> = Yoke<&'static Part, Arc<Json>>;
-
-/// How much there is of a JSON value.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Size {
-    nodes: usize,
-    /// Close to the length of its compact text: escapes are not counted, and a float counts as 8.
-    pub(crate) text_bytes: usize,
-}
-
-impl Size {
-    /// Roughly the memory that it takes as a `serde_json::Value`.
-    pub(crate) fn footprint(self) -> usize {
-        self.nodes.saturating_mul(size_of::<(u64, String, Json)>()).saturating_add(self.text_bytes)
-    }
-
-    fn add(&mut self, text_bytes: usize) {
-        self.nodes += 1;
-        self.text_bytes = self.text_bytes.saturating_add(text_bytes);
-    }
-}
-
-/// The size of `json`, or nothing if it nests deeper than [`MAX_VALUE_DEPTH`].
-pub(crate) fn measure(json: &Json) -> Option<Size> {
-    #[inline]
-    fn visit(json: &Json, room: usize, size: &mut Size) -> Option<()> {
-        match json {
-            Json::Null | Json::Bool(_) => size.add(4),
-            Json::Number(number) => {
-                size.add(number.as_u64().map_or(8, |n| n.checked_ilog10().unwrap_or(0) as usize + 1))
-            }
-            Json::String(text) => size.add(text.len() + 2),
-            container => return visit_children(container, room.checked_sub(1)?, size),
-        }
-        Some(())
-    }
-    fn visit_children(json: &Json, room: usize, size: &mut Size) -> Option<()> {
-        match json {
-            Json::Array(items) => {
-                size.add(items.len().max(1) + 1);
-                items.iter().try_for_each(|item| visit(item, room, size))
-            }
-            Json::Object(fields) => {
-                size.add(fields.len().max(1) + 1);
-                fields.iter().try_for_each(|(key, value)| {
-                    size.text_bytes += key.len() + 3;
-                    visit(value, room, size)
-                })
-            }
-            _ => Some(()),
-        }
-    }
-    let mut size = Size::default();
-    visit(json, MAX_VALUE_DEPTH, &mut size).map(|()| size)
-}
 
 /// Frees JSON of any depth. Its own destructor recurses, and would overflow the stack.
 pub(crate) fn dismantle(json: Arc<Json>) {
@@ -96,6 +43,34 @@ pub(super) fn scalar(json: &Json) -> Option<Value> {
     }
 }
 
+/// The field with this name. Rows of one list mostly have it in the same place, and looking there first
+/// leaves the rest of a row out of the cache and spares `serde_json`'s slow hash.
+#[inline]
+pub(super) fn json_field<'j>(fields: &'j serde_json::Map<String, Json>, name: &str) -> Option<&'j Json> {
+    const SCANNED_FIELDS: usize = 32;
+    thread_local! {
+        /// Where names were last found, by a cheap hash. A wrong guess costs one comparison.
+        static PLACES: [Cell<u8>; 256] = const { [const { Cell::new(0) }; 256] };
+    }
+    if fields.len() > SCANNED_FIELDS {
+        return fields.get(name);
+    }
+    let bytes = name.as_bytes();
+    let hash = [bytes.first(), bytes.get(bytes.len() / 2), bytes.last()]
+        .into_iter()
+        .flatten()
+        .fold(bytes.len() as u8, |hash, byte| hash.wrapping_mul(31).wrapping_add(*byte));
+    PLACES.with(|places| {
+        let place = places.get(usize::from(hash))?;
+        if let Some((_, value)) = fields.iter().nth(place.get().into()).filter(|(key, _)| *key == name) {
+            return Some(value);
+        }
+        let (found, (_, value)) = (0..).zip(fields).find(|(_, (key, _))| *key == name)?;
+        place.set(found);
+        Some(value)
+    })
+}
+
 /// The part of `parent` that `pick` finds.
 #[inline]
 pub(super) fn child<Parent>(
@@ -121,28 +96,59 @@ fn borrow(json: Shared<Json>) -> Option<Value> {
 }
 
 impl Value {
-    /// Wraps a result that [`measure`] accepted.
+    /// Wraps a result that [`measure`](super::measure) accepted.
     pub(crate) fn from_json(json: Arc<Json>) -> Self {
         scalar(&json).or_else(|| borrow(Yoke::attach_to_cart(json, |json| json))).unwrap_or_default()
     }
 
-    /// The value as JSON. A whole tool result is handed back as it came.
-    pub(crate) fn to_shared_json(&self, meter: &mut Meter) -> Fallible<Arc<Json>> {
-        let whole = match self {
-            Self::List(List::Json(part)) => whole_result(part, Json::as_array),
-            Self::Object(Object::Json(part)) => whole_result(part, Json::as_object),
-            _ => None,
-        };
-        whole.map_or_else(|| self.to_json(meter).map(Arc::new), Ok)
+    /// The value as JSON. A whole tool result is handed back as it came, and parts that nothing else holds are moved.
+    pub(crate) fn into_shared_json(self, meter: &mut Meter) -> Fallible<Arc<Json>> {
+        match self.whole_result() {
+            Some(result) => Ok(result.clone()),
+            None => self.pay_for_copy(meter).map(|()| Arc::new(self.into_json())),
+        }
     }
 
-    /// A copy as JSON. It is sized first, so that one too large is refused before any of it is made.
+    /// A copy as JSON.
     pub(crate) fn to_json(&self, meter: &mut Meter) -> Fallible<Json> {
+        self.pay_for_copy(meter).map(|()| self.copy_as_json())
+    }
+
+    /// Comes first, so that a copy that is too large is refused before any of it is made.
+    fn pay_for_copy(&self, meter: &mut Meter) -> Fallible<()> {
         let mut size = Size::default();
         self.add_size(meter, MAX_VALUE_DEPTH, &mut size)?;
         meter.step(size.nodes * 4)?;
-        meter.scan(size.text_bytes)?;
-        Ok(self.copy_as_json())
+        meter.scan(size.text_bytes)
+    }
+
+    fn whole_result(&self) -> Option<&Arc<Json>> {
+        fn whole<Part>(part: &Shared<Part>, as_part: impl Fn(&Json) -> Option<&Part>) -> Option<&Arc<Json>> {
+            let result = part.backing_cart();
+            std::ptr::eq(as_part(result)?, *part.get()).then_some(result)
+        }
+        match self {
+            Self::List(List::Json(part)) => whole(part, Json::as_array),
+            Self::Object(Object::Json(part)) => whole(part, Json::as_object),
+            _ => None,
+        }
+    }
+
+    fn into_json(mut self) -> Json {
+        if let Some(result) = self.whole_result().cloned() {
+            drop(self);
+            return Arc::unwrap_or_clone(result);
+        }
+        let moved = match &mut self {
+            Self::List(list) => {
+                list.take_values().map(|items| items.into_iter().map(Self::into_json).collect())
+            }
+            Self::Object(object) => object
+                .take_values()
+                .map(|(keys, values)| keys.names().zip(values.into_iter().map(Self::into_json)).collect()),
+            _ => None,
+        };
+        moved.unwrap_or_else(|| self.copy_as_json())
     }
 
     fn add_size(&self, meter: &Meter, room: usize, size: &mut Size) -> Fallible<()> {
@@ -152,6 +158,14 @@ impl Value {
         }
         if !matches!(self, Self::List(_) | Self::Object(_)) {
             return Ok(());
+        }
+        if let Some(result) = self.whole_result() {
+            size.add_json(result, room).ok_or_else(depth_error)?;
+            return if size.footprint() > meter.copy_allowance() {
+                Err(meter.memory_error())
+            } else {
+                Ok(())
+            };
         }
         let room = room.checked_sub(1).ok_or_else(depth_error)?;
         self.try_for_each_child(|key, child| {
@@ -181,9 +195,4 @@ impl Value {
             }
         }
     }
-}
-
-fn whole_result<Part>(part: &Shared<Part>, as_part: impl Fn(&Json) -> Option<&Part>) -> Option<Arc<Json>> {
-    let result = part.backing_cart();
-    std::ptr::eq(as_part(result)?, *part.get()).then(|| result.clone())
 }

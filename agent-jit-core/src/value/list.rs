@@ -1,10 +1,11 @@
 //! Lists.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde_json::Value as Json;
 
-use super::json::{Shared, child};
+use super::json::{Shared, child, json_field};
 use super::{Value, depth_around};
 use crate::error::Fallible;
 use crate::meter::{Charge, Meter};
@@ -19,7 +20,7 @@ pub(crate) enum List {
 pub(crate) struct Items {
     values: Vec<Value>,
     depth: u8,
-    _charge: Charge,
+    charge: Charge,
 }
 
 impl List {
@@ -71,6 +72,37 @@ impl List {
         (0..self.len()).map(|index| self.at(index))
     }
 
+    /// How many of these items are objects with the field.
+    pub(crate) fn count_having(&self, range: Range<usize>, name: &str) -> usize {
+        match self {
+            Self::Built(items) => {
+                let rows = items.values.get(range).into_iter().flatten().filter_map(Value::as_object);
+                rows.filter(|row| row.has(name)).count()
+            }
+            Self::Json(json) => {
+                let rows = json.get().get(range).into_iter().flatten().filter_map(Json::as_object);
+                rows.filter(|row| json_field(row, name).is_some_and(|value| !value.is_null())).count()
+            }
+        }
+    }
+
+    /// Adds the items of `more` here, if nothing else holds this list. Tells whether it did.
+    pub(super) fn extend_in_place(&mut self, meter: &mut Meter, more: &Self) -> Fallible<bool> {
+        let Self::Built(items) = self else { return Ok(false) };
+        let Some(Items { values, depth, charge }) = Arc::get_mut(items) else { return Ok(false) };
+        meter.step(more.len())?;
+        reserve(values, charge, more.len())?;
+        values.extend(more.iter());
+        *depth = more.depth().max(*depth);
+        Ok(true)
+    }
+
+    /// The items of a list that nothing else holds.
+    pub(super) fn take_values(&mut self) -> Option<Vec<Value>> {
+        let Self::Built(items) = self else { return None };
+        Some(std::mem::take(&mut Arc::get_mut(items)?.values))
+    }
+
     /// Whether these are one list, not merely equal ones.
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         match (self, other) {
@@ -99,6 +131,15 @@ impl Value {
     }
 }
 
+fn reserve(values: &mut Vec<Value>, charge: &mut Charge, more: usize) -> Fallible<()> {
+    let needed = values.len().saturating_add(more);
+    if needed > values.capacity() {
+        let capacity = charge.grow_buffer(values.capacity(), needed, size_of::<Value>())?;
+        values.reserve_exact(capacity - values.len());
+    }
+    Ok(())
+}
+
 /// Builds a list, paying for each growth before it happens.
 pub(crate) struct ListBuilder {
     values: Vec<Value>,
@@ -111,12 +152,7 @@ impl ListBuilder {
     }
 
     pub(crate) fn reserve(&mut self, more: usize) -> Fallible<()> {
-        let needed = self.values.len().saturating_add(more);
-        if needed > self.values.capacity() {
-            let capacity = self.charge.grow_buffer(self.values.capacity(), needed, size_of::<Value>())?;
-            self.values.reserve_exact(capacity - self.values.len());
-        }
-        Ok(())
+        reserve(&mut self.values, &mut self.charge, more)
     }
 
     #[inline]
@@ -141,6 +177,6 @@ impl ListBuilder {
     pub(crate) fn finish(self, meter: &mut Meter) -> Fallible<List> {
         meter.step(4 + self.values.len())?;
         let depth = depth_around(&self.values)?;
-        Ok(List::Built(Arc::new(Items { values: self.values, depth, _charge: self.charge })))
+        Ok(List::Built(Arc::new(Items { values: self.values, depth, charge: self.charge })))
     }
 }

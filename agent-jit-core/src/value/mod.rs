@@ -9,17 +9,19 @@ mod number;
 mod object;
 mod order;
 mod parse;
+mod size;
 mod text;
 mod write;
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-pub(crate) use json::{Size, dismantle, measure};
+pub(crate) use json::dismantle;
 pub(crate) use list::{List, ListBuilder};
 pub(crate) use number::Number;
 pub(crate) use object::{Keys, Object, ObjectBuilder};
 pub(crate) use order::{Direction, sorted_positions};
 pub(crate) use parse::parse_json;
+pub(crate) use size::{Expectation, Size, measure, measure_as};
 pub(crate) use text::{Text, TextBuilder};
 pub(crate) use write::{Notation, float_text};
 
@@ -95,6 +97,16 @@ impl Value {
             Self::List(list) => list.iter().try_for_each(|item| visit("", &item)),
             Self::Object(object) => object.fields().try_for_each(|(name, value)| visit(name, &value)),
             _ => Ok(()),
+        }
+    }
+
+    /// Adds `more` to this value, if the two are of one kind and nothing else holds this one. Tells whether it did.
+    pub(crate) fn extend_in_place(&mut self, meter: &mut Meter, more: &Self) -> Fallible<bool> {
+        match (self, more) {
+            (Self::Text(text), Self::Text(more)) => text.extend_in_place(meter, more),
+            (Self::List(list), Self::List(more)) => list.extend_in_place(meter, more),
+            (Self::Object(object), Self::Object(more)) => object.extend_in_place(meter, more),
+            _ => Ok(false),
         }
     }
 

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use serde_json::Value as Json;
 use smallvec::SmallVec;
 
-use super::json::{Shared, child, scalar};
+use super::json::{Shared, child, json_field, scalar};
 use super::{Notation, Text, Value, depth_around};
 use crate::error::Fallible;
 use crate::meter::{Charge, Meter};
@@ -25,7 +25,7 @@ pub(crate) struct Record {
     values: SmallVec<[Value; 2]>,
     depth: u8,
     layers: u8,
-    _charge: Charge,
+    charge: Charge,
 }
 
 /// Past this many additions to one row, copying it beats searching the layers.
@@ -40,7 +40,7 @@ pub(crate) struct Keys {
     /// The keys that were not strings, by position. JSON has only their text, but `{r.id: r}` should
     /// still give its integers back.
     originals: Vec<(usize, Value)>,
-    _charge: Option<Charge>,
+    charge: Option<Charge>,
 }
 
 impl Keys {
@@ -53,8 +53,34 @@ impl Keys {
         self.names.iter().map(|name| &**name)
     }
 
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &Text> {
+        self.names.iter()
+    }
+
     pub(crate) fn name(&self, position: usize) -> Option<&Text> {
         self.names.get_index(position)
+    }
+
+    /// Sets a field in `values`. A key that is already there keeps its place.
+    fn insert(
+        &mut self,
+        meter: &mut Meter,
+        values: &mut SmallVec<[Value; 2]>,
+        key: Value,
+        value: Value,
+    ) -> Fallible<()> {
+        const KEY_BYTES: usize = 48;
+        meter.step(4)?;
+        let (position, is_new) = self.names.insert_full(key_text(meter, &key)?);
+        if let (false, Some(slot)) = (is_new, values.get_mut(position)) {
+            *slot = value;
+            return Ok(());
+        }
+        values.push(value);
+        if key.as_text().is_none() {
+            self.originals.push((position, key));
+        }
+        self.charge.as_mut().map_or(Ok(()), |charge| charge.grow(KEY_BYTES))
     }
 
     #[inline]
@@ -77,6 +103,43 @@ impl Object {
         Self::layer(meter, None, keys.clone(), values.into_iter().collect())
     }
 
+    /// Just these fields of a result, if it has them all and none is a container. They stand in for the
+    /// result, so like it they are not charged.
+    pub(crate) fn excerpt(meter: &Meter, json: &Json, keys: &Arc<Keys>) -> Option<Self> {
+        let (fields, mut values) = (json.as_object()?, SmallVec::new());
+        for name in keys.names() {
+            values.push(match json_field(fields, name)? {
+                Json::String(text) => Text::literal(text).into(),
+                other => scalar(other)?,
+            });
+        }
+        let (keys, charge) = (keys.clone(), meter.charge(0).ok()?);
+        Some(Self::Built(Arc::new(Record { base: None, keys, values, depth: 0, layers: 0, charge })))
+    }
+
+    /// Sets the fields of `more` here, if nothing else holds this object. Tells whether it did.
+    pub(super) fn extend_in_place(&mut self, meter: &mut Meter, more: &Self) -> Fallible<bool> {
+        let Self::Built(record) = self else { return Ok(false) };
+        let Some(Record { base: None, keys, values, depth, charge, .. }) = Arc::get_mut(record) else {
+            return Ok(false);
+        };
+        let Some(keys) = Arc::get_mut(keys).filter(|keys| keys.charge.is_some()) else { return Ok(false) };
+        for (key, value) in more.entries() {
+            *depth = depth_around(std::slice::from_ref(&value))?.max(*depth);
+            let capacity = values.capacity();
+            keys.insert(meter, values, key, value)?;
+            charge.grow((values.capacity() - capacity) * size_of::<Value>())?;
+        }
+        Ok(true)
+    }
+
+    /// The values of a flat object that nothing else holds, with their keys.
+    pub(super) fn take_values(&mut self) -> Option<(&Keys, SmallVec<[Value; 2]>)> {
+        let Self::Built(record) = self else { return None };
+        let Record { base: None, keys, values, .. } = Arc::get_mut(record)? else { return None };
+        Some((keys, std::mem::take(values)))
+    }
+
     /// This object with fields added or replaced.
     pub(crate) fn with(&self, meter: &mut Meter, keys: &Arc<Keys>, values: &[Value]) -> Fallible<Self> {
         let base = if self.layers() < MAX_LAYERS {
@@ -97,10 +160,10 @@ impl Object {
     ) -> Fallible<Self> {
         meter.step(4 + values.len())?;
         let spilled = if values.spilled() { values.capacity() * size_of::<Value>() } else { 0 };
-        let _charge = meter.charge(size_of::<Record>() + 16 + spilled)?;
+        let charge = meter.charge(size_of::<Record>() + 16 + spilled)?;
         let depth = depth_around(&values)?.max(base.as_ref().map_or(0, Self::depth));
         let layers = base.as_ref().map_or(0, |base| base.layers() + 1);
-        Ok(Self::Built(Arc::new(Record { base, keys, values, depth, layers, _charge })))
+        Ok(Self::Built(Arc::new(Record { base, keys, values, depth, layers, charge })))
     }
 
     #[inline]
@@ -190,15 +253,6 @@ impl Object {
     }
 }
 
-#[inline]
-fn json_field<'j>(fields: &'j serde_json::Map<String, Json>, name: &str) -> Option<&'j Json> {
-    if fields.len() <= SCANNED_KEYS {
-        fields.iter().find_map(|(key, value)| (key == name).then_some(value))
-    } else {
-        fields.get(name)
-    }
-}
-
 impl Record {
     fn fields(&self) -> Box<dyn Iterator<Item = (&str, Value)> + '_> {
         let own = self.keys.names().zip(self.values.iter().cloned());
@@ -231,30 +285,17 @@ fn key_text(meter: &mut Meter, key: &Value) -> Fallible<Text> {
 pub(crate) struct ObjectBuilder {
     keys: Keys,
     values: SmallVec<[Value; 2]>,
-    charge: Charge,
 }
 
 impl ObjectBuilder {
     pub(crate) fn new(meter: &Meter) -> Fallible<Self> {
-        let charge = meter.charge(size_of::<Keys>() + 64)?;
-        Ok(Self { keys: Keys::default(), values: SmallVec::new(), charge })
+        let charge = Some(meter.charge(size_of::<Keys>() + 64)?);
+        Ok(Self { keys: Keys { charge, ..Keys::default() }, values: SmallVec::new() })
     }
 
     /// Sets a field. A key that is already there keeps its place.
     pub(crate) fn insert(&mut self, meter: &mut Meter, key: Value, value: Value) -> Fallible<()> {
-        const KEY_BYTES: usize = 48;
-        meter.step(4)?;
-        let (position, is_new) = self.keys.names.insert_full(key_text(meter, &key)?);
-        if let (false, Some(slot)) = (is_new, self.values.get_mut(position)) {
-            *slot = value;
-            return Ok(());
-        }
-        self.charge.grow(KEY_BYTES)?;
-        self.values.push(value);
-        if key.as_text().is_none() {
-            self.keys.originals.push((position, key));
-        }
-        Ok(())
+        self.keys.insert(meter, &mut self.values, key, value)
     }
 
     pub(crate) fn extend(&mut self, meter: &mut Meter, object: &Object) -> Fallible<()> {
@@ -263,7 +304,7 @@ impl ObjectBuilder {
 
     /// The keys alone, for rows to share.
     pub(crate) fn into_keys(self) -> Arc<Keys> {
-        Arc::new(Keys { _charge: Some(self.charge), ..self.keys })
+        Arc::new(self.keys)
     }
 
     pub(crate) fn finish(mut self, meter: &mut Meter) -> Fallible<Object> {

@@ -41,6 +41,16 @@ impl Text {
         Ok(Self::Built(Arc::new((text.to_owned(), charge))))
     }
 
+    /// Adds `more` here, if nothing else holds this text. Tells whether it did.
+    pub(super) fn extend_in_place(&mut self, meter: &mut Meter, more: &str) -> Fallible<bool> {
+        let Self::Built(built) = self else { return Ok(false) };
+        let Some((text, charge)) = Arc::get_mut(built) else { return Ok(false) };
+        meter.scan(more.len())?;
+        reserve(text, charge, more.len())?;
+        text.push_str(more);
+        Ok(true)
+    }
+
     /// Whether another value holds this text too.
     pub(crate) fn is_shared(&self) -> bool {
         match self {
@@ -90,6 +100,15 @@ impl Hash for Text {
     }
 }
 
+fn reserve(text: &mut String, charge: &mut Charge, bytes: usize) -> Fallible<()> {
+    let needed = text.len().saturating_add(bytes);
+    if needed > text.capacity() {
+        let capacity = charge.grow_buffer(text.capacity(), needed.max(32), 1)?;
+        text.reserve_exact(capacity - text.len());
+    }
+    Ok(())
+}
+
 /// Builds a string, paying for each growth before it happens.
 pub(crate) struct TextBuilder {
     text: String,
@@ -102,12 +121,7 @@ impl TextBuilder {
     }
 
     pub(crate) fn reserve(&mut self, bytes: usize) -> Fallible<()> {
-        let needed = self.text.len().saturating_add(bytes);
-        if needed > self.text.capacity() {
-            let capacity = self.charge.grow_buffer(self.text.capacity(), needed.max(32), 1)?;
-            self.text.reserve_exact(capacity - self.text.len());
-        }
-        Ok(())
+        reserve(&mut self.text, &mut self.charge, bytes)
     }
 
     pub(crate) fn push(&mut self, piece: &str) -> Fallible<()> {

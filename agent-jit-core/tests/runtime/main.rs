@@ -5,6 +5,7 @@ mod bench;
 mod failure;
 mod journal;
 mod limits;
+mod memory;
 mod results;
 mod resume;
 mod scheduling;

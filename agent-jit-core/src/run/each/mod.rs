@@ -1,9 +1,11 @@
 //! Loops. Each item goes as far as it can by itself, and a loop over another's results takes them as they come.
 
+mod read_ahead;
 mod results;
 mod rows;
 mod source;
 
+use read_ahead::ReadAhead;
 use results::Results;
 use rows::RowWatch;
 use source::Source;
@@ -29,6 +31,7 @@ pub(super) struct Loop<'p> {
     items: Children,
     results: Results,
     rows: RowWatch<'p>,
+    read_ahead: ReadAhead<'p>,
     /// The frame of the last item that finished, for the next to use.
     spare_frame: Option<FrameId>,
     /// Items that are out of `items` on their way to the next stage, and so are unfinished too.
@@ -79,6 +82,7 @@ impl<'p> Machine<'p> {
             items: Children::default(),
             results,
             rows: RowWatch::new(each),
+            read_ahead: ReadAhead::new(node.children.get(1).unwrap_or(node), each.level),
             spare_frame: None,
             between_stages: 0,
         };
@@ -155,6 +159,9 @@ impl<'p> Loop<'p> {
                 break;
             }
             let frame = self.spare_frame.take().unwrap_or_else(|| machine.frames.open(self.owner));
+            if let Source::Listed { list, next } = &self.source {
+                self.read_ahead.reach(list, *next);
+            }
             let item = self.source.take_next();
             self.run_item(machine, &key, frame, 0, item);
         }

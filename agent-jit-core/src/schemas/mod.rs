@@ -1,16 +1,19 @@
 //! A tool's schemas in the forms that checking and running need, and the cache that keeps them.
 
+mod outline;
+
 use std::sync::{Arc, PoisonError, RwLock};
 
 use agent_jit_adapter::ToolContract;
 use foldhash::HashMap;
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{Draft, ValidationError, Validator};
+use outline::Outline;
 use serde_json::Value as Json;
 
 use crate::MAX_VALUE_DEPTH;
 use crate::types::{Field, Kinds, ObjectType, Purpose, Rest, SchemaType};
-use crate::value::measure;
+use crate::value::{Size, dismantle, measure, measure_as};
 use crate::wording::{clip, preview};
 
 #[derive(Debug)]
@@ -20,14 +23,53 @@ pub(crate) struct CompiledTool {
     pub(crate) parameters: ObjectType,
     pub(crate) result: SchemaType,
     _arguments: SchemaType,
-    input: Validator,
-    output: Option<Validator>,
+    input: Schema,
+    output: Option<Schema>,
+}
+
+#[derive(Debug)]
+struct Schema {
+    outline: Outline,
+    validator: Validator,
+}
+
+/// JSON from outside that is within the nesting limit.
+pub(crate) struct Arrival {
+    pub(crate) json: Arc<Json>,
+    pub(crate) size: Size,
+    is_known_valid: bool,
+}
+
+impl Arrival {
+    /// Nothing if it nests too deeply.
+    pub(crate) fn new(json: Arc<Json>) -> Option<Self> {
+        let Some(size) = measure(&json) else {
+            dismantle(json);
+            return None;
+        };
+        Some(Self { json, size, is_known_valid: false })
+    }
+}
+
+impl Schema {
+    fn new(which: &str, schema: &Json) -> Result<Self, String> {
+        validator(which, schema).map(|validator| Self { outline: Outline::new(schema), validator })
+    }
+
+    fn accepts(&self, value: &Json) -> bool {
+        measure_as(&self.outline, value).is_some() || self.validator.is_valid(value)
+    }
+
+    fn fault(&self, value: &Json) -> String {
+        self.validator.validate(value).err().map(|error| explain(&error)).unwrap_or_default()
+    }
 }
 
 impl CompiledTool {
     fn new(contract: Arc<ToolContract>) -> Result<Self, String> {
-        let input = validator("input", &contract.input_schema)?;
-        let output = contract.output_schema.as_ref().map(|schema| validator("output", schema)).transpose()?;
+        let input = Schema::new("input", &contract.input_schema)?;
+        let output =
+            contract.output_schema.as_ref().map(|schema| Schema::new("output", schema)).transpose()?;
         let arguments = SchemaType::new(&contract.input_schema, Purpose::CheckArguments);
         let result =
             contract.output_schema.as_ref().map(|schema| SchemaType::new(schema, Purpose::CheckResult));
@@ -64,18 +106,36 @@ impl CompiledTool {
     }
 
     pub(crate) fn check_arguments(&self, arguments: &Json) -> Result<(), String> {
-        check(&self.input, arguments).map_err(|why| format!("the arguments break the tool's schema: {why}"))
+        if self.input.accepts(arguments) {
+            return Ok(());
+        }
+        Err(format!("the arguments break the tool's schema: {}", self.input.fault(arguments)))
     }
 
-    pub(crate) fn check_result(&self, result: &Json) -> Result<(), String> {
-        let checked = self.output.as_ref().map_or(Ok(()), |output| check(output, result));
-        checked.map_err(|why| format!("the tool answered, but its result breaks its own schema: {why}"))
+    /// Takes in a result. Most are found valid on the way, and are not read a second time.
+    pub(crate) fn receive(&self, json: Arc<Json>) -> Option<Arrival> {
+        match self.output.as_ref().and_then(|output| measure_as(&output.outline, &json)) {
+            Some(size) => Some(Arrival { json, size, is_known_valid: true }),
+            None => Arrival::new(json),
+        }
+    }
+
+    pub(crate) fn check_result(&self, result: &Arrival) -> Result<(), String> {
+        match &self.output {
+            Some(output) if !result.is_known_valid && !output.validator.is_valid(&result.json) => {
+                Err(format!(
+                    "the tool answered, but its result breaks its own schema: {}",
+                    output.fault(&result.json)
+                ))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The faults in some of a call's arguments, each with the argument that it concerns. If there are
     /// other arguments, only faults that those could not mend are given.
     pub(crate) fn faults(&self, known: &Json, is_complete: bool) -> Vec<(Option<String>, String)> {
-        if self.input.is_valid(known) {
+        if self.input.accepts(known) {
             return Vec::new();
         }
         let is_certain = |error: &ValidationError<'_>| {
@@ -84,6 +144,7 @@ impl CompiledTool {
         let argument =
             |error: &ValidationError<'_>| error.instance_path().as_str().split('/').nth(1).map(str::to_owned);
         self.input
+            .validator
             .iter_errors(known)
             .filter(is_certain)
             .take(8)
@@ -106,15 +167,6 @@ fn validator(which: &str, schema: &Json) -> Result<Validator, String> {
             .find_map(|draft| options().with_draft(draft).build(schema).ok())
             .ok_or_else(|| format!("its {which} schema is not valid: {}", explain(&error)))
     })
-}
-
-#[inline]
-fn check(validator: &Validator, value: &Json) -> Result<(), String> {
-    if validator.is_valid(value) {
-        Ok(())
-    } else {
-        validator.validate(value).map_err(|error| explain(&error))
-    }
 }
 
 fn explain(error: &ValidationError<'_>) -> String {
