@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Times Agent JIT and Jimu beside their peers. Usage: compare.sh [--json | --wide]
+# Times Agent JIT and Jimu beside their peers. Usage: compare.sh [--json]
 # Needs a C compiler and Python 3.10+, and installs LangGraph under target/tools.
 set -euo pipefail
 cd "$(dirname "$0")/.."

@@ -3,6 +3,7 @@
 # Installs DSH, pnpm and, if need be, Node under target/tools.
 #   run.sh [FILE.test.mjs...]    the tests
 #   run.sh --timing              the comparison with DSH's run_code
+#   run.sh --exec COMMAND...     any command, once all is installed
 # JIMU names a `jimu` binary to use instead of building one.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -36,6 +37,7 @@ fi
 bash "$root/agent-jit-dsh/pack.sh"
 cd "$here"
 [ "${1:-}" != --timing ] || exec node timing.mjs
+[ "${1:-}" != --exec ] || exec "${@:2}"
 
 if [ -z "${JIMU:-}" ]; then
   cargo build --quiet --locked --manifest-path "$root/Cargo.toml" --package jimu-cli

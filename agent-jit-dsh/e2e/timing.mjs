@@ -5,6 +5,7 @@ import { cpus } from "node:os";
 
 import { Dsh, fixture } from "./harness/dsh.mjs";
 import { call, program } from "./harness/model.mjs";
+import { laps, median } from "./harness/timing.mjs";
 
 const ROUNDS = 15;
 
@@ -22,7 +23,6 @@ return files.reduce((sum, file) => sum + file.totalLines, 0)`,
   value: 6,
 };
 
-const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1];
 const cell = (times) =>
   `${median(times).toFixed(1)} (${Math.min(...times).toFixed(1)}-${Math.max(...times).toFixed(1)})`;
 
@@ -39,7 +39,7 @@ async function row(dsh, { name, source, code, value }) {
     replies,
     steps.map(() => String(value)),
   );
-  const [ourFirst, theirFirst, ...times] = [...stderr.matchAll(/^stopwatch (\S+)$/gm)].map((match) => Number(match[1]));
+  const [ourFirst, theirFirst, ...times] = laps(stderr);
   const [ours, theirs] = [0, 1].map((side) => times.filter((_, at) => at % 2 === side));
   const first = `${ourFirst.toFixed(1)} / ${theirFirst.toFixed(1)}`;
   return `| ${name} | ${cell(ours)} | ${cell(theirs)} | ${(median(ours) / median(theirs)).toFixed(2)} | ${first} |`;

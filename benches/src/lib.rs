@@ -8,6 +8,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod jimu;
+pub mod timing;
 mod workloads;
 
 use std::error::Error;

@@ -82,13 +82,8 @@ fn repository_tools() -> Vec<(ToolContract, Function)> {
 
 fn active_repositories(limit: usize) -> impl Iterator<Item = Arc<Value>> {
     let found = search(json!({"query": "dsl", "limit": limit}));
-    let details: Vec<_> = found
-        .as_array()
-        .into_iter()
-        .flatten()
-        .map(|row| get_repository(json!({"full_name": row["full_name"]})))
-        .collect();
-    details.into_iter().filter(|details| details["archived"] == false)
+    let details = move |index: usize| get_repository(json!({"full_name": found[index]["full_name"]}));
+    (0..limit).map(details).filter(|details| details["archived"] == false)
 }
 
 impl Workload {

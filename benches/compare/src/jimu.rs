@@ -2,30 +2,13 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command as Process, Stdio};
-use std::sync::Arc;
 
+use agent_jit_benches::jimu::{approved_run, change_state};
+use agent_jit_benches::timing::{Fallible, Row, interleave, seconds};
+use jimu_core::Runs;
 use jimu_core::store::SqliteStore;
-use jimu_core::{Command, Plan, Resume, Run, Runs};
-use serde_json::{Value, json};
-
-use crate::Fallible;
-use crate::measure::{Row, interleave, seconds};
 
 const STEPS: u32 = 200;
-
-pub fn approved_run(runs: &Runs) -> Fallible<Run> {
-    let domain = json!({"id": "work", "title": "Work", "scope": "Do it.", "acceptance": ["It is done."]});
-    let (plan, mut run) = (Plan::from_json(json!({"goal": "Time", "domains": [domain]}))?, Run::new("timed"));
-    let digest = plan.digest();
-    runs.record(&mut run, "", Command::Propose(Arc::new(plan), Value::Null))?;
-    runs.record(&mut run, "", Command::Approve(digest))?;
-    Ok(run)
-}
-
-pub fn change_state(runs: &Runs, run: &mut Run, steps: u32) -> Fallible<()> {
-    let commands = [Command::Resume(Resume::default()), Command::Pause].into_iter().cycle();
-    commands.take(steps as usize).try_for_each(|command| Ok(runs.record(run, "", command)?))
-}
 
 /// `python` must have LangGraph. The databases go in `directory`, which should be on a real disk.
 pub fn step(python: &str, directory: &str) -> Fallible<Row> {

@@ -2,19 +2,16 @@
 
 mod jimu;
 mod latency;
-mod measure;
+mod memory;
 mod peers;
-mod wide;
 
 use std::process::Command;
 
 use agent_jit_adapter::canonical_json;
 use agent_jit_benches::Workload;
-use measure::{Row, Sampler, interleave, peak_memory, readable, seconds};
+use agent_jit_benches::timing::{Fallible, Row, Sampler, interleave, readable, seconds};
 use peers::{ENGINES, prepare};
 use serde_json::Value;
-
-type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 
 /// A sample is the mean of `batch` runs, so that it includes an engine's share of collecting garbage.
 fn compare(workload: &Workload, rounds: usize, batch: u32) -> Fallible<Row> {
@@ -22,7 +19,7 @@ fn compare(workload: &Workload, rounds: usize, batch: u32) -> Fallible<Row> {
     let sampler = |engine| -> Fallible<(_, Sampler<'_>)> {
         let (run, expected) = (prepare(engine, workload)?, expected.clone());
         let sample = move || {
-            let mut last = Value::Null;
+            let mut last = Default::default();
             let time = seconds(|| (0..batch).try_for_each(|_| run().map(|value| last = value)))?;
             assert_eq!(canonical_json(&last), expected, "{engine} is wrong");
             Ok(time / f64::from(batch))
@@ -30,14 +27,6 @@ fn compare(workload: &Workload, rounds: usize, batch: u32) -> Fallible<Row> {
         Ok((engine, Box::new(sample)))
     };
     interleave(rounds, ENGINES.into_iter().map(sampler).collect::<Fallible<_>>()?)
-}
-
-/// In a process of its own, because a peak never comes down.
-fn extra_memory(engine: &str) -> Fallible<f64> {
-    let workload = Workload::rows();
-    let (run, before) = (prepare(engine, &workload)?, peak_memory()?);
-    run()?;
-    Ok(peak_memory()? - before)
 }
 
 fn print_row(name: &str, row: &Row, show: impl Fn(f64) -> String) {
@@ -75,9 +64,8 @@ fn main() -> Fallible<()> {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [python, directory] => compare_all(python, directory, false)?,
         [python, directory, "--json"] => compare_all(python, directory, true)?,
-        [_, _, "--wide"] => wide::print(),
-        [_, _, "--memory", engine] => println!("{}", extra_memory(engine)?),
-        _ => return Err("usage: benches/compare.sh [--json | --wide]".into()),
+        [_, _, "--memory", engine] => println!("{}", memory::extra(engine)?),
+        _ => return Err("usage: benches/compare.sh [--json]".into()),
     }
     Ok(())
 }

@@ -1,23 +1,34 @@
 //! Monty, which suspends at each tool call.
 
+use std::sync::Arc;
+
 use agent_jit_benches::Workload;
+use agent_jit_benches::timing::Fallible;
+use futures::executor::block_on;
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
 use monty::{MontyRun, RunProgress};
 use monty_types::{CompileOptions, MontyObject, PrintWriter, ResourceTracker};
 use serde_json::Value;
 
 use super::Prepared;
+use crate::latency::SlowTools;
+
+fn start(source: &str, tools: &[&str]) -> Fallible<RunProgress> {
+    let names: Vec<_> = tools.iter().map(|name| (*name).to_owned()).collect();
+    let functions =
+        names.iter().map(|name| MontyObject::Function { name: name.clone(), docstring: None }).collect();
+    let program = MontyRun::new(source.to_owned(), "main.py", names, CompileOptions::default())?;
+    Ok(program.start(functions, ResourceTracker::default(), PrintWriter::Disabled)?)
+}
 
 pub fn prepare(workload: &Workload, source: String) -> Prepared<'_> {
-    let names: Vec<_> = workload.tools.iter().map(|(contract, _)| contract.name.clone()).collect();
+    let names: Vec<_> = workload.tools.iter().map(|(contract, _)| contract.name.as_str()).collect();
     Box::new(move || {
-        let functions =
-            names.iter().map(|name| MontyObject::Function { name: name.clone(), docstring: None });
-        let program = MontyRun::new(source.clone(), "main.py", names.clone(), CompileOptions::default())?;
-        let mut progress =
-            program.start(functions.collect(), ResourceTracker::default(), PrintWriter::Disabled)?;
+        let mut progress = start(&source, &names)?;
         loop {
             progress = match progress {
-                RunProgress::Complete(value) => return Ok(to_json(value)),
+                RunProgress::Complete(value) => return Ok(Arc::new(to_json(value))),
                 RunProgress::FunctionCall(mut call) => {
                     let tool =
                         workload.tools.iter().find(|(contract, _)| contract.name == call.function_name);
@@ -29,6 +40,27 @@ pub fn prepare(workload: &Workload, source: String) -> Prepared<'_> {
             }
         }
     })
+}
+
+pub fn run_waiting(tools: SlowTools, source: &str) -> Fallible<Value> {
+    let (mut progress, mut flying) = (start(source, &tools.map(|(name, _)| name))?, FuturesUnordered::new());
+    loop {
+        progress = match progress {
+            RunProgress::Complete(value) => return Ok(to_json(value)),
+            RunProgress::FunctionCall(mut call) => {
+                let (_, tool) =
+                    tools.iter().find(|(name, _)| *name == call.function_name).ok_or("no such tool")?;
+                let (id, item) = (call.call_id, call.args.pop().and_then(|item| to_json(item).as_u64()));
+                flying
+                    .push(tool(item.ok_or("no item")?).map(move |item| (id, from_json(&item.into()).into())));
+                call.resume_pending(PrintWriter::Disabled)?
+            }
+            RunProgress::ResolveFutures(waiting) => {
+                waiting.resume(Vec::from_iter(block_on(flying.next())), PrintWriter::Disabled)?
+            }
+            _ => return Err("the program stopped for something other than a tool".into()),
+        }
+    }
 }
 
 fn from_json(json: &Value) -> MontyObject {

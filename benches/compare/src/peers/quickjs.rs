@@ -1,11 +1,19 @@
 //! QuickJS. Values are converted directly, without going through JSON text.
 
+use std::sync::Arc;
+
 use agent_jit_benches::Workload;
-use rquickjs::{Array, Context, Ctx, FromJs, Function, IntoJs, Object, Result, Runtime, Type};
+use agent_jit_benches::timing::Fallible;
+use futures::executor::block_on;
+use rquickjs::function::Async;
+use rquickjs::{
+    Array, AsyncContext, AsyncRuntime, Context, Ctx, FromJs, Function, IntoJs, Object, Promise, Result,
+    Runtime, Type,
+};
 use serde_json::Value;
 
 use super::Prepared;
-use crate::Fallible;
+use crate::latency::SlowTools;
 
 pub fn prepare(workload: &Workload, source: String) -> Fallible<Prepared<'static>> {
     let context = Context::full(&Runtime::new()?)?;
@@ -15,10 +23,23 @@ pub fn prepare(workload: &Workload, source: String) -> Fallible<Prepared<'static
             js.globals().set(contract.name, Function::new(js.clone(), call)?)
         })
     })?;
-    Ok(Box::new(move || Ok(context.with(|js| js.eval::<Owned, _>(source.as_str()))?.0)))
+    Ok(Box::new(move || Ok(Arc::new(context.with(|js| js.eval::<Owned, _>(source.as_str()))?.0))))
 }
 
-struct Shared(std::sync::Arc<Value>);
+pub fn run_waiting(tools: SlowTools, source: &str) -> Fallible<Value> {
+    block_on(async {
+        let runtime = AsyncRuntime::new()?;
+        let run = async |js: Ctx<'_>| {
+            for (name, call) in tools {
+                js.globals().set(name, Function::new(js.clone(), Async(call))?)?;
+            }
+            js.eval::<Promise, _>(source)?.into_future::<Owned>().await.map(|owned| owned.0)
+        };
+        Ok(AsyncContext::full(&runtime).await?.async_with(run).await??)
+    })
+}
+
+struct Shared(Arc<Value>);
 
 impl<'js> IntoJs<'js> for Shared {
     fn into_js(self, js: &Ctx<'js>) -> Result<rquickjs::Value<'js>> {

@@ -1,8 +1,9 @@
-//! Timing and memory.
+//! Taking medians.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use crate::Fallible;
+/// A benchmark stops at any error.
+pub type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 
 /// Each engine's figure.
 pub type Row = Vec<(&'static str, f64)>;
@@ -10,12 +11,11 @@ pub type Row = Vec<(&'static str, f64)>;
 /// Does the job once, and gives its seconds.
 pub type Sampler<'s> = Box<dyn FnMut() -> Fallible<f64> + 's>;
 
+/// How long `job` takes, leaving out dropping what it gives.
 pub fn seconds<T>(job: impl FnOnce() -> Fallible<T>) -> Fallible<f64> {
     let started = Instant::now();
-    let result = std::hint::black_box(job()?);
-    let elapsed = started.elapsed();
-    drop(result);
-    Ok(elapsed.as_secs_f64())
+    let _result = std::hint::black_box(job()?);
+    Ok(started.elapsed().as_secs_f64())
 }
 
 /// Medians over `rounds` in which the engines take turns, so that a busy spell hits them all. One more round warms up.
@@ -26,17 +26,12 @@ pub fn interleave(rounds: usize, mut engines: Vec<(&'static str, Sampler<'_>)>) 
             taken.push(sample()?);
         }
     }
-    let median = |mut taken: Vec<f64>| *taken[1..].select_nth_unstable_by(rounds / 2, f64::total_cmp).1;
+    let median =
+        |mut taken: Vec<f64>| *taken.split_off(1).select_nth_unstable_by(rounds / 2, f64::total_cmp).1;
     Ok(engines.into_iter().map(|(name, _)| name).zip(samples.into_iter().map(median)).collect())
 }
 
-/// The most memory that this process has held, in bytes. Linux only.
-pub fn peak_memory() -> Fallible<f64> {
-    let status = std::fs::read_to_string("/proc/self/status")?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).ok_or("no VmHWM")?;
-    Ok(line.trim_end_matches("kB").trim().parse::<f64>()? * 1024.0)
-}
-
+/// With its unit.
 pub fn readable(seconds: f64) -> String {
-    format!("{:.1?}", std::time::Duration::from_secs_f64(seconds))
+    format!("{:.1?}", Duration::from_secs_f64(seconds))
 }
