@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use serde_json::{Map, Number, Value as Json};
 
 use crate::types::Kinds;
-use crate::value::Expectation;
+use crate::value::{Expectation, is_same_name};
 
 /// Keywords that constrain nothing. Formats are not validated.
 const ANNOTATIONS: [&str; 11] = [
@@ -91,7 +91,7 @@ impl Numbers {
 }
 
 impl Expectation for &Outline {
-    #[inline]
+    #[inline(always)]
     fn allows(self, json: &Json) -> bool {
         match json {
             Json::Null => self.kinds.meets(Kinds::NULL),
@@ -113,7 +113,7 @@ impl Expectation for &Outline {
     fn field(self, position: usize, name: &str) -> (Self, bool) {
         let Some(fields) = &self.fields else { return (&ANYTHING, false) };
         // Tools mostly write their fields in the schema's order.
-        let in_place = fields.named.get_index(position).filter(|(known, _)| *known == name);
+        let in_place = fields.named.get_index(position).filter(|(known, _)| is_same_name(known, name));
         let found = in_place.map(|(_, field)| field).or_else(|| fields.named.get(name));
         found.map_or((&fields.others, false), |(outline, is_required)| (outline, *is_required))
     }

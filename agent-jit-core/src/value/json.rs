@@ -1,6 +1,5 @@
 //! Crossing the tool boundary, where values are `serde_json::Value`.
 
-use std::cell::Cell;
 use std::sync::Arc;
 
 use serde_json::Value as Json;
@@ -41,34 +40,6 @@ pub(super) fn scalar(json: &Json) -> Option<Value> {
         Json::String(text) if text.len() <= INLINE_BYTES => Some(Value::Text(Text::literal(text))),
         _ => None,
     }
-}
-
-/// The field with this name. Rows of one list mostly have it in the same place, and looking there first
-/// leaves the rest of a row out of the cache and spares `serde_json`'s slow hash.
-#[inline]
-pub(super) fn json_field<'j>(fields: &'j serde_json::Map<String, Json>, name: &str) -> Option<&'j Json> {
-    const SCANNED_FIELDS: usize = 32;
-    thread_local! {
-        /// Where names were last found, by a cheap hash. A wrong guess costs one comparison.
-        static PLACES: [Cell<u8>; 256] = const { [const { Cell::new(0) }; 256] };
-    }
-    if fields.len() > SCANNED_FIELDS {
-        return fields.get(name);
-    }
-    let bytes = name.as_bytes();
-    let hash = [bytes.first(), bytes.get(bytes.len() / 2), bytes.last()]
-        .into_iter()
-        .flatten()
-        .fold(bytes.len() as u8, |hash, byte| hash.wrapping_mul(31).wrapping_add(*byte));
-    PLACES.with(|places| {
-        let place = places.get(usize::from(hash))?;
-        if let Some((_, value)) = fields.iter().nth(place.get().into()).filter(|(key, _)| *key == name) {
-            return Some(value);
-        }
-        let (found, (_, value)) = (0..).zip(fields).find(|(_, (key, _))| *key == name)?;
-        place.set(found);
-        Some(value)
-    })
 }
 
 /// The part of `parent` that `pick` finds.

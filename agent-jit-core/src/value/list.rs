@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 
-use super::json::{Shared, child, json_field};
+use super::json::{Shared, child};
+use super::rows::touch_field;
 use super::{Value, depth_around};
 use crate::error::Fallible;
 use crate::meter::{Charge, Meter};
@@ -72,17 +73,17 @@ impl List {
         (0..self.len()).map(|index| self.at(index))
     }
 
-    /// How many of these items are objects with the field.
-    pub(crate) fn count_having(&self, range: Range<usize>, name: &str) -> usize {
+    /// Brings a field of these items into the cache.
+    pub(crate) fn touch(&self, range: Range<usize>, name: &str) {
         match self {
             Self::Built(items) => {
-                let rows = items.values.get(range).into_iter().flatten().filter_map(Value::as_object);
-                rows.filter(|row| row.has(name)).count()
+                let items = items.values.get(range).unwrap_or_default();
+                touch_field(items.iter().filter_map(|item| item.as_object()?.json_row()), name)
             }
-            Self::Json(json) => {
-                let rows = json.get().get(range).into_iter().flatten().filter_map(Json::as_object);
-                rows.filter(|row| json_field(row, name).is_some_and(|value| !value.is_null())).count()
-            }
+            Self::Json(json) => touch_field(
+                json.get().get(range).unwrap_or_default().iter().filter_map(Json::as_object),
+                name,
+            ),
         }
     }
 

@@ -9,6 +9,7 @@ mod number;
 mod object;
 mod order;
 mod parse;
+mod rows;
 mod size;
 mod text;
 mod write;
@@ -21,8 +22,9 @@ pub(crate) use number::Number;
 pub(crate) use object::{Keys, Object, ObjectBuilder};
 pub(crate) use order::{Direction, sorted_positions};
 pub(crate) use parse::parse_json;
+pub(crate) use rows::{LONG_LIST, ROWS_AT_ONCE};
 pub(crate) use size::{Expectation, Size, measure, measure_as};
-pub(crate) use text::{Text, TextBuilder};
+pub(crate) use text::{Text, TextBuilder, is_same_name};
 pub(crate) use write::{Notation, float_text};
 
 use crate::MAX_VALUE_DEPTH;

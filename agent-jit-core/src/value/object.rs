@@ -6,8 +6,9 @@ use indexmap::IndexSet;
 use serde_json::Value as Json;
 use smallvec::SmallVec;
 
-use super::json::{Shared, child, json_field, scalar};
-use super::{Notation, Text, Value, depth_around};
+use super::json::{Shared, child, scalar};
+use super::rows::json_field;
+use super::{Notation, Text, Value, depth_around, is_same_name};
 use crate::error::Fallible;
 use crate::meter::{Charge, Meter};
 
@@ -86,7 +87,7 @@ impl Keys {
     #[inline]
     fn position(&self, name: &str) -> Option<usize> {
         if self.names.len() <= SCANNED_KEYS {
-            self.names().position(|known| known == name)
+            self.names().position(|known| is_same_name(known, name))
         } else {
             self.names.get_index_of(name)
         }
@@ -203,7 +204,12 @@ impl Object {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.len() == 0
+        match self {
+            Self::Built(record) => {
+                record.values.is_empty() && record.base.as_ref().is_none_or(Self::is_empty)
+            }
+            Self::Json(json) => json.get().is_empty(),
+        }
     }
 
     /// The fields in order, under their names as JSON has them.
@@ -241,6 +247,15 @@ impl Object {
         match self {
             Self::Built(record) if record.base.is_none() => Some(&record.keys),
             _ => None,
+        }
+    }
+
+    /// The tool's row that this is, or adds to.
+    #[inline]
+    pub(super) fn json_row(&self) -> Option<&serde_json::Map<String, Json>> {
+        match self {
+            Self::Built(record) => record.base.as_ref()?.json_row(),
+            Self::Json(json) => Some(json.get()),
         }
     }
 

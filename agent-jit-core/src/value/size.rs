@@ -2,6 +2,7 @@
 
 use serde_json::Value as Json;
 
+use super::rows::{LONG_LIST, ROWS_AT_ONCE, touch_rows};
 use crate::MAX_VALUE_DEPTH;
 
 /// How much there is of a JSON value.
@@ -85,21 +86,27 @@ fn visit(expected: impl Expectation, json: &Json, room: usize, size: &mut Size) 
     Some(())
 }
 
-fn visit_children(expected: impl Expectation, json: &Json, room: usize, size: &mut Size) -> Option<()> {
+fn visit_children(expected: impl Expectation, json: &Json, room: usize, total: &mut Size) -> Option<()> {
     match json {
         Json::Array(items) => {
-            size.add(items.len().max(1) + 1);
-            items.iter().try_for_each(|item| visit(expected.item(), item, room, size))
+            total.add(items.len().max(1) + 1);
+            for some in items.chunks(ROWS_AT_ONCE) {
+                if items.len() >= LONG_LIST {
+                    touch_rows(some);
+                }
+                some.iter().try_for_each(|item| visit(expected.item(), item, room, total))?;
+            }
+            Some(())
         }
         Json::Object(fields) => {
-            size.add(fields.len().max(1) + 1);
-            let mut required = 0;
+            let (mut required, mut name_bytes) = (0, 0);
             for (position, (name, value)) in fields.iter().enumerate() {
                 let (expected, is_required) = expected.field(position, name);
                 required += usize::from(is_required);
-                size.text_bytes += name.len() + 3;
-                visit(expected, value, room, size)?;
+                name_bytes += name.len() + 3;
+                visit(expected, value, room, total)?;
             }
+            total.add(name_bytes + fields.len().max(1) + 1);
             (required == expected.required_fields()).then_some(())
         }
         _ => Some(()),

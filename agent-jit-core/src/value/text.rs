@@ -61,6 +61,22 @@ impl Text {
     }
 }
 
+/// `a == b` for field names, which are mostly too short to be worth a call to `memcmp`.
+#[inline(always)]
+pub(crate) fn is_same_name(a: &str, b: &str) -> bool {
+    fn ends<const N: usize>(text: &[u8]) -> Option<([u8; N], [u8; N])> {
+        Some((*text.first_chunk()?, *text.last_chunk()?))
+    }
+    let (a, b) = (a.as_bytes(), b.as_bytes());
+    a.len() == b.len()
+        && match a.len() {
+            2..4 => ends::<2>(a) == ends::<2>(b),
+            4..8 => ends::<4>(a) == ends::<4>(b),
+            8..=16 => ends::<8>(a) == ends::<8>(b),
+            _ => a == b,
+        }
+}
+
 impl Value {
     pub(crate) fn text(meter: &mut Meter, text: &str) -> Fallible<Self> {
         Text::copy(meter, text).map(Self::Text)

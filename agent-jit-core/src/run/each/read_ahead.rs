@@ -1,14 +1,7 @@
 //! Brings the fields that a loop is about to read into the processor's cache.
-//!
-//! A large result is scattered over memory. The evaluator would wait for each row in turn, where a
-//! tight loop over the next few lets those waits overlap.
 
 use crate::ir::{Form, Node, Slot};
-use crate::value::{List, Text};
-
-/// A shorter list is likely to be in the cache already.
-const LONG_LIST: usize = 2048;
-const ROWS_AT_ONCE: usize = 32;
+use crate::value::{LONG_LIST, List, ROWS_AT_ONCE, Text};
 
 pub(super) struct ReadAhead<'p> {
     body: &'p Node,
@@ -36,7 +29,7 @@ impl<'p> ReadAhead<'p> {
             fields
         });
         for name in fields {
-            std::hint::black_box(list.count_having(next..list.len().min(next + ROWS_AT_ONCE), name));
+            list.touch(next..list.len().min(next + ROWS_AT_ONCE), name);
         }
     }
 }

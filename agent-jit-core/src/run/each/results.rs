@@ -91,7 +91,7 @@ impl Results {
         value: Value,
         is_in_order: bool,
     ) -> Fallible<Option<Key>> {
-        let is_sought = self.sought == Some(value.is_truthy());
+        let is_sought = self.sought.is_some_and(|truth| truth == value.is_truthy());
         if is_in_order && self.later.is_empty() {
             self.announce(machine, || key_among_first(self.len()), &value);
             self.first.push(value)?;
