@@ -54,4 +54,4 @@ pub use host::{Catalog, Executor, Outage, Registrar, Registration};
 pub use printable::{is_unprintable, printable};
 pub use recorded::{RecordedToolsError, recorded_tools};
 pub use registry::Registry;
-pub use tool::{Tool, input_schema_of};
+pub use tool::Tool;

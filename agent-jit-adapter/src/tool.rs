@@ -121,7 +121,7 @@ impl fmt::Debug for Tool {
 }
 
 /// The JSON Schema of the arguments that deserialize into `T`.
-pub fn input_schema_of<T: JsonSchema>() -> Value {
+fn input_schema_of<T: JsonSchema>() -> Value {
     schema_of::<T>(SchemaSettings::draft2020_12().for_deserialize())
 }
 

@@ -31,13 +31,14 @@ pub struct Output {
     pub stderr: Vec<u8>,
 }
 
-/// Starts the leader of a new process group, which waits on a pipe from us. A line dismisses it; if
-/// the pipe closes instead, it kills its group. The system closes the pipe however we die.
+/// Starts the leader of a new process group, which waits on a pipe from us. An empty line dismisses it,
+/// and any other has it send its group `SIGTERM`. If the pipe closes, it kills its group. The system closes
+/// the pipe however we die.
 #[cfg(unix)]
 fn start_watchdog(command: &mut Command) -> io::Result<Option<Child>> {
     let mut watchdog = Command::new("/bin/sh");
     watchdog
-        .args(["-c", "trap '' HUP INT TERM; read -r line || kill -KILL 0"])
+        .args(["-c", r#"trap '' HUP INT TERM; while read -r line; do [ "$line" ] || exit; kill -TERM 0; done; kill -KILL 0"#])
         .env_clear()
         .current_dir("/")
         .process_group(0);
@@ -96,9 +97,18 @@ impl Supervised {
 
     /// Lets whatever the child left in the background live on.
     pub async fn release(mut self) {
+        self.tell_watchdog(b"\n").await;
+    }
+
+    /// Asks the whole group to end, with `SIGTERM`. On Windows it does nothing.
+    pub async fn terminate(&mut self) {
+        self.tell_watchdog(b"terminate\n").await;
+    }
+
+    async fn tell_watchdog(&mut self, line: &[u8]) {
         if let Some(pipe) = self.watchdog.as_mut().and_then(|watchdog| watchdog.stdin.as_mut()) {
-            // A command that killed its own group has left nothing to release.
-            let _ = pipe.write_all(b"\n").await;
+            // A command that killed its own group has left nobody to tell.
+            let _ = pipe.write_all(line).await;
         }
     }
 
