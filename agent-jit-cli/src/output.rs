@@ -138,8 +138,7 @@ impl Printer {
 
 /// The diagnostic with its source line and a caret.
 fn code_frame(source: &SourceFile, diagnostic: &Diagnostic) -> String {
-    let line =
-        source.text.trim_start_matches('\u{feff}').lines().nth(diagnostic.line - 1).unwrap_or_default();
+    let line = source.text.lines().nth(diagnostic.line - 1).unwrap_or_default();
     let line = line.replace(is_unprintable, "\u{fffd}");
     let offset = |column: usize| line.char_indices().nth(column - 1).map_or(line.len(), |(offset, _)| offset);
     let caret =

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use agent_jit_adapter::{CallContext, Catalog, Combined, Executor, Outage, Registry, recorded_tools};
 use agent_jit_core::{Engine, Limits, sample_tools};
-use agent_jit_local::{FileStore, file_tools};
+use agent_jit_local::{FileStore, file_tools, utf8};
 use agent_jit_mcp::{Config, McpHost, SecretsHidden};
 use agent_jit_process::{bash_tool, state_directory};
 
@@ -29,7 +29,7 @@ pub(crate) fn read_source(input: &Input) -> Result<SourceFile, String> {
         let reader: Box<dyn Read> =
             if let Some(file) = file { Box::new(File::open(file)?) } else { Box::new(io::stdin()) };
         let (limit, mut bytes) = (Limits::default().source_bytes, Vec::new());
-        if reader.take(limit as u64 + 1).read_to_end(&mut bytes)? > limit {
+        if utf8(reader).take(limit as u64 + 1).read_to_end(&mut bytes)? > limit {
             // The compiler refuses it by its length alone, so where it was cut does not matter.
             return Ok(String::from_utf8_lossy(&bytes).into_owned());
         }
@@ -82,7 +82,7 @@ impl Setup {
     }
 
     pub(crate) fn host(&self) -> impl Executor {
-        Combined(&self.own_tools, &self.servers)
+        Combined(SecretsHidden::new(&self.own_tools, self.servers.secrets().clone()), &self.servers)
     }
 
     /// An engine that keeps its journals in the state directory.
@@ -100,7 +100,9 @@ fn load<T: Default, Error: Display>(
     parse: impl Fn(&str) -> Result<T, Error>,
 ) -> Result<T, String> {
     let Some(file) = file else { return Ok(T::default()) };
-    let text = fs::read_to_string(file)
+    let text = File::open(file)
+        .map(utf8)
+        .and_then(io::read_to_string)
         .map_err(|error| format!("cannot read the {what} {}: {error}", file.display()))?;
     parse(&text).map_err(|error| format!("cannot use the {what} {}: {error}", file.display()))
 }

@@ -65,6 +65,6 @@ impl Directory {
         if file.metadata()?.len() > MAX_FILE_BYTES {
             return Err(io::Error::other(format!("it is past the limit of {MAX_FILE_BYTES} bytes")));
         }
-        io::read_to_string(file.take(MAX_FILE_BYTES))
+        io::read_to_string(crate::utf8(file.take(MAX_FILE_BYTES)))
     }
 }

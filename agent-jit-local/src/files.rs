@@ -218,17 +218,19 @@ fn grep(
 }
 
 fn search(file: impl Read, regex: &Regex, mut found: impl FnMut(usize, String)) -> io::Result<()> {
-    let (mut reader, mut buffer, mut count) = (BufReader::with_capacity(64 << 10, file), Vec::new(), 0);
-    if reader.fill_buf()?.contains(&0) {
+    let (mut text, mut start) = (crate::utf8(file), Vec::new());
+    (&mut text).take(64 << 10).read_to_end(&mut start)?;
+    if start.contains(&0) {
         return Ok(());
     }
+    let (mut reader, mut buffer, mut count) =
+        (BufReader::with_capacity(64 << 10, start.chain(text)), Vec::new(), 0);
     for number in 1.. {
         buffer.clear();
         if count > MAX_RESULTS || (&mut reader).take(MAX_FILE_BYTES).read_until(b'\n', &mut buffer)? == 0 {
             break;
         }
-        let line = buffer.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&buffer);
-        let line = line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")).unwrap_or(line);
+        let line = buffer.strip_suffix(b"\r\n").or(buffer.strip_suffix(b"\n")).unwrap_or(&buffer);
         if regex.is_match(line) {
             count += 1;
             found(number, String::from_utf8_lossy(line).into_owned());
@@ -260,7 +262,7 @@ fn read(
 ) -> Result<Contents, ToolError> {
     let (real, path) = (directory.require(&file_path)?, file_path.to_string_lossy().into_owned());
     let text = directory.read_text(&real).map_err(|error| cannot_read(&path, &error))?;
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let text = text.replace("\r\n", "\n");
     let content = text
         .split_inclusive('\n')
         .skip(offset.map_or(0, |first| first.get() - 1))

@@ -22,6 +22,8 @@
 mod directory;
 mod files;
 mod store;
+mod text;
 
 pub use files::file_tools;
 pub use store::FileStore;
+pub use text::utf8;

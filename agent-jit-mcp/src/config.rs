@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
-use agent_jit_adapter::{Behavior, Overlap, ToolFilter, canonical_name, name_fits};
+use agent_jit_adapter::{Behavior, Overlap, ToolContract, ToolFilter, canonical_name, name_fits};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::Value as Json;
@@ -55,6 +55,7 @@ pub(crate) struct Settings {
     deny: Vec<String>,
     read_only: bool,
     tools: IndexMap<String, Override>,
+    secrets: IndexMap<String, bool>,
     confirm: Confirm,
     startup_seconds: Option<f64>,
 }
@@ -76,22 +77,30 @@ impl FromStr for Config {
             .get("mcpServers")
             .and_then(Json::as_object)
             .ok_or_else(|| ConfigError("it has no \"mcpServers\" object".into()))?;
+        let is_misspelt = |key: &&String| {
+            *key != "agentJit" && key.replace(['-', '_'], "").eq_ignore_ascii_case("agentJit")
+        };
+        if let Some(key) = file.as_object().into_iter().flat_map(|file| file.keys()).find(is_misspelt) {
+            return Err(ConfigError(format!("{key:?} must be spelled \"agentJit\"")));
+        }
+        if entries.get("agentJit").is_some_and(|entry| entry.get("command").or(entry.get("url")).is_none()) {
+            return Err(ConfigError("\"agentJit\" belongs beside \"mcpServers\", not inside it".into()));
+        }
         let settings = file
             .get("agentJit")
             .map(Settings::deserialize)
             .transpose()
             .map_err(|error| ConfigError(format!("in \"agentJit\": {error}")))?
             .unwrap_or_default();
-        let names_a_server = |pattern: &&str| {
-            let start = canonical_name(pattern.trim_end_matches('*'));
-            *pattern == "*" || entries.keys().any(|server| start.starts_with(&(canonical_name(server) + "_")))
-        };
+        let names_a_server =
+            |pattern: &&str| entries.keys().any(|server| may_fit(pattern, &format!("{server}.")));
         if let Some(stray) = settings
             .patterns()
-            .find(|pattern| !names_a_server(pattern) || pattern.trim_end_matches('*').contains('*'))
+            .chain(settings.secrets.keys().map(String::as_str))
+            .find(|pattern| !names_a_server(pattern))
         {
             return Err(ConfigError(format!(
-                "in \"agentJit\": {stray:?} is not server.tool or server.prefix* for a server in this file"
+                "in \"agentJit\": {stray:?} is not server.name for a server in this file"
             )));
         }
         if settings.startup_seconds.is_some_and(|seconds| !(seconds > 0.0 && seconds <= 86_400.0)) {
@@ -108,11 +117,9 @@ impl FromStr for Config {
 }
 
 impl Config {
-    /// The values that must be kept out of errors and journals.
+    /// The values that must be kept out of results, errors and journals.
     pub fn secrets(&self) -> Secrets {
-        Secrets::new(
-            self.servers.iter().filter_map(|(name, launch)| Some((name.as_str(), launch.as_ref().ok()?))),
-        )
+        Secrets::of(self)
     }
 
     /// The `confirm` setting.
@@ -121,7 +128,7 @@ impl Config {
     }
 
     /// Whether only read-only tools of the servers are shown.
-    pub fn is_read_only(&self) -> bool {
+    pub(crate) fn is_read_only(&self) -> bool {
         self.settings.read_only
     }
 }
@@ -133,8 +140,24 @@ impl fmt::Debug for Config {
 }
 
 impl Settings {
-    pub(crate) fn patterns(&self) -> impl Iterator<Item = &str> {
+    fn patterns(&self) -> impl Iterator<Item = &str> {
         self.allow.iter().flatten().chain(&self.deny).chain(self.tools.keys()).map(String::as_str)
+    }
+
+    /// What the last entry of `secrets` that fits `server.NAME` says.
+    pub(crate) fn is_secret(&self, name: &str) -> Option<bool> {
+        self.secrets.iter().rfind(|(pattern, _)| name_fits(pattern, name)).map(|(_, is_secret)| *is_secret)
+    }
+
+    /// The patterns that fit none of `tools`. Those of `allow` fit only in the exact spelling.
+    pub(crate) fn unused(&self, tools: &[ToolContract]) -> Vec<String> {
+        let allows_none = |pattern: &&String| {
+            let filter = ToolFilter::default().allow([*pattern]);
+            !tools.iter().any(|tool| filter.shows(tool))
+        };
+        let fits_none = |pattern: &&String| !tools.iter().any(|tool| name_fits(pattern, &tool.name));
+        let others = self.deny.iter().chain(self.tools.keys()).filter(fits_none);
+        self.allow.iter().flatten().filter(allows_none).chain(others).cloned().collect()
     }
 
     pub(crate) fn startup_time(&self) -> Duration {
@@ -203,6 +226,13 @@ impl Launch {
     }
 }
 
+/// Whether `pattern` can stand for a name that starts with `prefix`.
+pub(crate) fn may_fit(pattern: &str, prefix: &str) -> bool {
+    let (pattern, prefix) = (canonical_name(pattern), canonical_name(prefix));
+    pattern.starts_with(&prefix)
+        || pattern.split_once('*').is_some_and(|(start, _)| prefix.starts_with(start))
+}
+
 fn scalar(value: &Json) -> Option<String> {
     match value {
         Json::String(text) => Some(text.clone()),
@@ -220,7 +250,10 @@ fn expand(mut rest: &str) -> Result<String, String> {
         let (name, default) =
             reference.split_once(":-").map_or((reference, None), |(name, default)| (name, Some(default)));
         let name = name.strip_prefix("env:").unwrap_or(name);
-        let value = std::env::var(name).ok().or(default.map(str::to_owned));
+        let value = std::env::var(name)
+            .ok()
+            .filter(|value| default.is_none() || !value.is_empty())
+            .or(default.map(str::to_owned));
         expanded.extend([
             before,
             &value.ok_or(format!("it uses the environment variable {name:?}, which is not set"))?,

@@ -4,6 +4,7 @@
 mod bad_input;
 mod cases;
 mod commands;
+mod files;
 mod resume;
 mod runaway;
 

@@ -1,14 +1,15 @@
 //! One server as the host sees it: its tools, its troubles, and calls to it.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use agent_jit_adapter::{ToolContract, ToolError, ToolResult, canonical_name};
-use rmcp::ServiceError;
 use rmcp::model::{CallToolRequestParams, CallToolResponse, JsonObject};
+use rmcp::{Peer, RoleClient, ServiceError};
 use tokio::sync::watch;
 
 use super::keeper::{GRACE, Keeper, State, causes};
-use super::listing::Tools;
+use super::listing::{Source, Tools};
 use super::stdio::{Remarks, UNREADABLE_REPLY};
 use crate::Secrets;
 use crate::config::{Launch, Settings};
@@ -19,7 +20,7 @@ pub(super) struct Server {
     pub(super) canonical_prefix: String,
     /// "the MCP server `name`", for messages.
     title: String,
-    state: watch::Receiver<State>,
+    state: watch::Sender<State>,
     /// Dropping it also stops the server.
     stop: watch::Sender<bool>,
     remarks: Remarks,
@@ -33,10 +34,11 @@ impl Server {
         settings: Arc<Settings>,
         secrets: Secrets,
     ) -> Self {
-        let (report, state) = watch::channel(State { changes_announced: 1, ..State::default() });
+        let state = watch::Sender::new(State { changes_announced: 1, ..State::default() });
         let (stop, stopped) = watch::channel(false);
         let (prefix, remarks) = (format!("{name}."), Remarks::default());
-        tokio::spawn(Keeper::new(prefix.clone(), settings, report, remarks.clone()).keep(launch, stopped));
+        let source = Source { prefix: prefix.clone(), settings, secrets: secrets.clone() };
+        tokio::spawn(Keeper::new(source, state.clone(), remarks.clone()).keep(launch, stopped));
         Self {
             canonical_prefix: canonical_name(&prefix),
             prefix,
@@ -50,12 +52,38 @@ impl Server {
 
     pub(super) async fn ready(&self) {
         let announced = self.state.borrow().changes_announced;
-        // An error means that the keeper has ended, which is as ready as it will get.
-        let _ = self
-            .state
-            .clone()
-            .wait_for(|state| state.failure.is_some() || state.changes_listed >= announced)
-            .await;
+        self.wait_for(|state| state.failure.is_some() || state.changes_listed >= announced).await;
+    }
+
+    /// The same, after starting the server again if it has failed.
+    pub(super) async fn ready_or_restarted(&self) {
+        let (peer, failures) = self.connection();
+        if peer.is_some_and(|peer| peer.is_transport_closed()) {
+            self.last_words(failures).await;
+        }
+        self.restart();
+        self.ready().await;
+    }
+
+    async fn wait_for(&self, condition: impl FnMut(&State) -> bool) {
+        // This cannot fail while we hold a sender.
+        let _ = self.state.subscribe().wait_for(condition).await;
+    }
+
+    /// The connection, and how many failures came before it.
+    fn connection(&self) -> (Option<Peer<RoleClient>>, u64) {
+        let state = self.state.borrow();
+        (state.peer.clone(), state.failures)
+    }
+
+    fn restart(&self) {
+        self.state.send_if_modified(|state| {
+            let is_due = state.restart_from.take_if(|from| *from <= Instant::now()).is_some();
+            if is_due {
+                (state.failure, state.changes_announced) = (None, state.changes_announced + 1);
+            }
+            is_due
+        });
     }
 
     pub(super) fn with_tools<T>(&self, read: impl FnOnce(&Tools) -> T) -> T {
@@ -77,13 +105,25 @@ impl Server {
 
     pub(super) fn warnings(&self) -> Vec<String> {
         let state = self.state.borrow();
-        let noise = self.remarks.noise().filter(|_| state.failure.is_none());
-        state.failure.iter().chain(&state.warnings).chain(&noise).map(|rest| self.about(rest)).collect()
+        if let Some(failure) = &state.failure {
+            return vec![self.about(failure)];
+        }
+        let restart = state.last_failure.as_ref().map(|failure| format!("{failure}; it was started again"));
+        let troubles = [restart, state.listing_fault.clone(), self.remarks.noise()];
+        troubles.iter().flatten().map(|rest| self.about(rest)).collect()
     }
 
-    pub(super) async fn call(&self, tool: &ToolContract, arguments: JsonObject) -> ToolResult {
-        let peer = self.state.borrow().peer.clone().filter(|peer| !peer.is_transport_closed());
-        let Some(peer) = peer else { return Err(ToolError::failed(self.last_words().await)) };
+    /// A call is sent at most once. One that finds the server dead fails, so that no program goes on unaware
+    /// that the server has lost its state, and the next call gets a new one.
+    pub(super) async fn call(&self, tool: &Arc<ToolContract>, arguments: JsonObject) -> ToolResult {
+        self.wait_for(|state| state.peer.is_some() || state.failure.is_some()).await;
+        let (peer, failures) = self.connection();
+        let Some(peer) = peer.filter(|peer| !peer.is_transport_closed()) else {
+            return Err(ToolError::failed(self.last_words(failures).await));
+        };
+        if self.with_tools(|tools| tools.by_name.get(&tool.name) != Some(tool)) {
+            return Err(ToolError::failed(self.about("has changed or removed this tool")));
+        }
         let name = tool.name.strip_prefix(&self.prefix).unwrap_or(&tool.name).to_owned();
         // The SDK tells the server if this future is dropped.
         match peer.call_tool_once(CallToolRequestParams::new(name).with_arguments(arguments)).await {
@@ -100,18 +140,23 @@ impl Server {
             Err(ServiceError::McpError(error)) => {
                 Err(ToolError::failed(self.about(&format!("answered: {}", error.message))))
             }
-            Err(ServiceError::TransportClosed) => Err(ToolError::interrupted(self.last_words().await)),
+            Err(ServiceError::TransportClosed) => {
+                Err(ToolError::interrupted(self.last_words(failures).await))
+            }
             Err(error) => {
                 Err(ToolError::interrupted(self.about(&format!("gave no usable answer: {}", causes(&error)))))
             }
         }
     }
 
-    /// Why a server whose connection has closed is gone, once the keeper has found out.
-    async fn last_words(&self) -> String {
-        let _ = tokio::time::timeout(4 * GRACE, self.state.clone().wait_for(|state| state.failure.is_some()))
-            .await;
-        self.about(self.state.borrow().failure.as_deref().unwrap_or("closed its connection"))
+    /// Why the connection that came after `failures` others is gone, once the keeper has found out.
+    /// With that told, the server is started again.
+    async fn last_words(&self, failures: u64) -> String {
+        let is_known = self.wait_for(|state| state.failures > failures || state.failure.is_some());
+        let failure = tokio::time::timeout(4 * GRACE, is_known).await.ok();
+        let failure = failure.and_then(|()| self.state.borrow().last_failure.clone());
+        self.restart();
+        self.about(failure.as_deref().unwrap_or("closed its connection"))
     }
 
     pub(super) async fn shut_down(&self) {

@@ -3,18 +3,30 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use agent_jit_adapter::{ToolContract, canonical_name, name_fits};
+use agent_jit_adapter::{ToolContract, canonical_name};
 use indexmap::IndexMap;
 use rmcp::model::{ClientRequest, ListToolsRequest, PaginatedRequestParams};
 use rmcp::{Peer, RoleClient, ServiceError};
 use serde_json::Value as Json;
 
+use super::results::declare_other_content;
+use crate::Secrets;
 use crate::config::Settings;
 
 #[derive(Default)]
 pub(super) struct Tools {
     pub(super) by_name: IndexMap<String, Arc<ToolContract>>,
     pub(super) by_spelling: HashMap<String, Vec<Arc<ToolContract>>>,
+    /// The patterns in the settings that fit no tool of this server, hidden or not.
+    pub(super) unused_settings: Vec<String>,
+}
+
+/// What makes contracts of one server's listing.
+pub(super) struct Source {
+    /// The server's name and a dot.
+    pub(super) prefix: String,
+    pub(super) settings: Arc<Settings>,
+    pub(super) secrets: Secrets,
 }
 
 /// Every page's tools, as JSON so that one malformed tool does not take the others with it.
@@ -39,17 +51,14 @@ pub(super) async fn list_tools(peer: &Peer<RoleClient>) -> Result<Vec<Json>, Ser
     Ok(tools)
 }
 
-fn contract(listed: &Json, prefix: &str, settings: &Settings) -> Option<ToolContract> {
+fn contract(listed: &Json, Source { prefix, settings, secrets }: &Source) -> Option<ToolContract> {
     let field = |key| listed.get(key).filter(|value| !value.is_null());
     let name = format!("{prefix}{}", field("name")?.as_str()?);
+    let description = field("description").or(field("title")).and_then(Json::as_str).unwrap_or_default();
     Some(ToolContract {
-        description: field("description")
-            .or(field("title"))
-            .and_then(Json::as_str)
-            .unwrap_or_default()
-            .to_owned(),
+        description: secrets.mask(description).into_owned(),
         input_schema: field("inputSchema").cloned().unwrap_or(Json::Object(serde_json::Map::new())),
-        output_schema: field("outputSchema").cloned(),
+        output_schema: field("outputSchema").cloned().map(declare_other_content),
         behavior: settings
             .behavior(&name, listed.pointer("/annotations/readOnlyHint") == Some(&Json::Bool(true))),
         name,
@@ -57,25 +66,13 @@ fn contract(listed: &Json, prefix: &str, settings: &Settings) -> Option<ToolCont
 }
 
 impl Tools {
-    /// The tools that the settings let through, and a warning for each setting that fits none.
+    /// The tools that the settings let through.
     /// An unchanged contract stays the same `Arc`, so that its compiled schemas stay cached.
-    pub(super) fn replaced_by(
-        &self,
-        listed: &[Json],
-        prefix: &str,
-        settings: &Settings,
-    ) -> (Self, Vec<String>) {
-        let contracts: Vec<_> =
-            listed.iter().filter_map(|listed| contract(listed, prefix, settings)).collect();
-        let own_patterns = settings
-            .patterns()
-            .filter(|pattern| canonical_name(pattern).starts_with(&canonical_name(prefix)));
-        let unused =
-            own_patterns.filter(|pattern| !contracts.iter().any(|tool| name_fits(pattern, &tool.name)));
-        let warnings =
-            unused.map(|pattern| format!("has no tool that fits the setting {pattern:?}")).collect();
-
-        let (mut tools, filter) = (Self::default(), settings.filter());
+    pub(super) fn replaced_by(&self, listed: &[Json], source: &Source) -> Self {
+        let settings = &source.settings;
+        let contracts: Vec<_> = listed.iter().filter_map(|listed| contract(listed, source)).collect();
+        let (mut tools, filter) =
+            (Self { unused_settings: settings.unused(&contracts), ..Self::default() }, settings.filter());
         for contract in contracts.into_iter().filter(|contract| filter.shows(contract)) {
             if !tools.by_name.contains_key(&contract.name) {
                 let shared = self
@@ -88,6 +85,6 @@ impl Tools {
                 tools.by_name.insert(shared.name.clone(), shared);
             }
         }
-        (tools, warnings)
+        tools
     }
 }

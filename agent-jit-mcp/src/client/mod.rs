@@ -16,13 +16,15 @@ use agent_jit_adapter::{
 use agent_jit_core::{Code, Engine, Program, Rejection};
 use connection::Server;
 use futures::future::join_all;
+use indexmap::IndexSet;
 use serde_json::Value as Json;
 
+use crate::config::may_fit;
 use crate::{Config, Secrets};
 
 /// The tools of a [`Config`]'s servers, each named `server.tool`. Clones share the connections.
 ///
-/// Each server starts, fails and changes its tools by itself. Dropping the last clone ends them all;
+/// Each server starts, fails, is started again and changes its tools by itself. Dropping the last clone ends them all;
 /// [`shut_down`](Self::shut_down) does it in good order.
 #[derive(Clone)]
 pub struct McpHost {
@@ -45,13 +47,12 @@ impl McpHost {
         join_all(self.servers.iter().map(Server::ready)).await;
     }
 
-    /// The same for the servers whose names occur in `source`, so that a slow one delays only the programs that use it.
-    pub async fn ready_for(&self, source: &str) {
+    /// The same for the servers whose names occur in `source`, so that a slow one delays only the programs that
+    /// use it. Those that have failed are started again.
+    pub(crate) async fn ready_for(&self, source: &str) {
         let source = canonical_name(source);
-        join_all(
-            self.servers.iter().filter(|server| source.contains(&server.canonical_prefix)).map(Server::ready),
-        )
-        .await;
+        let named = self.servers.iter().filter(|server| source.contains(&server.canonical_prefix));
+        join_all(named.map(Server::ready_or_restarted)).await;
     }
 
     /// Compiles a program against `catalog`, which is this host or includes it, waiting only for the
@@ -81,10 +82,18 @@ impl McpHost {
     /// What the person who wrote the config should hear of: servers that failed or wrote noise, and
     /// settings that name no tool.
     pub fn warnings(&self) -> Vec<String> {
-        self.servers.iter().flat_map(Server::warnings).collect()
+        let unused_by = |server: &Server| server.with_tools(|tools| tools.unused_settings.clone());
+        let is_unused = |pattern: &String| {
+            let mut concerned =
+                self.servers.iter().filter(|server| may_fit(pattern, &server.prefix)).peekable();
+            concerned.peek().is_some() && concerned.all(|server| unused_by(server).contains(pattern))
+        };
+        let unused: IndexSet<_> = self.servers.iter().flat_map(unused_by).filter(is_unused).collect();
+        let unused = unused.iter().map(|pattern| format!("no tool fits the setting {pattern:?}"));
+        self.servers.iter().flat_map(Server::warnings).chain(unused).collect()
     }
 
-    /// The values that errors from these servers never show.
+    /// The values that errors and results from these servers do not show.
     pub fn secrets(&self) -> &Secrets {
         &self.secrets
     }
@@ -133,14 +142,14 @@ impl Catalog for McpHost {
 impl Executor for McpHost {
     async fn call(&self, context: &CallContext, name: &str, arguments: Json) -> ToolResult {
         let (server, tool) = self.find(name).ok_or_else(|| ToolError::unknown_tool(name))?;
+        self.secrets.refuse_masks(&arguments)?;
         let Json::Object(arguments) = arguments else {
             return Err(ToolError::failed("the arguments must be an object"));
         };
         if context.cancellation().is_cancelled() {
             return Err(ToolError::failed("cancelled before the call started"));
         }
-        let reply = server.call(&tool, arguments).await;
-        reply.map_err(|error| ToolError::new(error.kind(), self.secrets.redact(error.message())))
+        self.secrets.screen(server.call(&tool, arguments).await)
     }
 }
 

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use agent_jit_adapter::{ToolContract, ToolError, ToolResult};
 use rmcp::model::{CallToolResult, ContentBlock};
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
+
+const OTHER_CONTENT: &str = "_content";
 
 pub(super) fn read(result: CallToolResult, tool: &ToolContract) -> ToolResult {
     let CallToolResult { content, structured_content, is_error, .. } = result;
@@ -27,16 +29,47 @@ pub(super) fn read(result: CallToolResult, tool: &ToolContract) -> ToolResult {
     }))
 }
 
-/// Text beside structured content repeats it. Images and resources do not, so they are added where the schema has room.
-fn with_other_content(mut structured: Json, mut content: Vec<ContentBlock>, tool: &ToolContract) -> Json {
-    content.retain(|block| block.as_text().is_none());
-    let has_room = tool
-        .output_schema
-        .as_ref()
-        .and_then(|schema| schema.get("additionalProperties"))
-        .is_none_or(|others| others == true || *others == serde_json::json!({}));
-    if let Some(fields) = structured.as_object_mut().filter(|_| has_room && !content.is_empty()) {
-        fields.entry("_content").or_insert_with(|| content.into_iter().map(value_of).collect());
+/// Whether the schema's own `properties` alone decide what fields an object may have.
+fn is_plain(schema: &Json) -> bool {
+    ["$ref", "allOf", "anyOf", "oneOf", "maxProperties", "propertyNames"]
+        .iter()
+        .all(|key| schema.get(key).is_none())
+}
+
+/// A program can name only declared fields, and most servers' schemas allow no others.
+pub(super) fn declare_other_content(mut schema: Json) -> Json {
+    if is_plain(&schema)
+        && let Some(fields) = schema.get_mut("properties").and_then(Json::as_object_mut)
+    {
+        fields.entry(OTHER_CONTENT).or_insert(json!({"type": "array"}));
+    }
+    schema
+}
+
+fn is_open(schema: &Json) -> bool {
+    schema.get("additionalProperties").is_none_or(|others| others == true || *others == json!({}))
+}
+
+fn has_room(schema: &Json) -> bool {
+    is_plain(schema) && (is_open(schema) || schema.get("properties").is_some())
+}
+
+/// Text beside structured content repeats it. Images and resources need not, so they are added.
+fn with_other_content(mut structured: Json, content: Vec<ContentBlock>, tool: &ToolContract) -> Json {
+    let Some(fields) =
+        structured.as_object_mut().filter(|_| tool.output_schema.as_ref().is_none_or(has_room))
+    else {
+        return structured;
+    };
+    let is_repeated = |block: &Json| {
+        fields
+            .values()
+            .any(|field| field == block || field.as_array().is_some_and(|items| items.contains(block)))
+    };
+    let others = content.into_iter().filter(|block| block.as_text().is_none()).map(value_of);
+    let others: Vec<_> = others.filter(|block| !is_repeated(block)).collect();
+    if !others.is_empty() {
+        fields.entry(OTHER_CONTENT).or_insert(others.into());
     }
     structured
 }

@@ -4,12 +4,14 @@
 //! the call whose reply is unreadable, which would otherwise wait for its whole timeout.
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use agent_jit_process::Supervised;
+use futures::FutureExt;
 use rmcp::RoleClient;
 use rmcp::model::{ClientJsonRpcMessage, ErrorCode, ErrorData, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
@@ -24,6 +26,8 @@ pub(super) const MAX_MESSAGE_BYTES: usize = 256 << 20;
 /// Our own code, outside JSON-RPC's reserved range, for a reply that came but cannot be read.
 pub(super) const UNREADABLE_REPLY: ErrorCode = ErrorCode(-1_874_201);
 const REMARK_BYTES: usize = 600;
+/// A variable with a hash of each entry that led to this process.
+const LINEAGE: &str = "AGENT_JIT_LINEAGE";
 
 /// What programs need to run at all. The rest of our environment, with any keys in it, is not passed on.
 const INHERITED: [&str; 28] = [
@@ -67,6 +71,10 @@ impl Remarks {
         work(noise, errors)
     }
 
+    pub(super) fn clear(&self) {
+        self.with(|noise, errors| (*noise, *errors) = Default::default());
+    }
+
     pub(super) fn noise(&self) -> Option<String> {
         self.with(|noise, _| {
             noise.as_ref().map(|line| format!("wrote text that is not MCP to its standard output: {line}"))
@@ -90,6 +98,17 @@ fn excerpt(line: &[u8]) -> String {
     )
 }
 
+/// A client's own file, given to `agent-jit serve`, has the entry that starts that, and so on without end.
+fn lineage(program: &str, args: &[String], cwd: Option<&Path>) -> Result<String, String> {
+    let entry =
+        format!("{:016x};", BuildHasherDefault::<DefaultHasher>::new().hash_one((program, args, cwd)));
+    let ancestors = std::env::var(LINEAGE).unwrap_or_default();
+    if ancestors.contains(&entry) {
+        return Err("it is the entry that started this process; give that a file without it".to_owned());
+    }
+    Ok(ancestors + &entry)
+}
+
 pub(super) struct Process {
     child: Supervised,
     error_reader: JoinHandle<()>,
@@ -109,7 +128,7 @@ impl Process {
         let inherited =
             std::env::vars_os().filter(|(name, _)| is_inherited(&name.to_string_lossy().to_uppercase()));
         let mut command = Command::new(program);
-        command.args(args).env_clear().envs(inherited).envs(env);
+        command.args(args).env_clear().envs(inherited).envs(env).env(LINEAGE, lineage(program, args, cwd)?);
         if let Some(cwd) = cwd {
             command.current_dir(cwd);
         }
@@ -148,6 +167,14 @@ impl Process {
         let _ = tokio::time::timeout(patience, &mut process.error_reader).await;
         // A clean exit is only the server's answer to our closing its input.
         (code != 0).then(|| format!("it exited with status {code}"))
+    }
+
+    /// Asks a process that is still there to end, and waits up to `patience` for that.
+    pub(super) async fn terminate(&mut self, patience: Duration) {
+        if self.child.wait().now_or_never().is_none() {
+            self.child.terminate().await;
+            let _ = tokio::time::timeout(patience, self.child.wait()).await;
+        }
     }
 
     pub(super) async fn kill(self) {

@@ -22,7 +22,7 @@ use rmcp::{RoleServer, ServerHandler};
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
-use crate::{Config, Confirm, McpHost};
+use crate::{Config, Confirm, McpHost, SecretsHidden};
 
 /// An MCP server with the two meta-tools, in front of other MCP servers and any tools of your own.
 /// Serve it with [`serve_stdio`](Self::serve_stdio), or on any transport of `rmcp`.
@@ -50,7 +50,8 @@ impl JitServer {
     ) -> Self {
         let is_read_only = config.is_read_only()
             && own_tools.tools(&CallContext::new(caller)).iter().all(|tool| tool.behavior.read_only);
-        let host = Arc::new(Combined(own_tools, servers.clone()));
+        let host =
+            Arc::new(Combined(SecretsHidden::new(own_tools, servers.secrets().clone()), servers.clone()));
         Self {
             engine,
             servers,

@@ -17,8 +17,9 @@ fn a_setting_that_could_leave_tools_open_is_an_error() {
     for (settings, cause) in [
         (r#"{"denied": []}"#, "unknown field `denied`"),
         (r#"{"deny": "a.put"}"#, "expected a sequence"),
-        (r#"{"deny": ["put"]}"#, "\"put\" is not server.tool"),
-        (r#"{"deny": ["a.*put"]}"#, "\"a.*put\" is not server.tool"),
+        (r#"{"deny": ["put"]}"#, "\"put\" is not server.name"),
+        (r#"{"deny": ["put*"]}"#, "\"put*\" is not server.name"),
+        (r#"{"secrets": {"KEY": true}}"#, "\"KEY\" is not server.name"),
         (r#"{"tools": {"a.put": {"readonly": false}}}"#, "unknown field `readonly`"),
         (r#"{"confirm": "sometimes"}"#, "whereSupported"),
         (r#"{"startupSeconds": 0}"#, "above 0"),
@@ -28,9 +29,13 @@ fn a_setting_that_could_leave_tools_open_is_an_error() {
             .unwrap_err();
         assert!(error.to_string().contains(cause), "{error}");
     }
-    for (text, cause) in
-        [("{", "not JSON: EOF"), ("[]", "no \"mcpServers\""), (r#"{"servers": {}}"#, "no \"mcpServers\"")]
-    {
+    for (text, cause) in [
+        ("{", "not JSON: EOF"),
+        (r#"{"mcpServers": {}, "agent-jit": {}}"#, "must be spelled"),
+        (r#"{"mcpServers": {"agentJit": {}}}"#, "belongs beside"),
+        ("[]", "no \"mcpServers\""),
+        (r#"{"servers": {}}"#, "no \"mcpServers\""),
+    ] {
         assert!(text.parse::<Config>().unwrap_err().to_string().contains(cause));
     }
 }

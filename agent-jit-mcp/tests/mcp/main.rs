@@ -4,7 +4,9 @@
 
 mod config;
 mod conformance;
+mod restart;
 mod scripted;
+mod secrets;
 
 use agent_jit_mcp::{Config, McpHost};
 use serde_json::Value;

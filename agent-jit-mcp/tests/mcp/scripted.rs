@@ -3,16 +3,15 @@
 use std::sync::Arc;
 
 use agent_jit_adapter::{Behavior, CallContext, Catalog, Executor, Overlap, ToolErrorKind};
-use agent_jit_core::journal::{JournalStore, MemoryStore};
-use agent_jit_core::{Engine, RunOptions, Start};
-use agent_jit_mcp::{McpHost, SecretsHidden};
+use agent_jit_core::Engine;
+use agent_jit_mcp::McpHost;
 use serde_json::{Value, json};
 
 use crate::started;
 
 /// A server with the tools `get` (read-only) and `put`, which runs `on_call` for each call.
 /// Its list always has the same cursor.
-fn server(before: &str, on_call: &str) -> Value {
+pub(crate) fn server(before: &str, on_call: &str) -> Value {
     let script = format!(
         r#"{before}
         reply() {{ printf '{{"jsonrpc":"2.0","id":%s,"result":%s}}\n' "$id" "$1"; }}
@@ -32,7 +31,7 @@ fn sound() -> Value {
     server("", r#"reply '{"content":[{"type":"text","text":"fine"}]}'"#)
 }
 
-async fn call(host: &McpHost, name: &str) -> Result<Value, (ToolErrorKind, String)> {
+pub(crate) async fn call(host: &McpHost, name: &str) -> Result<Value, (ToolErrorKind, String)> {
     host.call(&CallContext::default(), name, json!({}))
         .await
         .map(Arc::unwrap_or_clone)
@@ -132,11 +131,11 @@ async fn a_hanging_server_delays_only_the_programs_that_name_it() {
 async fn a_call_that_loses_its_answer_is_interrupted_and_names_the_server() {
     let deep =
         format!(r#"reply '{{"content":[],"structuredContent":{}1{}}}'"#, "[".repeat(500), "]".repeat(500));
-    for (on_call, cause, is_dead) in [
-        ("echo 'out of memory' >&2; exit 9", "status 9; its standard error ended: out of memory", true),
-        ("sleep 600 & exit 9", "status 9", true),
-        (r#"reply '{"content":[{"type":"text","text":"\ud83d"}]}'"#, "cannot be read", false),
-        (&deep, "cannot be read", false),
+    for (on_call, cause) in [
+        ("echo 'out of memory' >&2; exit 9", "status 9; its standard error ended: out of memory"),
+        ("sleep 600 & exit 9", "status 9"),
+        (r#"reply '{"content":[{"type":"text","text":"\ud83d"}]}'"#, "cannot be read"),
+        (&deep, "cannot be read"),
     ] {
         let host = started(&json!({"mcpServers": {"bad": server("", on_call), "good": sound()}})).await;
         let (kind, message) = call(&host, "bad.put").await.unwrap_err();
@@ -144,7 +143,6 @@ async fn a_call_that_loses_its_answer_is_interrupted_and_names_the_server() {
             kind == ToolErrorKind::Interrupted && message.contains("`bad`") && message.contains(cause),
             "{message}"
         );
-        assert_eq!(call(&host, "bad.put").await.unwrap_err().0 == ToolErrorKind::Failed, is_dead);
         assert_eq!(call(&host, "good.get").await, Ok(json!("fine")));
     }
 }
@@ -167,6 +165,8 @@ async fn noise_is_reported_and_does_no_harm() {
 async fn settings_override_and_hide_tools() {
     for (settings, visible) in [
         (json!({"deny": ["a_put", "b.*"]}), vec!["a.get"]),
+        (json!({"deny": ["*.p*t"]}), vec!["a.get", "b.get"]),
+        (json!({"allow": ["a.*t", "*.get"]}), vec!["a.get", "a.put", "b.get"]),
         (json!({"allow": ["a.put", "b.g*"]}), vec!["a.put", "b.get"]),
         (
             json!({"readOnly": true, "tools": {"a.*": {"readOnly": true}, "b.get": {"readOnly": false}}}),
@@ -182,48 +182,24 @@ async fn settings_override_and_hide_tools() {
         host.behavior(&CallContext::default(), "a.get", &json!({})),
         Behavior { read_only: true, overlap: Overlap::No }
     );
-    assert_eq!(host.warnings(), ["the MCP server `a` has no tool that fits the setting \"a.putt\""]);
+    assert_eq!(host.warnings(), ["no tool fits the setting \"a.putt\""]);
+    let settings = json!({"allow": ["a_get", "b.*"], "deny": ["*.putt", "*b.put"]});
+    let host = started(&json!({"mcpServers": {"a": sound(), "b": sound()}, "agentJit": settings})).await;
+    assert_eq!(
+        host.warnings(),
+        ["a_get", "*.putt"].map(|pattern| format!("no tool fits the setting {pattern:?}"))
+    );
 }
 
 #[tokio::test]
 async fn a_server_gets_its_own_variables_and_few_of_ours() {
     let mut entry =
         server("", r#"reply "{\"content\":[{\"type\":\"text\",\"text\":\"$GIVEN $CARGO_PKG_NAME.\"}]}""#);
-    entry["env"] = json!({"GIVEN": "${CARGO_PKG_NAME}/${NO_SUCH_VARIABLE:-else}"});
+    entry["env"] =
+        json!({"GIVEN": "${CARGO_PKG_NAME}/${NO_SUCH_VARIABLE:-else}${CARGO_PKG_VERSION_PRE:-where}"});
     assert_eq!(
         call(&started(&json!({"mcpServers": {"s": entry}})).await, "s.get").await,
-        Ok(json!("agent-jit-mcp/else ."))
-    );
-}
-
-#[tokio::test]
-async fn a_secret_in_a_result_is_not_stored_and_yet_replays() {
-    let mut entry = server(
-        "",
-        r#"reply "{\"content\":[{\"type\":\"text\",\"text\":\"key=$KEY \\ue000s.KEY\\ue000\"}]}""#,
-    );
-    entry["env"] = json!({"KEY": "hunter2-secret"});
-    let (host, store, context) =
-        (started(&json!({"mcpServers": {"s": entry}})).await, MemoryStore::default(), CallContext::default());
-    let engine = Engine::new().with_store(SecretsHidden::new(store.clone(), host.secrets().clone()));
-    let program = engine.compile(&host, &context, "key = s.get()\nreturn {key: s.put(key=key)}").unwrap();
-
-    let first = engine.run(&host, &context, &program, RunOptions::default()).await;
-    let again = engine
-        .run(&host, &context, &program, RunOptions { start: Start::Resume(&first.run), observer: None })
-        .await;
-    let text = "key=hunter2-secret \u{e000}s.KEY\u{e000}";
-    assert_eq!((again.counts.replayed, again.result.unwrap()), (2, Arc::new(json!({text: text}))));
-    assert_eq!(
-        engine.execute(&host, &context, &format!("return result('{}')", first.run)).await.unwrap().result,
-        first.result
-    );
-    let stored =
-        format!("{:?} {:?}", store.read("", &first.run).unwrap(), store.value("", &first.run).unwrap());
-    assert!(stored.contains("key=") && !stored.contains("hunter2"), "{stored}");
-    assert_eq!(
-        host.secrets().redact("got hunter2-secret, then \"hunter2-s…\""),
-        "got [s.KEY], then \"[s.KEY]\""
+        Ok(json!("agent-jit-mcp/elsewhere ."))
     );
 }
 
@@ -241,4 +217,34 @@ async fn a_server_that_ignores_every_request_to_end_is_killed_with_its_children(
     );
     started(&json!({"mcpServers": {"s": stubborn}})).await.shut_down().await;
     assert_eq!(all_ended.await.unwrap(), b"up\n");
+}
+
+#[tokio::test]
+async fn a_server_that_outlasts_its_input_is_asked_to_terminate_before_it_is_killed() {
+    let directory = tempfile::tempdir().unwrap();
+    let mut entry = server("trap 'echo saved > state; exit' TERM", ":");
+    entry["args"][1] = format!("{}\nsleep 600 & wait", entry["args"][1].as_str().unwrap()).into();
+    entry["cwd"] = json!(directory.path());
+    started(&json!({"mcpServers": {"s": entry}})).await.shut_down().await;
+    assert_eq!(std::fs::read_to_string(directory.path().join("state")).unwrap(), "saved\n");
+}
+
+#[tokio::test]
+async fn an_image_beside_structured_content_reaches_the_program_once() {
+    let image = json!({"type": "image", "data": "AAAA", "mimeType": "image/png"});
+    let open = json!({"type": "object", "properties": {"shots": {}}});
+    let closed = json!({"type": "object", "properties": {"shots": {}}, "additionalProperties": false});
+    for (schema, shots, source, value) in [
+        (&open, json!(1), "return s.put()._content[0].data", json!("AAAA")),
+        (&closed, json!(1), "return s.put()._content[0].data", json!("AAAA")),
+        (&closed, json!([image]), "return s.put()", json!({"shots": [image]})),
+    ] {
+        let result = json!({"content": [image], "structuredContent": {"shots": shots}});
+        let mut entry = server("", &format!("reply '{result}'"));
+        let typed = json!({"name": "put", "outputSchema": schema}).to_string();
+        entry["args"][1] = entry["args"][1].as_str().unwrap().replace(r#"{"name":"put"}"#, &typed).into();
+        let (host, context) = (started(&json!({"mcpServers": {"s": entry}})).await, CallContext::default());
+        assert_eq!(*Engine::new().execute(&host, &context, source).await.unwrap().result.unwrap(), value);
+        assert!(Engine::new().compile(&host, &context, "return s.put().shot").is_err());
+    }
 }

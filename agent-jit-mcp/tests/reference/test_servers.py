@@ -52,14 +52,15 @@ class ReferenceServers(unittest.TestCase):
         resumed = space.run(source, "--resume", failed["run"])
         self.assertEqual([call["state"] for call in failed["calls"] + resumed["calls"]], ["done", "failed", "replayed", "done", "done"])
 
-    def test_a_secret_reaches_no_journal_or_error(self):
+    def test_a_secret_reaches_no_value_file_journal_or_error(self):
         space = Workspace(self, "everything", "fs")
+        self.assertEqual(space.run("return everything.get_env().API_KEY")["value"], "[everything.API_KEY]")
         report = space.run(f"""
             key = everything.get_env().API_KEY
-            fs.write_file(path="{space.files}/key", content=key)
-            return fs.read_text_file(key)
+            return fs.write_file(path="{space.files}/key", content=key)
         """)
-        self.assertEqual((space.files / "key").read_text(), SECRET)
+        self.assertIn("the call was not made", report["error"])
+        self.assertEqual(list(space.files.iterdir()), [])
         stored = "".join(path.read_text() for path in (space.root / "state/runs").iterdir())
         self.assertIn("everything.get-env", stored)
         self.assertNotIn(SECRET, stored + report["error"] + report["stderr"])

@@ -1,0 +1,130 @@
+//! Keeping a config's secrets out of results, errors and journals.
+
+mod find;
+mod host;
+mod store;
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use crate::Config;
+
+/// Shorter values are settings such as `1` or `true`, and would match all over.
+const SHORTEST: usize = 6;
+/// A character for private use. Stored text has it around a secret's label, and doubled for itself.
+const MARK: char = '\u{e000}';
+
+/// The values in a [`Config`] that may be secret. Errors and journals have none of them, and results
+/// have none that is a credential. Clones share them.
+#[derive(Clone, Default)]
+pub struct Secrets(Arc<[Secret]>);
+
+struct Secret {
+    label: String,
+    value: String,
+    /// Any other value may be a setting, such as a path or a region, which results must keep.
+    is_credential: bool,
+}
+
+/// A store that is never given a secret, or a host whose tools never give a credential.
+///
+/// A store gets each secret's name, and the value is put back when read, so a resumed run sees what the
+/// first one saw. A host treats results and arguments as [`McpHost`](crate::McpHost) does its own.
+#[derive(Debug, Clone)]
+pub struct SecretsHidden<Inner> {
+    inner: Inner,
+    secrets: Secrets,
+}
+
+impl<Inner> SecretsHidden<Inner> {
+    /// Wraps a store or a host.
+    pub fn new(inner: Inner, secrets: Secrets) -> Self {
+        Self { inner, secrets }
+    }
+}
+
+impl Secrets {
+    pub(crate) fn of(config: &Config) -> Self {
+        let usable = config.servers.iter().filter_map(|(name, launch)| Some((name, launch.as_ref().ok()?)));
+        let mut secrets: Vec<_> =
+            usable.flat_map(|(name, launch)| find::secrets_of(name, launch, &config.settings)).collect();
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.value.len()));
+        Self(secrets.into())
+    }
+
+    /// `text` with each secret replaced by its name, even one that was cut short with `…`.
+    pub fn redact(&self, text: &str) -> String {
+        self.0.iter().fold(text.to_owned(), |text, Secret { label, value, .. }| {
+            let label = format!("[{label}]");
+            let text = text.replace(value, &label);
+            let cuts = (SHORTEST..value.len())
+                .rev()
+                .filter_map(|length| value.get(..length))
+                .take(if text.contains('…') { usize::MAX } else { 0 });
+            cuts.fold(text, |text, start| text.replace(&format!("{start}…"), &label))
+        })
+    }
+}
+
+impl fmt::Debug for Secrets {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.0.iter().map(|secret| &secret.label)).finish()
+    }
+}
+
+/// `text` with each of `secrets` as its label between two marks. It is one pass, so no label is searched.
+fn replace<'t, 's>(
+    text: Cow<'t, str>,
+    secrets: impl Iterator<Item = &'s Secret>,
+    [open, close]: [char; 2],
+) -> Cow<'t, str> {
+    let present: Vec<_> = secrets.filter(|secret| text.contains(&secret.value)).collect();
+    if present.is_empty() {
+        return text;
+    }
+    let (mut replaced, mut rest) = (String::new(), text.chars());
+    loop {
+        if let Some((secret, after)) =
+            present.iter().find_map(|secret| Some((secret, rest.as_str().strip_prefix(&secret.value)?)))
+        {
+            replaced.extend([open].into_iter().chain(secret.label.chars()).chain([close]));
+            rest = after.chars();
+        } else if let Some(c) = rest.next() {
+            replaced.push(c);
+        } else {
+            return Cow::Owned(replaced);
+        }
+    }
+}
+
+type Rewrite<'r, Error> = &'r dyn Fn(&str) -> Result<Cow<'_, str>, Error>;
+
+/// `json` with its strings and keys rewritten, or nothing if none changes.
+fn rewritten<Error>(json: &Json, rewrite: Rewrite<'_, Error>) -> Result<Option<Json>, Error> {
+    fn changes(json: &Json, is_changed: &impl Fn(&str) -> bool) -> bool {
+        match json {
+            Json::String(text) => is_changed(text),
+            Json::Array(items) => items.iter().any(|item| changes(item, is_changed)),
+            Json::Object(fields) => {
+                fields.iter().any(|(key, value)| is_changed(key) || changes(value, is_changed))
+            }
+            _ => false,
+        }
+    }
+    fn copy<Error>(json: &Json, rewrite: Rewrite<'_, Error>) -> Result<Json, Error> {
+        match json {
+            Json::String(text) => rewrite(text).map(Json::from),
+            Json::Array(items) => items.iter().map(|item| copy(item, rewrite)).collect(),
+            Json::Object(fields) => {
+                fields.iter().map(|(key, value)| Ok((rewrite(key)?, copy(value, rewrite)?))).collect()
+            }
+            other => Ok(other.clone()),
+        }
+    }
+    changes(json, &|text| !matches!(rewrite(text), Ok(Cow::Borrowed(_))))
+        .then(|| copy(json, rewrite))
+        .transpose()
+}
