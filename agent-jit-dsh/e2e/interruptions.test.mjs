@@ -1,8 +1,9 @@
 // Programs that are denied, are cancelled or fail, and going on from there.
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 
-import { Dsh, fixture } from "./harness/dsh.mjs";
+import { configure, Dsh, fixture } from "./harness/dsh.mjs";
 import { call, program } from "./harness/model.mjs";
 
 let dsh, web;
@@ -80,4 +81,26 @@ test("a run belongs to its agent, and not to another session or a sub-agent", as
   await assertOthersRefused();
   for (const reply of (await owner.turn(attempts)).replies) assert.match(reply, /private-42/);
   await assertOthersRefused();
+});
+
+test("the time that a person takes counts towards no limit of their session's program", async () => {
+  const limits = { callSeconds: 2, runSeconds: 3 };
+  await web.stop();
+  web = await dsh.web({ patch: [fixture("probes"), configure("agent-jit-dsl", { limits })] });
+  const session = await web.session();
+  const ask = 'ask_user_question(questions=[{"id": "q", "question": "Go on?"}]).answers[0].custom';
+  const turn = await session.start([program(`return [guarded(), ${ask}]`), program("return hang()")]);
+
+  const approval = await session.approval();
+  const other = await (await web.session()).turn([program("return hang()")]);
+  assert.match(other.replies[0], /call time limit/, "another session's time goes on");
+  await sleep(1500);
+  await approval.allow();
+  const question = await session.question();
+  await sleep(3500);
+  await question.write("yes");
+
+  const { replies } = await turn.finished();
+  assert.equal(replies[0], '["let through","yes"]');
+  assert.match(replies[1], /call time limit/);
 });

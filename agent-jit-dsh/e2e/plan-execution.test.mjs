@@ -1,9 +1,12 @@
 // An approved plan: its sub-agents, its audits, and going on after it stops.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { after, before, test } from "node:test";
 
 import { Dsh, fixture } from "./harness/dsh.mjs";
-import { call, program, say } from "./harness/model.mjs";
+import { call, inCode, program, say } from "./harness/model.mjs";
 import { domain, plan, runId, scriptAgents, writing } from "./harness/plan.mjs";
 
 let dsh, web;
@@ -183,4 +186,36 @@ test("an agent that a worker left running in the background is stopped before th
   scriptAgents(dsh);
   assert.match(await outcome(["later"]), /^Run \S+: passed/);
   assert.equal(dsh.read("delegated.txt"), "good\n");
+});
+
+test("a worker's background jobs have ended before its audit", async () => {
+  // Reading the pipe ends only when every process that holds it has.
+  const pipe = join(dsh.workspace, "alive");
+  execFileSync("mkfifo", [pipe]);
+  const ended = readFile(pipe, "utf8");
+  const job = {
+    command: "exec 3>alive; echo up >&3; touch up; sleep 120",
+    description: "Stay",
+    run_in_background: true,
+  };
+  const wait = { command: "until [ -e up ]; do sleep 0.1; done", description: "Wait" };
+  const verdict = call("structured_output", { criteria: [{ id: 1, verdict: "pass", rationale: "It ended." }] });
+  scriptAgents(dsh, {
+    work: () => [call("bash", job), call("bash", wait), say("Started.")],
+    audit: () => [() => ended.then(() => verdict)],
+  });
+  assert.match(await outcome(["busy"]), /^Run \S+: passed/);
+  assert.equal(await ended, "up\n");
+});
+
+test("in a session with the code preset the auditor has no run_code", async () => {
+  const agents = scriptAgents(dsh);
+  const session = await web.session(undefined, { agentPreset: "code" });
+  const turn = await session.start([inCode(plan([domain("preset", { tools: ["bash"] })]))]);
+  await (await session.question()).choose("Approve");
+  assert.match((await turn.finished()).replies[0], /Run \S+: passed/);
+  assert.deepEqual(
+    agents().map(({ tools }) => "run_code" in tools),
+    [false, false],
+  );
 });

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { after, before, test } from "node:test";
 
 import { configure, Dsh, fixture } from "./harness/dsh.mjs";
-import { call } from "./harness/model.mjs";
+import { call, inCode, say } from "./harness/model.mjs";
 import { plan, runId, scriptAgents, writing } from "./harness/plan.mjs";
 
 let dsh;
@@ -51,6 +51,23 @@ test("retries and stateDirectory can be set", async () => {
   const { replies } = await dsh.headless([plan(["retried"])], { patch });
   assert.match(replies[0], /^Run \S+: passed.*Attempt 2: passed/s);
   assert.ok(existsSync(stateDirectory));
+});
+
+test("in code mode a worker has run_code, and its auditor cannot call it", async () => {
+  const agents = scriptAgents(dsh, {
+    work: (id) => [inCode(writing(id, "good")[0]), say("Written.")],
+    audit: (id) => [
+      inCode(call("read", { file_path: `${id}.txt` })),
+      ({ reply }) => call("structured_output", { criteria: [{ id: 1, verdict: "pass", rationale: reply }] }),
+    ],
+  });
+  const options = { patch: [fixture("auto-approver")], env: { DSH_TOOLS_MODE: "code" } };
+  const { replies } = await dsh.headless([inCode(plan(["coded"]))], options);
+  assert.match(replies[0], /Run \S+: passed/);
+  const [worker, auditor] = agents();
+  assert.deepEqual([Object.keys(worker.tools), dsh.read("coded.txt")], [["run_code"], "good\n"]);
+  assert.ok("read" in auditor.tools && !("run_code" in auditor.tools));
+  assert.match(dsh.model.transcript(auditor.marker).replies[0], /unknown tool/);
 });
 
 for (const [fault, row, named] of [

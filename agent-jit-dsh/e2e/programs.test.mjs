@@ -114,3 +114,12 @@ test("the context that a nested call adds reaches the model, even if the program
     ["first-context", "second-context"],
   );
 });
+
+test("the user is shown a program as its lines, with its reply", async () => {
+  const [session, source] = [await web.session(), 'word = "two"\nreturn [word]'];
+  await session.turn([program(source)]);
+  assert.deepEqual(await session.views(), [
+    { card: "terminal", title: source, description: "Agent JIT program" },
+    { card: "terminal", output: '["two"]' },
+  ]);
+});

@@ -4,7 +4,7 @@ import { toJson } from "./instance.js";
 import { mount } from "./mount.js";
 import { notice } from "./nested.js";
 
-/** @import { Agent, Context } from "./dsh.js" */
+/** @import { Agent, Block, Context } from "./dsh.js" */
 /** @import { Instance } from "./instance.js" */
 
 export const name = "agent-jit-dsl";
@@ -16,6 +16,17 @@ const output = {
   render: (_, value) => [{ type: "text", text: typeof value === "string" ? value : toJson(value) }],
 };
 
+/** Of DSH's cards only the terminal keeps a call's line breaks; the generic one shows the arguments as JSON. */
+const programCard = {
+  /** @param {{source?: unknown} | null} input */
+  presentCall: (input) =>
+    typeof input?.source === "string"
+      ? { card: "terminal", title: input.source, description: "Agent JIT program" }
+      : undefined,
+  /** @type {(input: unknown, result: {content: Block[]}) => object} */
+  presentResult: (_, { content }) => ({ card: "terminal", output: content.map((block) => block.text).join("\n") }),
+};
+
 /**
  * It must be `async`: DSH takes a plain function for a constructor, and would start a turn before the tools exist.
  * @param {Context} context
@@ -25,6 +36,7 @@ export async function apply(context, config) {
   await mount(context, config, {
     name,
     output,
+    presenters: { jit_execute_program: programCard },
     extend({ systemPrompt, hasReminder }, instance) {
       if (systemPrompt) context.systemPrompt.section({ name, order: 350, text: systemPrompt });
       if (hasReminder) remind(context, instance);

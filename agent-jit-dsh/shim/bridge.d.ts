@@ -12,7 +12,7 @@ export interface Bridge {
 export interface Shim {
   request(json: string): string;
   unixMs(): number;
-  elapsedMs(): number;
+  elapsedMs(call: number): number;
 }
 
 export function instantiate(

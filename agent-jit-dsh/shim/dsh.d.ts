@@ -5,9 +5,16 @@ export interface Block {
   text?: string;
 }
 
+export interface Session {
+  id: string;
+  header: { parentSession?: string };
+  append(type: string, data: object): void;
+}
+
 export interface Agent {
   id: string;
-  session: { id: string; append(type: string, data: object): void };
+  session: Session;
+  ctx: Context;
 }
 
 export interface Execution {
@@ -43,6 +50,8 @@ export interface Decision {
 }
 
 interface Events {
+  "agent/created": (created: { agent: Agent }) => void;
+  "session/event": (session: Session, event: { type: string }) => void;
   "tools/change": () => void;
   "tools/execute": (execution: Execution, next: () => Promise<Result>) => Promise<Result>;
   "tools/post-execute": (execution: Execution, result: Result, next: () => Promise<Decision>) => Promise<Decision>;
@@ -65,6 +74,7 @@ interface Services {
 export interface Context {
   tools: {
     register(definition: object): unknown;
+    presentAs(mode: "native"): unknown;
     schemas(agent?: Agent): { name: string }[];
     get(name: string, agent?: Agent): Definition | undefined;
     executionMode(input: object): { kind: string };
@@ -73,6 +83,6 @@ export interface Context {
   systemPrompt: { section(section: { name: string; order: number; text: string }): unknown };
   get<Name extends keyof Services>(name: Name): Services[Name] | undefined;
   provide<Name extends keyof Services>(name: Name, service: Services[Name]): unknown;
-  on<Name extends keyof Events>(name: Name, listener: Events[Name]): unknown;
+  on<Name extends keyof Events>(name: Name, listener: Events[Name]): () => unknown;
   effect(setUp: () => () => unknown): unknown;
 }

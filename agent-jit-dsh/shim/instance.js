@@ -20,6 +20,7 @@ import { instantiate } from "./bridge.js";
  * @typedef {object} Services
  * @property {(request: Request, execution: Execution | undefined) => unknown} answer
  * @property {(work: Work, execution: Execution, signal: AbortSignal) => Promise<unknown>} perform
+ * @property {(execution: Execution | undefined) => number} elapsedMs
  * @property {() => void} release Frees what a trapped instance can no longer free.
  */
 
@@ -86,7 +87,7 @@ export class Instance {
     const { Bridge } = instantiate(module, {
       request: (json) => this.#request(json),
       unixMs: () => Date.now(),
-      elapsedMs: () => performance.now(),
+      elapsedMs: (call) => services.elapsedMs(this.#calls.get(call)?.execution),
     });
     this.#bridge = new Bridge(plugin, config);
   }

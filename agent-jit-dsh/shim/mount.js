@@ -12,6 +12,7 @@ import { servicesOf } from "./services.js";
  * @typedef {object} Plugin
  * @property {string} name
  * @property {object} output How DSH is to show its tools' results.
+ * @property {Record<string, object>} [presenters] By a tool's name, how DSH is to show its calls.
  * @property {(manifest: Manifest, instance: () => Instance) => void} [extend] Adds what is not a tool.
  */
 
@@ -45,7 +46,7 @@ export async function mount(context, config, plugin) {
  * @param {Plugin} plugin
  * @param {() => Instance} instance
  */
-function register(context, manifest, { output }, instance) {
+function register(context, manifest, { output, presenters }, instance) {
   // DSH does not stop the calls of a plugin that it unloads.
   const unloaded = new AbortController();
   /** @type {Set<Promise<unknown>>} */
@@ -61,6 +62,15 @@ function register(context, manifest, { output }, instance) {
       calls.add(call);
       return call.finally(() => calls.delete(call));
     };
-    context.tools.register({ name, description, parameters, output, execute, isConcurrencySafe: () => isReadOnly });
+    const isConcurrencySafe = () => isReadOnly;
+    context.tools.register({
+      name,
+      description,
+      parameters,
+      output,
+      execute,
+      isConcurrencySafe,
+      ...presenters?.[name],
+    });
   }
 }

@@ -17,11 +17,13 @@ export type StoreRequest =
 
 export type ToolWork = { kind: "tool"; call: number; name: string; arguments: unknown; isEffect: boolean };
 
+export type ChildOptions = { toolFilter: { allow?: string[]; deny?: string[] } };
+
 export type Work =
   | { kind: "sleep"; ms: number }
   | ToolWork
   | { kind: "question"; call: number; question: object }
-  | { kind: "subAgent"; call: number; options: object };
+  | { kind: "subAgent"; call: number; options: ChildOptions };
 
 export type Outcome = { Ok: unknown } | { Err: string };
 

@@ -1,11 +1,16 @@
 // Routes the bridge's requests to DSH.
 
 import { Catalog } from "./catalog.js";
+import { runChild } from "./children.js";
+import { Clocks } from "./clocks.js";
 import { Databases } from "./databases.js";
 import { NestedCalls } from "./nested.js";
 
 /** @import { Context } from "./dsh.js" */
 /** @import { Services } from "./instance.js" */
+
+/** All that they do is wait for a person. */
+const QUESTION_TOOLS = ["ask_user_question", "exit_plan_mode"];
 
 /**
  * @param {Context} context
@@ -15,6 +20,7 @@ import { NestedCalls } from "./nested.js";
 export function servicesOf(context, plugin) {
   const catalog = new Catalog(context);
   const nested = new NestedCalls(context, plugin);
+  const clocks = new Clocks(context);
   const databases = new Databases(context);
   return {
     answer(request, execution) {
@@ -31,26 +37,19 @@ export function servicesOf(context, plugin) {
 
     async perform(work, execution, signal) {
       const { agent } = execution;
-      if (work.kind === "tool") return nested.call(work, execution, signal);
+      if (work.kind === "subAgent") return runChild(context, work.options, execution, signal);
       if (work.kind === "question") {
         const questions = context.get("userQuestions");
         if (!questions) throw new Error("DSH has no service for questions");
         return questions.ask({ agent, signal, questions: [work.question] });
       }
-      const subagents = context.get("subagents");
-      if (work.kind !== "subAgent" || !subagents) throw new Error("DSH has no service for sub-agents");
-      const child = await subagents.start("spawn", { ...work.options, parent: agent, signal });
-      try {
-        return await child.result;
-      } finally {
-        // The child's own background agents could otherwise change the work after its audit.
-        try {
-          await subagents.drainContinuableDescendants?.([child.localAgent]);
-        } finally {
-          await child.dispose();
-        }
-      }
+      if (work.kind !== "tool") throw new Error(`${work.kind} is not work for DSH`);
+      const waiting = QUESTION_TOOLS.includes(work.name) ? agent?.session : undefined;
+      if (waiting) clocks.stop(waiting);
+      return nested.call(work, execution, signal).finally(() => waiting && clocks.resume(waiting));
     },
+
+    elapsedMs: (execution) => clocks.elapsedMs(execution?.agent?.session),
 
     release: () => databases.closeAll(),
   };

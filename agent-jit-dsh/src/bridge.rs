@@ -101,7 +101,10 @@ impl Bridge {
         let found = found.ok_or_else(|| ToolError::unknown_tool(tool));
         let arguments = serde_json::from_str(arguments)
             .map_err(|error| ToolError::failed(format!("invalid arguments: {error}")));
-        let result = async move { found?.call(&context, arguments?).await };
+        let result = self
+            .port
+            .clone()
+            .timed_as(CallNumber(call), async move { found?.call(&context, arguments?).await });
         self.calls.push(result.map(move |result| (call, result)).boxed());
     }
 

@@ -17,7 +17,7 @@
 //!         r#"{"Ok": null}"#.to_owned()
 //!     }
 //!     fn unix_ms(&self) -> f64 { 0.0 }
-//!     fn elapsed_ms(&self) -> f64 { 0.0 }
+//!     fn elapsed_ms(&self, _: u32) -> f64 { 0.0 }
 //! }
 //!
 //! let shim = Arc::new(NoTools::default());

@@ -21,8 +21,8 @@ pub trait Shim: Send + Sync {
     /// Milliseconds since the Unix epoch.
     fn unix_ms(&self) -> f64;
 
-    /// Milliseconds since any fixed moment.
-    fn elapsed_ms(&self) -> f64;
+    /// Milliseconds since any fixed moment, without those that the call with this number has waited for a person.
+    fn elapsed_ms(&self, call: u32) -> f64;
 }
 
 /// The shim's number for a call from DSH, by which it finds the calling agent.
@@ -95,6 +95,8 @@ pub struct Port(Arc<Shared>);
 struct Shared {
     shim: Arc<dyn Shim>,
     last_job: AtomicU32,
+    /// The call that is being worked on, whose time the clock tells.
+    current_call: AtomicU32,
     waiting: Mutex<HashMap<u32, oneshot::Sender<String>>>,
 }
 
@@ -113,13 +115,28 @@ impl Drop for JobGuard {
 impl Port {
     /// A port to `shim`.
     pub fn new(shim: Arc<dyn Shim>) -> Self {
-        Self(Arc::new(Shared { shim, last_job: AtomicU32::new(0), waiting: Mutex::default() }))
+        Self(Arc::new(Shared {
+            shim,
+            last_job: AtomicU32::new(0),
+            current_call: AtomicU32::new(0),
+            waiting: Mutex::default(),
+        }))
     }
 
     /// Takes a job's result, in the same form as an answer to a request. One for an aborted job is dropped.
     pub fn settle(&self, job: u32, result: String) {
         let waiter = self.waiting().remove(&job);
         waiter.map(|waiter| waiter.send(result));
+    }
+
+    /// Does `work` on the clock of `call`.
+    pub(crate) async fn timed_as<T>(self, call: CallNumber, work: impl Future<Output = T>) -> T {
+        let mut work = std::pin::pin!(work);
+        std::future::poll_fn(|context| {
+            self.0.current_call.store(call.0, Ordering::Relaxed);
+            work.as_mut().poll(context)
+        })
+        .await
     }
 
     fn waiting(&self) -> MutexGuard<'_, HashMap<u32, oneshot::Sender<String>>> {
@@ -160,7 +177,7 @@ impl Clock for Port {
     }
 
     fn elapsed(&self) -> Duration {
-        duration(self.0.shim.elapsed_ms())
+        duration(self.0.shim.elapsed_ms(self.0.current_call.load(Ordering::Relaxed)))
     }
 
     fn sleep(&self, duration: Duration) -> BoxFuture<'static, ()> {

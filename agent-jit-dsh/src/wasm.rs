@@ -13,7 +13,7 @@ extern "C" {
     #[wasm_bindgen(js_name = unixMs)]
     fn unix_ms() -> f64;
     #[wasm_bindgen(js_name = elapsedMs)]
-    fn elapsed_ms() -> f64;
+    fn elapsed_ms(call: u32) -> f64;
 }
 
 struct JavaScript;
@@ -27,8 +27,8 @@ impl Shim for JavaScript {
         unix_ms()
     }
 
-    fn elapsed_ms(&self) -> f64 {
-        elapsed_ms()
+    fn elapsed_ms(&self, call: u32) -> f64 {
+        elapsed_ms(call)
     }
 }
 

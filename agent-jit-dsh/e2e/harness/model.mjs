@@ -9,6 +9,9 @@ import { createServer } from "node:http";
 export const say = (text) => ({ content: text });
 export const call = (name, args = {}) => ({ name, args });
 export const program = (source, rest) => call("jit_execute_program", { source, ...rest });
+/** The same call as code mode makes it. */
+export const inCode = ({ name, args }) =>
+  call("run_code", { code: `return await tools.${name}(${JSON.stringify(args)});`, description: name });
 
 export const textOf = ({ content }) =>
   Array.isArray(content) ? content.map((part) => part.text ?? "").join("") : (content ?? "");

@@ -50,9 +50,12 @@ export class Web {
     return this.#exit.finally(() => clearTimeout(stuck));
   }
 
-  /** A new session, or with `id` one that exists. */
-  async session(id) {
-    return new Session(this, id ?? (await this.rpc("session.create", { cwd: this.dsh.workspace })).sessionId);
+  /** A new session, or with `id` one that exists. `options` are for a new one. */
+  async session(id, options) {
+    return new Session(
+      this,
+      id ?? (await this.rpc("session.create", { cwd: this.dsh.workspace, ...options })).sessionId,
+    );
   }
 
   async rpc(method, payload) {
@@ -135,6 +138,12 @@ class Session {
   async history(type) {
     const { events } = await this.#rpc("session.history", { maxMessages: 1000 });
     return events.map(({ event }) => event).filter((event) => !type || event.type === type);
+  }
+
+  /** How the browser is told to show each call and result. */
+  async views() {
+    const { events } = await this.#rpc("session.history", { maxMessages: 1000 });
+    return events.flatMap(({ view }) => view?.view ?? []);
   }
 
   /** Waits for a live event. */

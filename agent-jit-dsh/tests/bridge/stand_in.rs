@@ -121,7 +121,7 @@ impl Shim for StandIn {
         1e12
     }
 
-    fn elapsed_ms(&self) -> f64 {
+    fn elapsed_ms(&self, _: u32) -> f64 {
         0.0
     }
 }
