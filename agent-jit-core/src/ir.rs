@@ -170,6 +170,8 @@ pub(crate) struct Facts {
     pub(crate) jumps: bool,
     /// It reads the clock or the journal.
     pub(crate) is_volatile: bool,
+    /// It has a loop, `reduce` or `paginate`.
+    pub(crate) loops: bool,
     pub(crate) depth: u16,
     /// How many nodes it has, which is the cost in steps of evaluating it once.
     pub(crate) size: u32,
@@ -212,7 +214,8 @@ impl Node {
     }
 
     pub(crate) fn constant(value: Value, span: Span) -> Self {
-        Self::leaf(Form::Const(value), span)
+        let facts = Facts { depth: 1, size: 1, ..Facts::default() };
+        Self { form: Form::Const(value), children: Vec::new(), span, facts }
     }
 
     pub(crate) fn apply(op: Op, operands: Vec<Self>, span: Span) -> Self {
@@ -281,11 +284,13 @@ impl Node {
                 effects: all.effects | child.effects,
                 jumps: all.jumps | child.jumps,
                 is_volatile: all.is_volatile | child.is_volatile,
+                loops: all.loops | child.loops,
                 depth: all.depth.max(child.depth),
                 size: all.size.saturating_add(child.size),
                 levels: all.levels | child.levels,
             });
         (facts.depth, facts.size) = (facts.depth.saturating_add(1), facts.size.saturating_add(1));
+        facts.loops |= matches!(self.form, Form::Each(_) | Form::Steps(_));
         match &self.form {
             Form::Var(slot) | Form::Set(slot) => facts.levels |= level_bit(slot.level),
             Form::Call(site) if site.tool.contract.behavior.read_only => facts.reads = true,

@@ -188,7 +188,13 @@ impl Checker<'_> {
                     );
                 }
             };
-            Typed::new(Node::apply(Op::KeyPath, vec![item.node, value.node], span), ty)
+            let node = match value.node.form {
+                Form::Const(Value::Text(name)) if !name.contains('.') => {
+                    Node::apply(Op::RowField(name), vec![item.node], span)
+                }
+                _ => Node::apply(Op::KeyPath, vec![item.node, value.node], span),
+            };
+            Typed::new(node, ty)
         })
     }
 

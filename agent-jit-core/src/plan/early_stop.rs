@@ -3,6 +3,8 @@
 //! A chain of read-only loops with no other user, and with no effect after it, is fused into one loop
 //! with several stages. That loop takes an item through every stage before it needs the next.
 
+use smallvec::SmallVec;
+
 use crate::ir::{Each, Enough, Form, Node, Slot, Stage};
 use crate::ops::Op;
 use crate::value::Value;
@@ -29,12 +31,14 @@ impl Place<'_> {
 
 /// Whether anything changed.
 fn visit(node: &mut Node, place: &mut Place<'_>) -> bool {
+    if node.children.is_empty() || (!node.facts.loops && place.earlier.is_empty()) {
+        return false;
+    }
     let outer_effect = place.effect_follows;
     let mut changed = !outer_effect && stop_early(node, place);
     let Node { form, children, facts, .. } = node;
     let effect_after_first = outer_effect || children.iter().skip(1).any(|child| child.facts.effects);
     match (&mut *form, children.as_mut_slice()) {
-        (_, []) => {}
         (Form::Block, statements) => changed |= visit_block(statements, place),
         (Form::Each(each), [source, bodies @ ..]) => {
             for (stage, body) in each.stages.iter_mut().zip(bodies) {
@@ -87,7 +91,7 @@ fn visit(node: &mut Node, place: &mut Place<'_>) -> bool {
 }
 
 fn visit_block(statements: &mut [Node], place: &mut Place<'_>) -> bool {
-    let mut uses = vec![0; *place.cells as usize];
+    let mut uses = SmallVec::<[u8; 32]>::from_elem(0, *place.cells as usize);
     statements.iter().for_each(|statement| count_uses(statement, place.level, &mut uses));
     let (mut changed, mut effect_follows) = (false, place.effect_follows);
     for index in (0..statements.len()).rev() {

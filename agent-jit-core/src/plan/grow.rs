@@ -9,7 +9,7 @@ pub(super) fn rewrite(node: &mut Node) {
     {
         mark_last_use(step, Slot::item(steps.level));
     }
-    node.children.iter_mut().for_each(rewrite);
+    node.children.iter_mut().filter(|child| child.facts.loops).for_each(rewrite);
 }
 
 /// `node` gives the step's value, so once it has its operands nothing else can want the result so far.

@@ -10,7 +10,7 @@ pub(super) fn rewrite(root: &mut Node, cells: &mut u32) {
 
 /// `frames` has the level and the number of cells of each frame around `node`.
 fn visit(node: &mut Node, frames: &mut Vec<(u8, u32)>) {
-    if node.children.is_empty() {
+    if node.children.is_empty() || (frames.len() == 1 && !node.facts.loops) {
         return;
     }
     let level = frames.last().map_or(0, |(level, _)| *level);

@@ -8,6 +8,9 @@ mod narrow;
 use crate::check::Checked;
 
 pub(crate) fn plan(program: &mut Checked) {
+    if !program.root.facts.loops {
+        return;
+    }
     narrow::rewrite(&mut program.root);
     early_stop::rewrite(&mut program.root, &mut program.cells);
     hoist::rewrite(&mut program.root, &mut program.cells);

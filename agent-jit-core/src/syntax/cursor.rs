@@ -1,9 +1,8 @@
 //! The token stream that the grammar reads, and its errors.
 
-use winnow::combinator::opt;
 use winnow::error::ParserError;
 use winnow::prelude::*;
-use winnow::stream::{Stateful, TokenSlice};
+use winnow::stream::{Stateful, Stream, TokenSlice};
 use winnow::token::any;
 
 use super::lexer::{Kind, Token};
@@ -67,7 +66,7 @@ pub(super) fn ahead<'t>(tokens: &Tokens<'t>, distance: usize) -> Token<'t> {
 
 #[inline]
 pub(super) fn next_is(tokens: &Tokens<'_>, text: &str) -> bool {
-    ahead(tokens, 0).text == text
+    tokens.input.first().is_some_and(|token| token.text == text)
 }
 
 /// From `start` to the last token read.
@@ -89,7 +88,7 @@ pub(super) fn exactly<'t>(text: &'static str) -> impl Parser<Tokens<'t>, &'t Tok
 /// Reads a symbol or keyword if it is next.
 #[inline]
 pub(super) fn eat(tokens: &mut Tokens<'_>, text: &'static str) -> Parsed<bool> {
-    Ok(opt(exactly(text)).parse_next(tokens)?.is_some())
+    Ok(next_is(tokens, text) && tokens.next_token().is_some())
 }
 
 pub(super) fn expect(tokens: &mut Tokens<'_>, text: &'static str) -> Parsed<()> {

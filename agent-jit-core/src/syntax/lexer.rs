@@ -1,9 +1,10 @@
 //! Text to tokens. It never fails: what it cannot read becomes a token that the parser complains of.
 
-use winnow::combinator::{alt, dispatch, empty, opt, peek};
+use smallvec::SmallVec;
+use winnow::combinator::{alt, opt};
 use winnow::error::EmptyError;
 use winnow::prelude::*;
-use winnow::token::{any, one_of, take_while};
+use winnow::token::{one_of, take_while};
 
 use super::{Span, string};
 
@@ -33,7 +34,7 @@ pub(super) type Lexed<T> = Result<T, EmptyError>;
 /// The tokens of `text`, which starts `offset` bytes into the source. They begin with a line and
 /// finish with the end. Lines inside matching brackets are not marked.
 pub(super) fn tokenize(text: &str, offset: usize) -> Vec<Token<'_>> {
-    let mut tokens = Vec::with_capacity(text.len() / 3 + 2);
+    let mut tokens = Vec::with_capacity(text.len() / 2 + 2);
     let mut brackets = Brackets::default();
     let mut rest = text;
     let mut line = Some(indentation(rest));
@@ -41,7 +42,7 @@ pub(super) fn tokenize(text: &str, offset: usize) -> Vec<Token<'_>> {
     loop {
         skip_blanks(&mut rest, &mut line);
         let start = offset + text.len() - rest.len();
-        let Ok((kind, text)) = token.with_taken().parse_next(&mut rest) else { break };
+        let Some((kind, text)) = next_token(&mut rest) else { break };
         if let Some(width) = line.take() {
             brackets.lines.push(tokens.len());
             tokens.push(Token { kind: Kind::Line(width), text: "", span: Span::new(last_end, last_end) });
@@ -61,8 +62,8 @@ pub(super) fn tokenize(text: &str, offset: usize) -> Vec<Token<'_>> {
 #[derive(Default)]
 struct Brackets {
     /// Each open bracket's closer, and how many of `lines` came before it.
-    open: Vec<(&'static str, usize)>,
-    lines: Vec<usize>,
+    open: SmallVec<[(&'static str, usize); 8]>,
+    lines: SmallVec<[usize; 16]>,
     inner_lines: Vec<usize>,
 }
 
@@ -102,37 +103,59 @@ fn indentation(line: &str) -> u32 {
 
 fn skip_blanks(rest: &mut &str, line: &mut Option<u32>) {
     loop {
-        *rest = rest.trim_start_matches([' ', '\t', '\r', '\u{a0}']);
-        if let Some(next_line) = rest.strip_prefix('\n') {
-            (*rest, *line) = (next_line, Some(indentation(next_line)));
-        } else if let Some(continued) = rest.strip_prefix("\\\n") {
-            *rest = continued;
-        } else if rest.starts_with('#') {
-            *rest = rest.trim_start_matches(|c| c != '\n');
-        } else {
-            return;
-        }
+        let length = match rest.as_bytes() {
+            [b' ' | b'\t' | b'\r', ..] => 1,
+            [b'\n', ..] => {
+                *line = rest.get(1..).map(indentation);
+                1
+            }
+            // A continued line, or a no-break space.
+            [b'\\', b'\n', ..] | [0xc2, 0xa0, ..] => 2,
+            [b'#', ..] => rest.find('\n').unwrap_or(rest.len()),
+            _ => return,
+        };
+        *rest = rest.get(length..).unwrap_or_default();
     }
 }
 
-fn token(rest: &mut &str) -> Lexed<Kind> {
-    dispatch! { peek(any);
-        '"' | '\'' => string::skip,
-        'r' | 'f' | 'R' | 'F' => alt((string::skip, word)),
-        '0'..='9' => number,
-        '.' => alt((number, symbol)),
-        first if char::is_alphabetic(first) || first == '_' => word,
-        _ => symbol,
-    }
-    .parse_next(rest)
+/// Words and symbols are most of any program, so they are matched on bytes.
+fn next_token<'s>(rest: &mut &'s str) -> Option<(Kind, &'s str)> {
+    let (kind, length) = match rest.as_bytes() {
+        [b'"' | b'\'', ..]
+        | [b'r' | b'f' | b'R' | b'F', b'"' | b'\'', ..]
+        | [b'r' | b'f' | b'R' | b'F', b'r' | b'f' | b'R' | b'F', b'"' | b'\'', ..] => {
+            return string::skip.with_taken().parse_next(rest).ok();
+        }
+        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => return number.with_taken().parse_next(rest).ok(),
+        [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => (Kind::Word, word_length(rest)),
+        [b'=' | b'!', b'=', b'=', ..] => (Kind::Symbol, 3),
+        [first @ (b'*' | b'/' | b'&' | b'|'), second, after @ ..] if first == second => {
+            (Kind::Symbol, 2 + usize::from(after.starts_with(b"=")))
+        }
+        [b'=' | b'!' | b'<' | b'>' | b'+' | b'-' | b'%' | b':' | b'*' | b'/' | b'&' | b'|', b'=', ..]
+        | [b'=', b'>', ..]
+        | [b'?', b'?' | b'.', ..] => (Kind::Symbol, 2),
+        [..0x80, ..] => (Kind::Symbol, 1),
+        _ => match rest.chars().next()? {
+            letter if letter.is_alphabetic() => (Kind::Word, word_length(rest)),
+            other => (Kind::Symbol, other.len_utf8()),
+        },
+    };
+    let (text, after) = rest.split_at_checked(length)?;
+    *rest = after;
+    Some((kind, text))
 }
 
 fn is_word_character(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
-fn word(rest: &mut &str) -> Lexed<Kind> {
-    take_while(1.., is_word_character).value(Kind::Word).parse_next(rest)
+fn word_length(text: &str) -> usize {
+    let plain = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
+    match text.as_bytes().get(plain) {
+        Some(0x80..) => text.find(|c| !is_word_character(c)).unwrap_or(text.len()),
+        _ => plain,
+    }
 }
 
 fn number(rest: &mut &str) -> Lexed<Kind> {
@@ -141,17 +164,4 @@ fn number(rest: &mut &str) -> Lexed<Kind> {
     let exponent = (one_of(['e', 'E']), opt(one_of(['+', '-'])), digits());
     // Trailing letters are taken too, so that `0xFF` and `10px` are each one token.
     (mantissa, opt(exponent), take_while(0.., is_word_character)).value(Kind::Number).parse_next(rest)
-}
-
-fn symbol(rest: &mut &str) -> Lexed<Kind> {
-    dispatch! { any;
-        '=' => opt(alt(("==", "=", ">"))).void(),
-        '!' => opt(alt(("==", "="))).void(),
-        '<' | '>' | '+' | '-' | '%' | ':' => opt('=').void(),
-        first @ ('*' | '/' | '&' | '|') => (opt(first), opt('=')).void(),
-        '?' => opt(one_of(['?', '.'])).void(),
-        _ => empty,
-    }
-    .value(Kind::Symbol)
-    .parse_next(rest)
 }

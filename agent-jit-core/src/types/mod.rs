@@ -217,7 +217,12 @@ impl Type {
     }
 
     pub(crate) fn without_null(&self) -> Self {
-        Self::union(self.alternatives().into_iter().filter(|choice| !matches!(choice, Self::Null)))
+        match self {
+            Self::Null | Self::Union(_) | Self::Recursive(_) => {
+                Self::union(self.alternatives().into_iter().filter(|choice| !matches!(choice, Self::Null)))
+            }
+            plain => plain.clone(),
+        }
     }
 
     /// A quick test that every value of `other` is one of this type. It may miss.

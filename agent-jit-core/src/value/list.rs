@@ -144,12 +144,14 @@ fn reserve(values: &mut Vec<Value>, charge: &mut Charge, more: usize) -> Fallibl
 /// Builds a list, paying for each growth before it happens.
 pub(crate) struct ListBuilder {
     values: Vec<Value>,
+    /// Noted as each item comes, while it is still in the cache.
+    deepest: u8,
     charge: Charge,
 }
 
 impl ListBuilder {
     pub(crate) fn new(meter: &Meter) -> Fallible<Self> {
-        Ok(Self { values: Vec::new(), charge: meter.charge(size_of::<Items>() + 32)? })
+        Ok(Self { values: Vec::new(), deepest: 0, charge: meter.charge(size_of::<Items>() + 32)? })
     }
 
     pub(crate) fn reserve(&mut self, more: usize) -> Fallible<()> {
@@ -161,12 +163,14 @@ impl ListBuilder {
         if self.values.len() == self.values.capacity() {
             self.reserve(1)?;
         }
+        self.deepest = self.deepest.max(item.depth());
         self.values.push(item);
         Ok(())
     }
 
     pub(crate) fn extend(&mut self, items: &List) -> Fallible<()> {
         self.reserve(items.len())?;
+        self.deepest = self.deepest.max(items.depth().saturating_sub(1));
         self.values.extend(items.iter());
         Ok(())
     }
@@ -177,7 +181,7 @@ impl ListBuilder {
 
     pub(crate) fn finish(self, meter: &mut Meter) -> Fallible<List> {
         meter.step(4 + self.values.len())?;
-        let depth = depth_around(&self.values)?;
+        let depth = depth_around(self.deepest)?;
         Ok(List::Built(Arc::new(Items { values: self.values, depth, charge: self.charge })))
     }
 }

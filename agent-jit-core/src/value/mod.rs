@@ -165,8 +165,7 @@ impl Value {
 }
 
 /// The depth of a new container. Bounding it here keeps dropping and walking values off deep stacks.
-fn depth_around(children: &[Value]) -> Fallible<u8> {
-    let deepest = children.iter().map(Value::depth).max().unwrap_or(0);
+fn depth_around(deepest: u8) -> Fallible<u8> {
     if usize::from(deepest) >= MAX_VALUE_DEPTH { Err(depth_error()) } else { Ok(deepest + 1) }
 }
 

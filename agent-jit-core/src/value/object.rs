@@ -126,7 +126,7 @@ impl Object {
         };
         let Some(keys) = Arc::get_mut(keys).filter(|keys| keys.charge.is_some()) else { return Ok(false) };
         for (key, value) in more.entries() {
-            *depth = depth_around(std::slice::from_ref(&value))?.max(*depth);
+            *depth = depth_around(value.depth())?.max(*depth);
             let capacity = values.capacity();
             keys.insert(meter, values, key, value)?;
             charge.grow((values.capacity() - capacity) * size_of::<Value>())?;
@@ -162,7 +162,8 @@ impl Object {
         meter.step(4 + values.len())?;
         let spilled = if values.spilled() { values.capacity() * size_of::<Value>() } else { 0 };
         let charge = meter.charge(size_of::<Record>() + 16 + spilled)?;
-        let depth = depth_around(&values)?.max(base.as_ref().map_or(0, Self::depth));
+        let depth = depth_around(values.iter().map(Value::depth).max().unwrap_or(0))?
+            .max(base.as_ref().map_or(0, Self::depth));
         let layers = base.as_ref().map_or(0, |base| base.layers() + 1);
         Ok(Self::Built(Arc::new(Record { base, keys, values, depth, layers, charge })))
     }
