@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use agent_jit_adapter::{CallContext, Catalog, Executor};
+use agent_jit_adapter::{CallContext, Catalog, Clock, Executor};
 use tracing::Instrument;
 
 use crate::check::Environment;
@@ -13,7 +13,7 @@ use crate::journal::{JournalStore, Ledger, MemoryStore};
 use crate::run::{Surroundings, Trace};
 use crate::schemas::SchemaCache;
 use crate::value::measure;
-use crate::{Clock, Counts, ErrorKind, Limits, Observer, Outcome, Program, Rejection, RunError};
+use crate::{Counts, ErrorKind, Limits, Observer, Outcome, Program, Rejection, RunError};
 
 /// Compiles and runs programs. Keep one for the life of the host: it holds the compiled schemas and,
 /// by default, the journals. Clones share both.

@@ -10,6 +10,9 @@ use crate::schemas::CompiledTool;
 use crate::syntax::Span;
 use crate::value::{Keys, Text, Value};
 
+/// The fields of what `try` gives when it has no default.
+pub(crate) const ATTEMPT_FIELDS: [&str; 3] = ["ok", "value", "error"];
+
 #[derive(Debug, Clone)]
 pub(crate) struct Node {
     pub(crate) form: Form,

@@ -51,7 +51,6 @@ mod types;
 mod value;
 mod wording;
 
-pub use agent_jit_adapter::Clock;
 pub use diagnostic::{Code, Diagnostic, Rejection};
 pub use engine::{Engine, RunOptions, Start};
 pub use error::{ErrorKind, RunError};

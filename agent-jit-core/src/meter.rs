@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use agent_jit_adapter::Cancellation;
+use agent_jit_adapter::{Cancellation, Clock};
 
+use crate::Limits;
 use crate::caches::Caches;
 use crate::error::{ErrorKind, Fallible, RunError};
 use crate::value::Value;
-use crate::{Clock, Limits};
 
 /// Scanning or copying this many bytes of text counts as one step.
 const BYTES_PER_STEP: usize = 16;

@@ -103,14 +103,16 @@ pub(super) const ALL: &[Builtin] = &[
         "Whether some item is true.",
         |_| Type::Bool,
         |meter, args| find_truth(meter, args, true).map(Value::Bool),
-    ),
+    )
+    .objecting(needs_tests),
     function(
         &["all"],
         &[ROWS],
         "Whether every item is true.",
         |_| Type::Bool,
         |meter, args| Ok((!find_truth(meter, args, false)?).into()),
-    ),
+    )
+    .objecting(needs_tests),
     function(
         &["next"],
         &[ROWS, any(&["default"]).optional()],
@@ -224,6 +226,11 @@ pub(super) const ALL: &[Builtin] = &[
 fn at_least(types: Types<'_>, least: i64, advice: &str) -> Option<Objection> {
     let is_bad = types.literal(1)?.as_integer().is_none_or(|count| count < least);
     is_bad.then(|| (1, Code::InvalidArgument, format!("this must be an integer of at least {least}{advice}")))
+}
+
+fn needs_tests(types: Types<'_>) -> Option<Objection> {
+    let message = "what `try` gives is true even after a failure; test xs.ok";
+    types.get(0).item().is_attempt().then(|| (0, Code::TypeMismatch, message.to_owned()))
 }
 
 fn or_default(args: Args<'_>, index: usize) -> Fallible<Value> {

@@ -101,7 +101,7 @@ pub(crate) fn regex_flag(name: &str) -> Option<i64> {
 }
 
 fn text_or_null(_: Types<'_>) -> Type {
-    Type::Str.or_null()
+    Type::Match.or_null()
 }
 
 /// Rewrites the places where Python reads a pattern differently from the `regex` crate.

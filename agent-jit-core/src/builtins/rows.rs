@@ -170,11 +170,15 @@ fn check_merge_key(types: Types<'_>) -> Option<Objection> {
                 format!("this list's rows have no field `{}` to merge by{choices}", &**name),
             ))
         }
-        (Lookup::Declared(own), Lookup::Declared(base)) if !own.is_comparable_with(base) => Some((
-            position,
-            Code::TypeMismatch,
-            format!("`{}` is {own} here and {base} in the first list, so no rows would match", &**name),
-        )),
+        (Lookup::Declared(own) | Lookup::Dynamic(own), Lookup::Declared(base) | Lookup::Dynamic(base))
+            if !own.is_comparable_with(base) =>
+        {
+            Some((
+                position,
+                Code::TypeMismatch,
+                format!("`{}` is {own} here and {base} in the first list, so no rows would match", &**name),
+            ))
+        }
         _ => None,
     })
 }

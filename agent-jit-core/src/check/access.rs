@@ -2,7 +2,7 @@
 
 use smol_str::SmolStr;
 
-use super::{Checker, Typed};
+use super::{Checker, Typed, habits};
 use crate::diagnostic::Code;
 use crate::ir::{Form, Node};
 use crate::ops::{Absent, Comparison, Op};
@@ -118,6 +118,9 @@ impl Checker<'_> {
 
     fn index(&mut self, holder: Typed, index: &Expr, span: Span) -> Typed {
         let key = self.expression(index);
+        if holder.ty.is_match() {
+            return self.report(Code::Unsupported, span, habits::MATCH_IS_TEXT);
+        }
         if let Form::Const(Value::Text(name)) = &key.node.form
             && holder.ty.is(Kinds::OBJECT)
         {

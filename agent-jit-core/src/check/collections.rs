@@ -165,7 +165,7 @@ impl Checker<'_> {
         self.each(source, span, |this| {
             let (mark, item, mut setup) = (this.scope.mark(), this.item(span), Vec::new());
             this.bind(&mut setup, &clause.target, item);
-            let tests: Vec<_> = clause.conditions.iter().map(|test| this.expression(test).node).collect();
+            let tests: Vec<_> = clause.conditions.iter().map(|test| this.condition(test).node).collect();
             let mut body = this.nested(span, |this| this.clauses(inner, yields, span));
             this.scope.forget_since(mark);
             if !inner.is_empty() {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Bound, Checker, Typed};
 use crate::diagnostic::Code;
-use crate::ir::{Form, Node};
+use crate::ir::{ATTEMPT_FIELDS, Form, Node};
 use crate::ops::Op;
 use crate::schemas::CompiledTool;
 use crate::syntax::Span;
@@ -15,11 +15,8 @@ use crate::value::Value;
 pub(crate) fn attempt(checker: &mut Checker<'_>, bound: Bound<'_>) -> Typed {
     let attempt = checker.argument(&bound, 0);
     if bound.get(1).is_none() {
-        let ty = Type::record([
-            ("ok", Type::Bool),
-            ("value", attempt.ty.or_null()),
-            ("error", Type::Str.or_null()),
-        ]);
+        let types = [Type::Bool, attempt.ty.or_null(), Type::Str.or_null()];
+        let ty = Type::record(ATTEMPT_FIELDS.into_iter().zip(types));
         return Typed::new(Node::new(Form::Try, vec![attempt.node], bound.span), ty);
     }
     let fallback = checker.argument(&bound, 1);
@@ -54,6 +51,21 @@ pub(crate) fn tool_by_name(checker: &mut Checker<'_>, bound: Bound<'_>) -> Typed
 }
 
 impl Checker<'_> {
+    /// An expression that is about to be tested for truth.
+    pub(super) fn condition(&mut self, test: &Expr) -> Typed {
+        let test = self.expression(test);
+        self.require_testable(test)
+    }
+
+    pub(super) fn require_testable(&mut self, test: Typed) -> Typed {
+        if !test.ty.is_attempt() {
+            return test;
+        }
+        let message =
+            format!("what `try` gives is true even after a failure; test {}.ok", self.quote(test.span()));
+        self.report(Code::TypeMismatch, test.span(), message)
+    }
+
     pub(super) fn literally_named_tool(&mut self, name: &Expr) -> Option<Arc<CompiledTool>> {
         let Some(text) = name.as_text() else {
             self.report(

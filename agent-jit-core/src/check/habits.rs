@@ -6,6 +6,9 @@ pub(super) const FUNCTION_AS_VALUE: &str =
     "functions are not values; call it, or give a lambda directly to map, filter or key=";
 pub(super) const ACCUMULATE: &str = "build the result in one expression: [f(x) for x in xs if test], sum(...), {k: v for ...} or reduce(lambda total, x: ..., xs, start)";
 
+pub(super) const MATCH_IS_TEXT: &str =
+    "re.search gives the matched text; for a group write re.findall(pattern, text)[0]";
+
 pub(super) fn for_name(name: &str) -> Option<&'static str> {
     Some(match name {
         "_" => {
@@ -59,9 +62,7 @@ pub(super) fn for_method(name: &str) -> Option<&'static str> {
             "values cannot be changed; write xs[-1], xs[:-1] or a comprehension with a test"
         }
         "sort" | "reverse" => "write xs = sorted(xs, key=...) or reversed(xs)",
-        "group" | "groups" | "groupdict" => {
-            "re.search gives the matched text; for a group write re.findall(pattern, text)[0]"
-        }
+        "group" | "groups" | "groupdict" => MATCH_IS_TEXT,
         "most_common" => "write count_by(xs, key)[:n]",
         "format" => "write an f-string",
         "center" => "write a format spec, as in f\"{x:^10}\"",
@@ -93,7 +94,9 @@ pub(super) fn for_keyword(name: &str) -> Option<&'static str> {
 
 /// How to get one of the `wanted` kinds from `value`, as the end of a message.
 pub(super) fn conversion(value: &str, ty: &Type, wanted: Kinds) -> String {
-    if ty.is(Kinds::TEXT) && wanted.meets(Kinds::CONTAINER) {
+    if ty.is_match() && wanted.meets(Kinds::CONTAINER) {
+        format!("; {MATCH_IS_TEXT}")
+    } else if ty.is(Kinds::TEXT) && wanted.meets(Kinds::CONTAINER) {
         format!("; write json.loads({value}), {value}.splitlines() or list({value})")
     } else if ty.is(Kinds::LIST) && ty.item().may_be(wanted) && !wanted.meets(Kinds::OBJECT) {
         format!("; take one item with {value}[0], or all with ... for x in {value}")

@@ -156,8 +156,11 @@ impl Checker<'_> {
         };
         let fits = value.ty.overlaps(&Type::tuple(vec![Type::Any; parts.len()]));
         if !fits {
-            let advice =
-                if value.ty.is(Kinds::OBJECT | Kinds::TEXT) { "; for pairs loop over x.items()" } else { "" };
+            let advice = match &value.ty {
+                ty if ty.is_match() => format!("; {}", habits::MATCH_IS_TEXT),
+                ty if ty.is(Kinds::OBJECT | Kinds::TEXT) => "; for pairs loop over x.items()".to_owned(),
+                _ => String::new(),
+            };
             self.report(
                 Code::TypeMismatch,
                 span,

@@ -55,7 +55,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn not(&mut self, operand: &Expr, span: Span) -> Typed {
-        Typed::new(Node::apply(Op::Not, vec![self.expression(operand).node], span), Type::Bool)
+        Typed::new(Node::apply(Op::Not, vec![self.condition(operand).node], span), Type::Bool)
     }
 
     pub(super) fn arithmetic(&mut self, first: &Expr, rest: &[(Arithmetic, Expr)]) -> Typed {
@@ -188,9 +188,10 @@ impl Checker<'_> {
         let (mut nodes, mut ty, mut null_is_declared) =
             (Vec::with_capacity(operands.len()), Type::Never, true);
         for (index, operand) in operands.iter().enumerate() {
-            let operand = self.expression(operand);
+            let is_last = index + 1 == operands.len();
+            let operand = if is_last { self.expression(operand) } else { self.condition(operand) };
             // `or` passes over a null, unless it is the last.
-            let can_give_null = matches!(form, Form::And) || index + 1 == operands.len();
+            let can_give_null = matches!(form, Form::And) || is_last;
             ty = ty.join(&if can_give_null { operand.ty } else { operand.ty.without_null() });
             null_is_declared &= operand.null_is_declared || !can_give_null;
             nodes.push(operand.node);
@@ -199,7 +200,8 @@ impl Checker<'_> {
     }
 
     pub(super) fn conditional(&mut self, [then, test, otherwise]: &[Expr; 3], span: Span) -> Typed {
-        let [test, then, otherwise] = [test, then, otherwise].map(|part| self.expression(part));
+        let (test, then, otherwise) =
+            (self.condition(test), self.expression(then), self.expression(otherwise));
         let null_is_declared = then.null_is_deliberate() && otherwise.null_is_deliberate();
         let ty = then.ty.join(&otherwise.ty);
         Typed {

@@ -325,10 +325,11 @@ pub(crate) fn filter(checker: &mut Checker<'_>, mut bound: Bound<'_>) -> Typed {
             Node::apply(Op::Matches(keys), operands, span)
         });
         let test = bound.get(1).map(|test| match &test.kind {
-            ExprKind::Null => item.node.clone(),
+            ExprKind::Null => this.require_testable(item.clone()).node,
             _ => {
                 let applied = this.function_applied_to_item(test).filter(|_| !item.ty.may_be(Kinds::OBJECT));
-                this.per_item(applied.as_ref().unwrap_or(test), Style::Predicate).node
+                let test = this.per_item(applied.as_ref().unwrap_or(test), Style::Predicate);
+                this.require_testable(test).node
             }
         });
         let test = equalities.into_iter().chain(test).reduce(|a, b| Node::new(Form::And, vec![a, b], span));

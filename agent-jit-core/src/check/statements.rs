@@ -156,7 +156,7 @@ impl Checker<'_> {
             return Flow::Unknown;
         }
         let (tests, mut paths): (Vec<_>, Vec<_>) =
-            arms.iter().map(|(test, body)| (self.expression(test).node, self.path(body))).unzip();
+            arms.iter().map(|(test, body)| (self.condition(test).node, self.path(body))).unzip();
         paths.push(self.path(otherwise));
         let flow = paths.iter().map(|path| path.flow).max().unwrap_or(Flow::GoesOn);
         self.merge_bindings(&mut paths, span);

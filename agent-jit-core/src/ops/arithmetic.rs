@@ -85,6 +85,7 @@ impl Arithmetic {
             Self::Add if either(Kinds::OBJECT) => "; write {**a, **b}",
             Self::Add if either(Kinds::LIST) => "; write xs + [x]",
             Self::Subtract if either(Kinds::LIST) => "; write set(a) - set(b)",
+            Self::Remainder if a == Kinds::TEXT && b != Kinds::NUMBER => "; write an f-string",
             Self::Add | Self::Remainder if either(Kinds::TEXT) => {
                 "; write an f-string, or convert with float(text)"
             }

@@ -8,7 +8,7 @@ use super::frames::FrameId;
 use super::tasks::{Exit, Finished, Progress, Stop, TaskId, settled};
 use crate::builtins::timestamp_text;
 use crate::error::{Fallible, RunError};
-use crate::ir::{Form, Node, Slot};
+use crate::ir::{ATTEMPT_FIELDS, Form, Node, Slot};
 use crate::meter::Meter;
 use crate::ops::Op;
 use crate::value::{Keys, Object, Value};
@@ -163,7 +163,7 @@ impl<'p> Machine<'p> {
 
 /// What `try` gives when it has no default.
 pub(crate) fn attempted(meter: &mut Meter, result: Result<Value, RunError>) -> Fallible<Value> {
-    static KEYS: LazyLock<Arc<Keys>> = LazyLock::new(|| Keys::literal(["ok", "value", "error"]));
+    static KEYS: LazyLock<Arc<Keys>> = LazyLock::new(|| Keys::literal(ATTEMPT_FIELDS));
     let values = match result {
         Ok(value) => [Value::Bool(true), value, Value::Null],
         Err(error) => [Value::Bool(false), Value::Null, Value::text(meter, error.message())?],

@@ -22,7 +22,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
-use agent_jit_adapter::{CallContext, Executor};
+use agent_jit_adapter::{CallContext, Clock, Executor};
 #[cfg(test)]
 pub(crate) use {arguments::Arguments, evaluate::attempted};
 
@@ -40,7 +40,7 @@ use crate::journal::Ledger;
 use crate::meter::Meter;
 use crate::outcome::{Counts, Effect};
 use crate::value::Text;
-use crate::{Clock, Limits, Observer};
+use crate::{Limits, Observer};
 
 /// Steps between yields to the executor: about a millisecond.
 const STEPS_PER_SLICE: u64 = 100_000;

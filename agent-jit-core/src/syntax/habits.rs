@@ -7,7 +7,7 @@ pub(super) fn rewrite_for_token(token: &str) -> Option<&'static str> {
         "?" => "there is no `a ? b : c`; write b if a else c",
         "=>" => "there is no `x => y`; write lambda x: y, or an expression over _",
         "|" | "|=" => {
-            "there is no `|`; nest the calls, as in take(sort(xs), 3), or write {**a, **b}, set(a + b) or `a or b`"
+            "there is no `|`; write {**a, **b}, set(a + b) or `a or b`, or nest the calls, as in take(sort(xs), 3)"
         }
         "&&" => "write `and` for `&&`",
         "||" | "??" => "write `or`, as in a or b",
@@ -16,6 +16,7 @@ pub(super) fn rewrite_for_token(token: &str) -> Option<&'static str> {
         "!==" => "write `!=` for `!==`",
         "?." => "there is no `?.`; write x.field if x else None",
         ":=" => "there is no `:=`; bind the name on a line of its own, or add it to each row with compute",
+        "\r" => "a carriage return alone does not end a line; save the program with LF or CRLF",
         "`" => "there are no backtick strings; write f\"{x}\"",
         "“" | "”" | "‘" | "’" => "write straight quotes",
         _ => return None,

@@ -34,7 +34,7 @@ pub(super) type Lexed<T> = Result<T, EmptyError>;
 /// The tokens of `text`, which starts `offset` bytes into the source. They begin with a line and
 /// finish with the end. Lines inside matching brackets are not marked.
 pub(super) fn tokenize(text: &str, offset: usize) -> Vec<Token<'_>> {
-    let mut tokens = Vec::with_capacity(text.len() / 2 + 2);
+    let mut tokens = Vec::with_capacity(text.len() / 3 + 2);
     let mut brackets = Brackets::default();
     let mut rest = text;
     let mut line = Some(indentation(rest));
@@ -104,14 +104,14 @@ fn indentation(line: &str) -> u32 {
 fn skip_blanks(rest: &mut &str, line: &mut Option<u32>) {
     loop {
         let length = match rest.as_bytes() {
-            [b' ' | b'\t' | b'\r', ..] => 1,
+            [b' ' | b'\t', ..] | [b'\r'] | [b'\r', b'\n', ..] => 1,
             [b'\n', ..] => {
                 *line = rest.get(1..).map(indentation);
                 1
             }
             // A continued line, or a no-break space.
             [b'\\', b'\n', ..] | [0xc2, 0xa0, ..] => 2,
-            [b'#', ..] => rest.find('\n').unwrap_or(rest.len()),
+            [b'#', ..] => rest.find(['\n', '\r']).unwrap_or(rest.len()),
             _ => return,
         };
         *rest = rest.get(length..).unwrap_or_default();

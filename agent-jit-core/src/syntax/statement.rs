@@ -230,7 +230,7 @@ fn import(tokens: &mut Tokens<'_>) -> Parsed<StatementKind> {
     Err(Failure::new(
         Code::Unsupported,
         start.span,
-        format!("only `import json` and `import re` are accepted; {instead}"),
+        format!("only json, re and reduce can be imported; {instead}"),
     ))
 }
 
@@ -299,7 +299,7 @@ fn skip_statement(tokens: &mut Tokens<'_>, indent: u32) -> StatementKind {
                 }
                 words.clear();
             }
-            (Kind::Word, "return") => returns = true,
+            (Kind::Word, "return" | "raise") => returns = true,
             (Kind::Word, "import") => binds_every_word = true,
             (Kind::Word, word)
                 if binds_every_word || matches!(previous, "def" | "function" | "class" | "as") =>

@@ -125,7 +125,7 @@ impl Signature {
             Type::Bool => self.push("bool"),
             Type::Int => self.push("int"),
             Type::Num => self.push("num"),
-            Type::Str => self.push("str"),
+            Type::Str | Type::Match => self.push("str"),
             Type::Literal(value) | Type::Member(value) => self.push(&preview(&value.copy_as_json(), 200)),
             Type::List(item) => self.enclosed("list<", |this| this.write(item), ">"),
             Type::Tuple(items) => {

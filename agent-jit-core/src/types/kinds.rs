@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::BitOr;
 
 use super::Type;
+use crate::ir::ATTEMPT_FIELDS;
 use crate::value::Value;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -82,7 +83,7 @@ impl Type {
             Self::Null => Kinds::NULL,
             Self::Bool => Kinds::BOOL,
             Self::Int | Self::Num => Kinds::NUMBER,
-            Self::Str => Kinds::TEXT,
+            Self::Str | Self::Match => Kinds::TEXT,
             Self::Literal(value) | Self::Member(value) => Kinds::of(value),
             Self::List(_) | Self::Tuple(_) => Kinds::LIST,
             Self::Object(_) => Kinds::OBJECT,
@@ -100,6 +101,16 @@ impl Type {
     pub(crate) fn is(&self, kinds: Kinds) -> bool {
         let own = self.kinds().without(Kinds::NULL);
         own != Kinds::NONE && own.within(kinds)
+    }
+
+    /// Whether it is what `try` gives with no default.
+    pub(crate) fn is_attempt(&self) -> bool {
+        matches!(self, Self::Object(object) if !object.from_schema && object.fields.keys().eq(&ATTEMPT_FIELDS))
+    }
+
+    /// Whether it is what `re.search` gives.
+    pub(crate) fn is_match(&self) -> bool {
+        matches!(self.without_null(), Self::Match)
     }
 
     /// Whether every value, null aside, is an integer or counts as one.

@@ -64,3 +64,13 @@ fn a_markdown_fence_is_dropped_but_counts_as_a_line() {
     ];
     check(&tools(), fenced.map(|(source, expected)| (source.to_owned(), expected)));
 }
+
+#[test]
+fn a_carriage_return_alone_is_rejected_and_hides_no_code() {
+    let cases = [
+        ("x = 1\rreturn x\r", "rejected: unsupported@1"),
+        ("return 1 # one\r+ 2", "rejected: unsupported@1"),
+        ("return 1\r", "1"),
+    ];
+    check(&tools(), cases.map(|(source, expected)| (source.to_owned(), expected)));
+}

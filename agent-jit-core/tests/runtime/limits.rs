@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use agent_jit_core::{Clock, Engine, ErrorKind, Limits};
+use agent_jit_adapter::Clock;
+use agent_jit_core::{Engine, ErrorKind, Limits};
 use futures::future::BoxFuture;
 
 use crate::bench::{Bench, assert_fails, brief};
