@@ -171,7 +171,10 @@ impl ListBuilder {
     pub(crate) fn extend(&mut self, items: &List) -> Fallible<()> {
         self.reserve(items.len())?;
         self.deepest = self.deepest.max(items.depth().saturating_sub(1));
-        self.values.extend(items.iter());
+        match items {
+            List::Built(items) => self.values.extend_from_slice(&items.values),
+            List::Json(_) => self.values.extend(items.iter()),
+        }
         Ok(())
     }
 

@@ -7,6 +7,7 @@ use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
 use agent_jit_core::journal::{FORMAT_VERSION, Journal, JournalStore, Record, Snapshot, StoreError};
 use journal_file::JournalFile;
@@ -27,6 +28,7 @@ pub struct FileStore {
     directory: PathBuf,
     max_files: usize,
     max_bytes: u64,
+    writes: Arc<AtomicUsize>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -38,7 +40,7 @@ struct SavedValue {
 impl FileStore {
     /// A store in `state/runs`, which is made when first needed. It keeps about 1,000 files and 256 MiB.
     pub fn new(state: &Path) -> Self {
-        Self { directory: state.join("runs"), max_files: 1_000, max_bytes: 256 << 20 }
+        Self { directory: state.join("runs"), max_files: 1_000, max_bytes: 256 << 20, writes: Arc::default() }
     }
 
     /// Replaces the bounds.

@@ -2,17 +2,27 @@
 
 use std::fs::{self, File};
 use std::path::Path;
+use std::sync::atomic::Ordering;
 
 use super::journal_file::is_running;
 use super::{FileStore, JOURNAL, UNSETTLED};
+
+/// How often the directory is listed while it fills from empty.
+const LISTINGS: usize = 20;
 
 impl FileStore {
     /// Removes old files after `written`, of that many bytes, was added. It is housekeeping, so a file
     /// that cannot be looked at or removed is left.
     pub(super) fn prune(&self, written: &Path, bytes: u64) {
+        // Small files cannot add up to much before their number does, and listing costs more than a small run.
+        let is_small = bytes <= self.max_bytes / self.max_files as u64;
+        if is_small
+            && !self.writes.fetch_add(1, Ordering::Relaxed).is_multiple_of(self.max_files.div_ceil(LISTINGS))
+        {
+            return;
+        }
         let entries: Vec<_> = fs::read_dir(&self.directory).into_iter().flatten().flatten().collect();
-        // Sizes cost a call for each file, and small files cannot add up to much before their number does.
-        if entries.len() <= self.max_files && bytes <= self.max_bytes / self.max_files as u64 {
+        if is_small && entries.len() <= self.max_files {
             return;
         }
         let unsettled: std::collections::HashSet<_> = (entries.iter().map(fs::DirEntry::path))

@@ -10,7 +10,7 @@ use std::process::Command;
 use agent_jit_adapter::canonical_json;
 use agent_jit_benches::Workload;
 use agent_jit_benches::timing::{Fallible, Row, Sampler, interleave, readable, seconds};
-use peers::{ENGINES, prepare};
+use peers::{ENGINES, prepare, program};
 use serde_json::Value;
 
 /// A sample is the mean of `batch` runs, so that it includes an engine's share of collecting garbage.
@@ -27,6 +27,14 @@ fn compare(workload: &Workload, rounds: usize, batch: u32) -> Fallible<Row> {
         Ok((engine, Box::new(sample)))
     };
     interleave(rounds, ENGINES.into_iter().map(sampler).collect::<Fallible<_>>()?)
+}
+
+/// A kept virtual machine lets one run's globals reach the next, so a host may well make one for each.
+fn small_on_new_machines() -> Fallible<Row> {
+    let (workload, js, lua) = (Workload::small(), program("small.js")?, program("small.lua")?);
+    let quickjs = || seconds(|| peers::quickjs::prepare(&workload, js.clone())?());
+    let lua = || seconds(|| peers::lua::prepare(&workload, lua.clone())?());
+    interleave(1001, vec![("rquickjs", Box::new(quickjs)), ("mlua", Box::new(lua))])
 }
 
 fn print_row(name: &str, row: &Row, show: impl Fn(f64) -> String) {
@@ -46,6 +54,7 @@ fn compare_all(python: &str, directory: &str, is_json: bool) -> Fallible<()> {
         return Ok(());
     }
     table.iter().for_each(|(name, row)| print_row(name, row, readable));
+    print_row("small, new", &small_on_new_machines()?, readable);
     print_row("latency", &latency::two_stages()?, readable);
     let memory = |engine| -> Fallible<_> {
         let output =

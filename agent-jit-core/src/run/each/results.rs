@@ -71,6 +71,10 @@ impl Results {
             return self.add_one(machine, key, None, value, is_in_order);
         };
         machine.meter.step(list.len())?;
+        let is_watched = !self.subscribers.is_empty() || self.wanted.is_some() || self.sought.is_some();
+        if is_in_order && self.later.is_empty() && !is_watched {
+            return self.first.extend(list).map(|()| None);
+        }
         let mut last_needed = None;
         for (part, value) in list.iter().enumerate() {
             last_needed = self.add_one(machine, key, Some(part as u32), value, is_in_order)?;
