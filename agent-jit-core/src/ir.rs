@@ -2,12 +2,16 @@
 
 use std::sync::Arc;
 
+use smallvec::{SmallVec, smallvec};
 use smol_str::SmolStr;
 
 use crate::ops::Op;
 use crate::schemas::CompiledTool;
 use crate::syntax::Span;
-use crate::value::{Text, Value};
+use crate::value::{Keys, Text, Value};
+
+/// The fields of what `try` gives when it has no default.
+pub(crate) const ATTEMPT_FIELDS: [&str; 3] = ["ok", "value", "error"];
 
 #[derive(Debug, Clone)]
 pub(crate) struct Node {
@@ -29,6 +33,8 @@ pub(crate) enum Form {
     Memo(Slot),
     /// The operands.
     Apply(Op),
+    /// The operands, of which the first is this cell's value and its last use.
+    Grow(Slot, Box<Op>),
     /// The arguments.
     Call(Box<CallSite>),
     /// The statements. Gives the last one's value.
@@ -60,7 +66,7 @@ pub(crate) enum Form {
 
 /// A write-once cell in a frame. The program has the frame at level 0; each item of a loop has one
 /// a level further in, with the item in cell 0.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Slot {
     pub(crate) level: u8,
     pub(crate) index: u32,
@@ -87,6 +93,8 @@ pub(crate) struct CallSite {
     /// The tool's index among those that the program uses.
     pub(crate) tool_index: usize,
     pub(crate) arguments: Vec<Passing>,
+    /// The only fields of the result that the program reads, where the planner knows.
+    pub(crate) kept_fields: Option<Arc<Keys>>,
     pub(crate) position: Position,
 }
 
@@ -165,6 +173,8 @@ pub(crate) struct Facts {
     pub(crate) jumps: bool,
     /// It reads the clock or the journal.
     pub(crate) is_volatile: bool,
+    /// It has a loop, `reduce` or `paginate`.
+    pub(crate) loops: bool,
     pub(crate) depth: u16,
     /// How many nodes it has, which is the cost in steps of evaluating it once.
     pub(crate) size: u32,
@@ -207,7 +217,8 @@ impl Node {
     }
 
     pub(crate) fn constant(value: Value, span: Span) -> Self {
-        Self::leaf(Form::Const(value), span)
+        let facts = Facts { depth: 1, size: 1, ..Facts::default() };
+        Self { form: Form::Const(value), children: Vec::new(), span, facts }
     }
 
     pub(crate) fn apply(op: Op, operands: Vec<Self>, span: Span) -> Self {
@@ -249,6 +260,20 @@ impl Node {
             || self.children.iter().any(|child| child.reads(slot))
     }
 
+    /// The fields that it reads of its first child, if that is all it does with an object there.
+    pub(crate) fn fields_read(&self) -> Option<SmallVec<[&Text; 2]>> {
+        let Form::Apply(op) = &self.form else { return None };
+        match (op, self.children.get(1).map(|key| &key.form)) {
+            (Op::Matches(keys), _) => Some(keys.texts().collect()),
+            (Op::Field(name, _) | Op::RowField(name), _)
+            | (Op::KeyPath | Op::Index(_), Some(Form::Const(Value::Text(name)))) => Some(smallvec![name]),
+            (Op::Builtin(function), Some(Form::Const(Value::Text(name)))) if function.name() == ".get" => {
+                Some(smallvec![name])
+            }
+            _ => None,
+        }
+    }
+
     /// Whether evaluating it twice costs nothing.
     pub(crate) fn is_trivial(&self) -> bool {
         matches!(self.form, Form::Const(_) | Form::Var(_))
@@ -262,11 +287,13 @@ impl Node {
                 effects: all.effects | child.effects,
                 jumps: all.jumps | child.jumps,
                 is_volatile: all.is_volatile | child.is_volatile,
+                loops: all.loops | child.loops,
                 depth: all.depth.max(child.depth),
                 size: all.size.saturating_add(child.size),
                 levels: all.levels | child.levels,
             });
         (facts.depth, facts.size) = (facts.depth.saturating_add(1), facts.size.saturating_add(1));
+        facts.loops |= matches!(self.form, Form::Each(_) | Form::Steps(_));
         match &self.form {
             Form::Var(slot) | Form::Set(slot) => facts.levels |= level_bit(slot.level),
             Form::Call(site) if site.tool.contract.behavior.read_only => facts.reads = true,

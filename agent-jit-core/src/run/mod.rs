@@ -22,7 +22,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
-use agent_jit_adapter::{CallContext, Executor};
+use agent_jit_adapter::{CallContext, Clock, Executor};
 #[cfg(test)]
 pub(crate) use {arguments::Arguments, evaluate::attempted};
 
@@ -40,7 +40,7 @@ use crate::journal::Ledger;
 use crate::meter::Meter;
 use crate::outcome::{Counts, Effect};
 use crate::value::Text;
-use crate::{Clock, Limits, Observer};
+use crate::{Limits, Observer};
 
 /// Steps between yields to the executor: about a millisecond.
 const STEPS_PER_SLICE: u64 = 100_000;
@@ -74,7 +74,10 @@ pub(crate) async fn run<'p>(
     });
     let result = match finished.await {
         Err(Exit::Return(_)) if let Some(fatal) = machine.fatal.take() => Err(fatal),
-        Err(Exit::Return(value)) => value.to_shared_json(&mut machine.meter),
+        Err(Exit::Return(value)) => {
+            drop(machine.frames);
+            value.into_shared_json(&mut machine.meter)
+        }
         Err(Exit::Failed(error)) => Err(error),
         Ok(_) | Err(Exit::Skip | Exit::Break) => Ok(Arc::default()),
     };

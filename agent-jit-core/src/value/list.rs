@@ -1,10 +1,12 @@
 //! Lists.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde_json::Value as Json;
 
 use super::json::{Shared, child};
+use super::rows::touch_field;
 use super::{Value, depth_around};
 use crate::error::Fallible;
 use crate::meter::{Charge, Meter};
@@ -19,7 +21,7 @@ pub(crate) enum List {
 pub(crate) struct Items {
     values: Vec<Value>,
     depth: u8,
-    _charge: Charge,
+    charge: Charge,
 }
 
 impl List {
@@ -71,6 +73,37 @@ impl List {
         (0..self.len()).map(|index| self.at(index))
     }
 
+    /// Brings a field of these items into the cache.
+    pub(crate) fn touch(&self, range: Range<usize>, name: &str) {
+        match self {
+            Self::Built(items) => {
+                let items = items.values.get(range).unwrap_or_default();
+                touch_field(items.iter().filter_map(|item| item.as_object()?.json_row()), name)
+            }
+            Self::Json(json) => touch_field(
+                json.get().get(range).unwrap_or_default().iter().filter_map(Json::as_object),
+                name,
+            ),
+        }
+    }
+
+    /// Adds the items of `more` here, if nothing else holds this list. Tells whether it did.
+    pub(super) fn extend_in_place(&mut self, meter: &mut Meter, more: &Self) -> Fallible<bool> {
+        let Self::Built(items) = self else { return Ok(false) };
+        let Some(Items { values, depth, charge }) = Arc::get_mut(items) else { return Ok(false) };
+        meter.step(more.len())?;
+        reserve(values, charge, more.len())?;
+        values.extend(more.iter());
+        *depth = more.depth().max(*depth);
+        Ok(true)
+    }
+
+    /// The items of a list that nothing else holds.
+    pub(super) fn take_values(&mut self) -> Option<Vec<Value>> {
+        let Self::Built(items) = self else { return None };
+        Some(std::mem::take(&mut Arc::get_mut(items)?.values))
+    }
+
     /// Whether these are one list, not merely equal ones.
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         match (self, other) {
@@ -99,24 +132,30 @@ impl Value {
     }
 }
 
+fn reserve(values: &mut Vec<Value>, charge: &mut Charge, more: usize) -> Fallible<()> {
+    let needed = values.len().saturating_add(more);
+    if needed > values.capacity() {
+        let capacity = charge.grow_buffer(values.capacity(), needed, size_of::<Value>())?;
+        values.reserve_exact(capacity - values.len());
+    }
+    Ok(())
+}
+
 /// Builds a list, paying for each growth before it happens.
 pub(crate) struct ListBuilder {
     values: Vec<Value>,
+    /// Noted as each item comes, while it is still in the cache.
+    deepest: u8,
     charge: Charge,
 }
 
 impl ListBuilder {
     pub(crate) fn new(meter: &Meter) -> Fallible<Self> {
-        Ok(Self { values: Vec::new(), charge: meter.charge(size_of::<Items>() + 32)? })
+        Ok(Self { values: Vec::new(), deepest: 0, charge: meter.charge(size_of::<Items>() + 32)? })
     }
 
     pub(crate) fn reserve(&mut self, more: usize) -> Fallible<()> {
-        let needed = self.values.len().saturating_add(more);
-        if needed > self.values.capacity() {
-            let capacity = self.charge.grow_buffer(self.values.capacity(), needed, size_of::<Value>())?;
-            self.values.reserve_exact(capacity - self.values.len());
-        }
-        Ok(())
+        reserve(&mut self.values, &mut self.charge, more)
     }
 
     #[inline]
@@ -124,13 +163,18 @@ impl ListBuilder {
         if self.values.len() == self.values.capacity() {
             self.reserve(1)?;
         }
+        self.deepest = self.deepest.max(item.depth());
         self.values.push(item);
         Ok(())
     }
 
     pub(crate) fn extend(&mut self, items: &List) -> Fallible<()> {
         self.reserve(items.len())?;
-        self.values.extend(items.iter());
+        self.deepest = self.deepest.max(items.depth().saturating_sub(1));
+        match items {
+            List::Built(items) => self.values.extend_from_slice(&items.values),
+            List::Json(_) => self.values.extend(items.iter()),
+        }
         Ok(())
     }
 
@@ -140,7 +184,7 @@ impl ListBuilder {
 
     pub(crate) fn finish(self, meter: &mut Meter) -> Fallible<List> {
         meter.step(4 + self.values.len())?;
-        let depth = depth_around(&self.values)?;
-        Ok(List::Built(Arc::new(Items { values: self.values, depth, _charge: self.charge })))
+        let depth = depth_around(self.deepest)?;
+        Ok(List::Built(Arc::new(Items { values: self.values, depth, charge: self.charge })))
     }
 }

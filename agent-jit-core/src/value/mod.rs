@@ -9,18 +9,22 @@ mod number;
 mod object;
 mod order;
 mod parse;
+mod rows;
+mod size;
 mod text;
 mod write;
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-pub(crate) use json::{Size, dismantle, measure};
+pub(crate) use json::dismantle;
 pub(crate) use list::{List, ListBuilder};
 pub(crate) use number::Number;
 pub(crate) use object::{Keys, Object, ObjectBuilder};
 pub(crate) use order::{Direction, sorted_positions};
 pub(crate) use parse::parse_json;
-pub(crate) use text::{Text, TextBuilder};
+pub(crate) use rows::{LONG_LIST, ROWS_AT_ONCE};
+pub(crate) use size::{Expectation, Size, measure, measure_as};
+pub(crate) use text::{Text, TextBuilder, is_same_name};
 pub(crate) use write::{Notation, float_text};
 
 use crate::MAX_VALUE_DEPTH;
@@ -98,6 +102,16 @@ impl Value {
         }
     }
 
+    /// Adds `more` to this value, if the two are of one kind and nothing else holds this one. Tells whether it did.
+    pub(crate) fn extend_in_place(&mut self, meter: &mut Meter, more: &Self) -> Fallible<bool> {
+        match (self, more) {
+            (Self::Text(text), Self::Text(more)) => text.extend_in_place(meter, more),
+            (Self::List(list), Self::List(more)) => list.extend_in_place(meter, more),
+            (Self::Object(object), Self::Object(more)) => object.extend_in_place(meter, more),
+            _ => Ok(false),
+        }
+    }
+
     /// `==`, paid for.
     #[inline]
     pub(crate) fn equals(&self, other: &Self, meter: &mut Meter) -> Fallible<bool> {
@@ -151,8 +165,7 @@ impl Value {
 }
 
 /// The depth of a new container. Bounding it here keeps dropping and walking values off deep stacks.
-fn depth_around(children: &[Value]) -> Fallible<u8> {
-    let deepest = children.iter().map(Value::depth).max().unwrap_or(0);
+fn depth_around(deepest: u8) -> Fallible<u8> {
     if usize::from(deepest) >= MAX_VALUE_DEPTH { Err(depth_error()) } else { Ok(deepest + 1) }
 }
 
