@@ -29,6 +29,7 @@ const ANNOTATIONS: [&str; 11] = [
 /// References are copied in, so these bound a schema that repeats or contains itself.
 const MAX_PARTS: usize = 2_000;
 const MAX_DEPTH: usize = 16;
+const ENUM_MEMBERS_PER_PART: usize = 8;
 
 #[derive(Debug)]
 pub(crate) struct Outline {
@@ -157,6 +158,7 @@ impl<'s> Reader<'s> {
                 "type" => (outline.kinds, outline.numbers.are_whole) = read_type(value),
                 "enum" => {
                     let members = value.as_array()?;
+                    self.parts += members.len() / ENUM_MEMBERS_PER_PART;
                     outline.texts = Some(members.iter().filter_map(Json::as_str).map(Into::into).collect());
                     let null = if members.contains(&Json::Null) { Kinds::NULL } else { Kinds::NONE };
                     excluded = Kinds::ANY.without(Kinds::TEXT | null);

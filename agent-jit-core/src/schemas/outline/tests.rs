@@ -49,6 +49,7 @@ fn schemas() -> BoxedStrategy<Json> {
             keyword("minimum", bounds.clone()),
             keyword("maximum", bounds),
             keyword("$ref", one_of(json!(["#/$defs/a"]))),
+            keyword("format", one_of(json!(["date", "email"]))),
             keyword("not", inner),
         ];
         prop::collection::vec(keywords, 1..4).prop_map(Json::from_iter)
@@ -60,9 +61,22 @@ fn schemas() -> BoxedStrategy<Json> {
 fn an_outline_lets_no_invalid_value_in() {
     let (config, vouched) =
         (Config { cases: 1500, failure_persistence: None, ..Config::default() }, Cell::new(0));
-    let cases = (schemas(), schemas(), prop::collection::vec(values(), 30));
+    let drafts = one_of(json!([
+        null,
+        null,
+        "http://json-schema.org/draft-04/schema#",
+        "http://json-schema.org/draft-06/schema#",
+        "http://json-schema.org/draft-07/schema#",
+        "https://json-schema.org/draft/2019-09/schema",
+        "https://json-schema.org/draft/2020-12/schema",
+        "https://json-schema.org/draft/2020-12/meta/format-assertion",
+    ]));
+    let cases = (drafts, schemas(), schemas(), prop::collection::vec(values(), 30));
     TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha))
-        .run(&cases, |(mut root, definition, values)| {
+        .run(&cases, |(draft, mut root, definition, values)| {
+            root.as_object_mut()
+                .filter(|_| !draft.is_null())
+                .map(|root| root.insert("$schema".into(), draft));
             root.as_object_mut().map(|root| root.insert("$defs".into(), json!({"a": definition})));
             let Ok(schema) = Schema::new("test", &root) else { return Ok(()) };
             for value in values {
@@ -111,4 +125,18 @@ fn an_outline_vouches_for_what_common_schema_generators_write() {
             "{page}"
         );
     }
+}
+
+/// Each reference is copied, so a long enum that is used often would be held millions of times over.
+#[test]
+fn an_outline_does_not_multiply_a_long_enum() {
+    let zones: Vec<_> = (0..1000).map(|n| format!("zone {n}")).collect();
+    let properties = Json::from_iter((0..500).map(|n| (format!("p{n}"), json!({"$ref": "#/$defs/zone"}))));
+    let root = json!({"properties": properties, "$defs": {"zone": {"enum": zones}}});
+    let schema = Schema::new("test", &root).unwrap();
+    let fields = schema.outline.fields.as_ref().unwrap().named.values();
+    let held: usize = fields.filter_map(|(field, _)| Some(field.texts.as_ref()?.len())).sum();
+    assert!(held < 20_000, "it holds {held} strings");
+    assert!(schema.accepts(&json!({"p0": "zone 1", "p499": "zone 2"})));
+    assert!(!schema.accepts(&json!({"p499": "other"})));
 }
