@@ -5,7 +5,7 @@ use crate::diagnostic::Code;
 use crate::ir::{Form, Node};
 use crate::ops::{Arithmetic, Comparison, Op};
 use crate::syntax::Span;
-use crate::syntax::ast::{Expr, ExprKind};
+use crate::syntax::ast::{Expr, ExprKind, SuffixKind};
 use crate::types::{Kinds, Type};
 use crate::value::{Number, Value};
 
@@ -23,6 +23,27 @@ pub(super) fn balanced(form: &Form, mut nodes: Vec<Node>) -> Node {
 fn concatenated(first: Node, rest: &mut Vec<Node>) -> Node {
     let Some(span) = rest.last().map(|last| first.span.to(last.span)) else { return first };
     Node::apply(Op::Concatenate, std::iter::once(first).chain(rest.drain(..)).collect(), span)
+}
+
+fn negation(operand: Typed, span: Span) -> Typed {
+    Typed::new(Node::apply(Op::Not, vec![operand.node], span), Type::Bool)
+}
+
+/// Whether `test` is the field `ok` of the variable `name`, however it is spelt.
+fn asks_if_ok(name: &Expr, test: &Expr) -> bool {
+    let (ExprKind::Name(name), ExprKind::Postfix(base, suffixes)) = (&name.kind, &test.kind) else {
+        return false;
+    };
+    let mut kinds = suffixes.iter().map(|suffix| &suffix.kind);
+    let field = match (kinds.next(), kinds.next()) {
+        (Some(SuffixKind::Field(field)), None) => Some(field),
+        (Some(SuffixKind::Index(key)), None) => key.as_text(),
+        (Some(SuffixKind::Field(method)), Some(SuffixKind::Call(arguments))) if method == "get" => {
+            arguments.first().and_then(|key| key.value.as_text())
+        }
+        _ => None,
+    };
+    matches!(&base.kind, ExprKind::Name(holder) if holder == name) && field.is_some_and(|field| field == "ok")
 }
 
 impl Checker<'_> {
@@ -55,7 +76,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn not(&mut self, operand: &Expr, span: Span) -> Typed {
-        Typed::new(Node::apply(Op::Not, vec![self.condition(operand).node], span), Type::Bool)
+        negation(self.condition(operand), span)
     }
 
     pub(super) fn arithmetic(&mut self, first: &Expr, rest: &[(Arithmetic, Expr)]) -> Typed {
@@ -188,8 +209,19 @@ impl Checker<'_> {
         let (mut nodes, mut ty, mut null_is_declared) =
             (Vec::with_capacity(operands.len()), Type::Never, true);
         for (index, operand) in operands.iter().enumerate() {
-            let is_last = index + 1 == operands.len();
-            let operand = if is_last { self.expression(operand) } else { self.condition(operand) };
+            let next = operands.get(index + 1);
+            let is_last = next.is_none();
+            let operand = match (form, &operand.kind, next) {
+                (_, _, None) => self.expression(operand),
+                // `r and r.ok` and `not r or not r.ok` are needless, but right.
+                (Form::And, _, Some(next)) if asks_if_ok(operand, next) => self.expression(operand),
+                (Form::Or, ExprKind::Not(name), Some(Expr { kind: ExprKind::Not(next), .. }))
+                    if asks_if_ok(name, next) =>
+                {
+                    negation(self.expression(name), operand.span)
+                }
+                _ => self.condition(operand),
+            };
             // `or` passes over a null, unless it is the last.
             let can_give_null = matches!(form, Form::And) || is_last;
             ty = ty.join(&if can_give_null { operand.ty } else { operand.ty.without_null() });

@@ -105,7 +105,11 @@ impl Type {
 
     /// Whether it is what `try` gives with no default.
     pub(crate) fn is_attempt(&self) -> bool {
-        matches!(self, Self::Object(object) if !object.from_schema && object.fields.keys().eq(&ATTEMPT_FIELDS))
+        let Self::Object(object) = self else { return false };
+        // Joined with `{}` its fields are optional, and it can be false.
+        !object.from_schema
+            && object.fields.keys().eq(&ATTEMPT_FIELDS)
+            && object.fields.values().all(|field| !field.optional)
     }
 
     /// Whether it is what `re.search` gives.
