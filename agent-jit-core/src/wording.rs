@@ -102,3 +102,10 @@ pub(crate) fn is_identifier(name: &str) -> bool {
 pub(crate) fn quoted_unless_identifier(name: &str) -> Cow<'_, str> {
     if is_identifier(name) { Cow::Borrowed(name) } else { Cow::Owned(Json::from(name).to_string()) }
 }
+
+/// The checker says this of typed rows, and the runtime of untyped ones.
+pub(crate) fn variable_and_field(name: &str) -> String {
+    format!(
+        "`{name}` is both a variable and a field of the item; write _.{name} for the field, and rename the variable"
+    )
+}

@@ -13,7 +13,7 @@ use crate::syntax::Span;
 use crate::syntax::ast::Target;
 use crate::types::{Kinds, Lookup, Type};
 use crate::value::Text;
-use crate::wording::{alternatives, did_you_mean};
+use crate::wording::{alternatives, did_you_mean, variable_and_field};
 
 impl Checker<'_> {
     pub(super) fn name(&mut self, name: &SmolStr, span: Span) -> Typed {
@@ -63,10 +63,7 @@ impl Checker<'_> {
             }
             match frame.item.ty.own_field(name) {
                 Lookup::Declared(_) if variable.is_some() && !is_container => {
-                    let message = format!(
-                        "`{name}` is both a variable and a field of the item; write _.{name} for the field, and rename the variable"
-                    );
-                    self.problems.push(Problem::new(Code::AmbiguousName, span, message));
+                    self.problems.push(Problem::new(Code::AmbiguousName, span, variable_and_field(name)));
                     return Some(Typed::unknown(span));
                 }
                 Lookup::Declared(ty) => {

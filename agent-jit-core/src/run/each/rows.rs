@@ -6,7 +6,7 @@ use crate::ops::key_path;
 use crate::run::tasks::Key;
 use crate::syntax::Span;
 use crate::value::{Text, Value};
-use crate::wording::did_you_mean;
+use crate::wording::{did_you_mean, variable_and_field};
 
 /// The fields that no row has had so far.
 pub(super) struct RowWatch<'p>(Vec<Unseen<'p>>);
@@ -43,10 +43,7 @@ impl<'p> RowWatch<'p> {
         }
         match stage.shadowing_names.iter().find(|(name, _)| row.as_object().is_some_and(|row| row.has(name)))
         {
-            Some((name, span)) => {
-                let name = &**name;
-                Err(RunError::data(format!("`{name}` is both a variable and a field of the item; write _.{name} for the field, and rename the variable")).at(*span))
-            }
+            Some((name, span)) => Err(RunError::data(variable_and_field(name)).at(*span)),
             None => Ok(()),
         }
     }
