@@ -33,7 +33,7 @@ pub(crate) enum Form {
     Memo(Slot),
     /// The operands.
     Apply(Op),
-    /// The operands, of which the first is this cell's value and its last use.
+    /// The operands. The first is this cell's value or has grown from it, and nothing reads the cell afterwards.
     Grow(Slot, Box<Op>),
     /// The arguments.
     Call(Box<CallSite>),
@@ -64,7 +64,7 @@ pub(crate) enum Form {
     Recall,
 }
 
-/// A write-once cell in a frame. The program has the frame at level 0; each item of a loop has one
+/// A cell in a frame, written once unless [`Form::Grow`] empties it. The program has the frame at level 0; each item of a loop has one
 /// a level further in, with the item in cell 0.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Slot {

@@ -90,14 +90,20 @@ impl Op {
         }
     }
 
-    /// The same, but it adds to the first operand in place where it can.
-    pub(crate) fn grow(&self, meter: &mut Meter, operands: &mut [Value]) -> Fallible<Value> {
-        let kinds = match self {
+    /// The kinds of first operand to which it only adds the others.
+    pub(crate) fn growing_kinds(&self) -> Kinds {
+        match self {
             Self::Merge => Kinds::OBJECT,
             Self::Concatenate => Kinds::LIST,
-            _ => Kinds::LIST | Kinds::TEXT,
-        };
-        let mut rest = operands;
+            Self::Builtin(function) if function.name() == "concat" => Kinds::LIST,
+            Self::Arithmetic(Arithmetic::Add) => Kinds::LIST | Kinds::TEXT,
+            _ => Kinds::NONE,
+        }
+    }
+
+    /// Like [`Op::apply`], but it adds to the first operand in place where it can.
+    pub(crate) fn grow(&self, meter: &mut Meter, operands: &mut [Value]) -> Fallible<Value> {
+        let (kinds, mut rest) = (self.growing_kinds(), operands);
         while let [total, more, ..] = rest
             && Kinds::of(total).meets(kinds)
             && total.extend_in_place(meter, more)?

@@ -1,7 +1,8 @@
 //! Lets a `reduce` add to its result in place, so that `total + [x]` and `{**total, k: v}` are not quadratic.
 
 use crate::ir::{Form, Node, Slot};
-use crate::ops::{Arithmetic, Op};
+use crate::ops::Op;
+use crate::types::Kinds;
 
 pub(super) fn rewrite(node: &mut Node) {
     if let (Form::Steps(steps), Some(step)) = (&node.form, node.children.last_mut())
@@ -12,20 +13,22 @@ pub(super) fn rewrite(node: &mut Node) {
     node.children.iter_mut().filter(|child| child.facts.loops).for_each(rewrite);
 }
 
-/// `node` gives the step's value, so once it has its operands nothing else can want the result so far.
-fn mark_last_use(node: &mut Node, total: Slot) {
+/// Nothing wants the result so far once `node` has its operands. Tells whether `node` may grow it.
+fn mark_last_use(node: &mut Node, total: Slot) -> bool {
+    let any_reads = |nodes: &[Node]| nodes.iter().any(|node| node.reads(total));
     match (&node.form, node.children.as_mut_slice()) {
         // An earlier statement may still be waiting when the last one ends.
-        (Form::Block, [earlier @ .., last]) if !earlier.iter().any(|statement| statement.reads(total)) => {
-            mark_last_use(last, total)
+        (Form::Block, [earlier @ .., last]) => !any_reads(earlier) && mark_last_use(last, total),
+        (Form::If, [_, then, otherwise]) => mark_last_use(then, total) | mark_last_use(otherwise, total),
+        (Form::Apply(op), [first, rest @ ..]) if op.growing_kinds() != Kinds::NONE => {
+            // In `total + ", " + x` each sum adds to the one before.
+            let grows = is_just(first, total) || (!any_reads(rest) && mark_last_use(first, total));
+            if grows {
+                node.form = Form::Grow(total, Box::new(op.clone()));
+            }
+            grows
         }
-        (Form::If, [_, branches @ ..]) => branches.iter_mut().for_each(|branch| mark_last_use(branch, total)),
-        (Form::Apply(op @ (Op::Arithmetic(Arithmetic::Add) | Op::Concatenate | Op::Merge)), [first, ..])
-            if is_just(first, total) =>
-        {
-            node.form = Form::Grow(total, Box::new(op.clone()));
-        }
-        _ => {}
+        _ => false,
     }
 }
 

@@ -31,6 +31,8 @@ pub(crate) struct Record {
 
 /// Past this many additions to one row, copying it beats searching the layers.
 const MAX_LAYERS: u8 = 3;
+/// The most by which replacing values in place may overstate an object's depth.
+const MAX_GROWN_DEPTH: u8 = 8;
 /// Up to this many keys, comparing each is faster than hashing.
 const SCANNED_KEYS: usize = 12;
 
@@ -125,6 +127,10 @@ impl Object {
             return Ok(false);
         };
         let Some(keys) = Arc::get_mut(keys).filter(|keys| keys.charge.is_some()) else { return Ok(false) };
+        // Replacing a value can make the object shallower, which only a pass over all of it would show.
+        if *depth > MAX_GROWN_DEPTH && more.fields().any(|(name, _)| keys.position(name).is_some()) {
+            return Ok(false);
+        }
         for (key, value) in more.entries() {
             *depth = depth_around(value.depth())?.max(*depth);
             let capacity = values.capacity();

@@ -70,10 +70,13 @@ async fn a_reduce_that_grows_its_result_is_linear() {
     for (step, start) in [
         ("t + [x]", "[]"),
         ("[*t, x]", "[]"),
+        ("concat(t, [x])", "[]"),
         ("t + [t[-1] + x] if x else t", "[0]"),
         ("{**t, x: t.get(x - 1, 0) + 1}", "{}"),
         ("{**t, **{str(x): read(id=x)}} if x % 5000 == 0 else {**t, str(x): x}", "{}"),
         ("t + 'x'", "''"),
+        ("t + '' + str(x % 10)", "''"),
+        ("(t + [x] if x % 2 else t) + ([] if x % 2 else [x])", "[]"),
     ] {
         let bench = Bench::with(Limits { steps: 2_000_000, ..Limits::default() });
         let outcome =
