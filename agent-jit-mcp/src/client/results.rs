@@ -1,5 +1,6 @@
 //! A `tools/call` result as the one value that a program sees.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use agent_jit_adapter::{ToolContract, ToolError, ToolResult};
@@ -61,13 +62,13 @@ fn with_other_content(mut structured: Json, content: Vec<ContentBlock>, tool: &T
     else {
         return structured;
     };
-    let is_repeated = |block: &Json| {
-        fields
-            .values()
-            .any(|field| field == block || field.as_array().is_some_and(|items| items.contains(block)))
-    };
     let others = content.into_iter().filter(|block| block.as_text().is_none()).map(value_of);
-    let others: Vec<_> = others.filter(|block| !is_repeated(block)).collect();
+    let mut others: Vec<_> = others.collect();
+    if !others.is_empty() {
+        let items = fields.values().filter_map(Json::as_array).flatten();
+        let given: HashSet<_> = fields.values().chain(items).collect();
+        others.retain(|block| !given.contains(block));
+    }
     if !others.is_empty() {
         fields.entry(OTHER_CONTENT).or_insert(others.into());
     }

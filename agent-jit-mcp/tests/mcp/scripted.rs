@@ -54,6 +54,10 @@ async fn results_become_values() {
         (json!({"content": [text("42")]}), Ok(json!("42"))),
         (json!({"content": [text("[INFO] up")]}), Ok(json!("[INFO] up"))),
         (json!({"content": []}), Ok(json!(null))),
+        (
+            json!({"content": [link, image], "structuredContent": {"a": [{"name": "a", "uri": "demo://a", "type": "resource_link"}]}}),
+            Ok(json!({"a": [link], "_content": [image]})),
+        ),
         (json!({"content": [image]}), Ok(json!([image]))),
         (json!({"content": [text("see"), text("{}"), link]}), Ok(json!(["see", {}, link]))),
         (
