@@ -21,6 +21,7 @@ pub struct Config {
     /// Each with how to reach it, or why its entry cannot be used, which affects no other server.
     pub(crate) servers: IndexMap<String, Result<Launch, String>>,
     pub(crate) settings: Settings,
+    secrets: Secrets,
 }
 
 /// A file that cannot be used at all. The message never quotes a value from `env` or `headers`.
@@ -111,6 +112,7 @@ impl FromStr for Config {
         let enabled = entries.iter().filter(|(_, entry)| entry.get("disabled") != Some(&Json::Bool(true)));
         Ok(Self {
             servers: enabled.map(|(name, entry)| (name.clone(), Launch::new(entry))).collect(),
+            secrets: Secrets::of(entries, &settings),
             settings,
         })
     }
@@ -119,7 +121,7 @@ impl FromStr for Config {
 impl Config {
     /// The values that must be kept out of results, errors and journals.
     pub fn secrets(&self) -> Secrets {
-        Secrets::of(self)
+        self.secrets.clone()
     }
 
     /// The `confirm` setting.
@@ -233,7 +235,7 @@ pub(crate) fn may_fit(pattern: &str, prefix: &str) -> bool {
         || pattern.split_once('*').is_some_and(|(start, _)| prefix.starts_with(start))
 }
 
-fn scalar(value: &Json) -> Option<String> {
+pub(crate) fn scalar(value: &Json) -> Option<String> {
     match value {
         Json::String(text) => Some(text.clone()),
         Json::Number(_) | Json::Bool(_) => Some(value.to_string()),
@@ -242,7 +244,7 @@ fn scalar(value: &Json) -> Option<String> {
 }
 
 /// Replaces `${NAME}` and `${NAME:-default}` from the environment, so that a file need hold no secret.
-fn expand(mut rest: &str) -> Result<String, String> {
+pub(crate) fn expand(mut rest: &str) -> Result<String, String> {
     let mut expanded = String::new();
     while let Some((before, (reference, after))) =
         rest.split_once("${").and_then(|(before, open)| Some((before, open.split_once('}')?)))

@@ -55,10 +55,11 @@ fn contract(listed: &Json, Source { prefix, settings, secrets }: &Source) -> Opt
     let field = |key| listed.get(key).filter(|value| !value.is_null());
     let name = format!("{prefix}{}", field("name")?.as_str()?);
     let description = field("description").or(field("title")).and_then(Json::as_str).unwrap_or_default();
+    let schema = |key| field(key).map(|schema| secrets.masked(schema).unwrap_or_else(|| schema.clone()));
     Some(ToolContract {
         description: secrets.mask(description).into_owned(),
-        input_schema: field("inputSchema").cloned().unwrap_or(Json::Object(serde_json::Map::new())),
-        output_schema: field("outputSchema").cloned().map(declare_other_content),
+        input_schema: schema("inputSchema").unwrap_or(Json::Object(serde_json::Map::new())),
+        output_schema: schema("outputSchema").map(declare_other_content),
         behavior: settings
             .behavior(&name, listed.pointer("/annotations/readOnlyHint") == Some(&Json::Bool(true))),
         name,

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use agent_jit_adapter::{
     Behavior, CallContext, Catalog, Executor, Outage, ToolContract, ToolError, ToolResult, async_trait,
 };
-use serde_json::Value as Json;
+use serde_json::{Number, Value as Json};
 
 use super::{Secret, Secrets, SecretsHidden, replace, rewritten};
 
 impl Secrets {
-    fn credentials(&self) -> impl Iterator<Item = &Secret> {
+    fn credentials(&self) -> impl Iterator<Item = &Secret> + Clone {
         self.0.iter().filter(|secret| secret.is_credential)
     }
 
@@ -44,8 +44,28 @@ impl Secrets {
         if self.credentials().next().is_none() {
             return Ok(value);
         }
-        let Ok(masked) = rewritten::<Infallible>(&value, &|text| Ok(self.mask(text)));
-        Ok(masked.map_or(value, Arc::new))
+        let mut value = self.masked(&value).map_or(value, Arc::new);
+        for secret in self.credentials().filter(|secret| secret.is_number()) {
+            if let Ok(number) = secret.value.parse() {
+                mask_number(Arc::make_mut(&mut value), &number, &secret.label);
+            }
+        }
+        Ok(value)
+    }
+
+    /// `json` with its text masked, or nothing if it holds no credential.
+    pub(crate) fn masked(&self, json: &Json) -> Option<Json> {
+        let Ok(masked) = rewritten::<Infallible>(json, &|text| Ok(self.mask(text)));
+        masked
+    }
+}
+
+fn mask_number(json: &mut Json, secret: &Number, label: &str) {
+    match json {
+        Json::Number(number) if number == secret => *json = format!("[{label}]").into(),
+        Json::Array(items) => items.iter_mut().for_each(|item| mask_number(item, secret, label)),
+        Json::Object(fields) => fields.values_mut().for_each(|field| mask_number(field, secret, label)),
+        _ => {}
     }
 }
 

@@ -1,6 +1,7 @@
 //! Keeping a config's secrets out of results, errors and journals.
 
 mod find;
+mod guess;
 mod host;
 mod store;
 
@@ -8,16 +9,16 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use serde_json::Value as Json;
+use serde_json::{Map, Value as Json};
 
-use crate::Config;
+use crate::config::Settings;
 
 /// Shorter values are settings such as `1` or `true`, and would match all over.
 const SHORTEST: usize = 6;
 /// A character for private use. Stored text has it around a secret's label, and doubled for itself.
 const MARK: char = '\u{e000}';
 
-/// The values in a [`Config`] that may be secret. Errors and journals have none of them, and results
+/// The values in a [`Config`](crate::Config) that may be secret. Errors and journals have none of them, and results
 /// have none that is a credential. Clones share them.
 #[derive(Clone, Default)]
 pub struct Secrets(Arc<[Secret]>);
@@ -47,19 +48,18 @@ impl<Inner> SecretsHidden<Inner> {
 }
 
 impl Secrets {
-    pub(crate) fn of(config: &Config) -> Self {
-        let usable = config.servers.iter().filter_map(|(name, launch)| Some((name, launch.as_ref().ok()?)));
+    pub(crate) fn of(entries: &Map<String, Json>, settings: &Settings) -> Self {
         let mut secrets: Vec<_> =
-            usable.flat_map(|(name, launch)| find::secrets_of(name, launch, &config.settings)).collect();
+            entries.iter().flat_map(|(name, entry)| find::secrets_of(name, entry, settings)).collect();
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.value.len()));
         Self(secrets.into())
     }
 
     /// `text` with each secret replaced by its name, even one that was cut short with `…`.
     pub fn redact(&self, text: &str) -> String {
-        self.0.iter().fold(text.to_owned(), |text, Secret { label, value, .. }| {
+        let text = replace(text.into(), self.0.iter(), ['[', ']']).into_owned();
+        self.0.iter().fold(text, |text, Secret { label, value, .. }| {
             let label = format!("[{label}]");
-            let text = text.replace(value, &label);
             let cuts = (SHORTEST..value.len())
                 .rev()
                 .filter_map(|length| value.get(..length))
@@ -75,21 +75,39 @@ impl fmt::Debug for Secrets {
     }
 }
 
-/// `text` with each of `secrets` as its label between two marks. It is one pass, so no label is searched.
+impl Secret {
+    fn is_number(&self) -> bool {
+        self.value.bytes().all(|byte| byte.is_ascii_digit())
+    }
+
+    /// What follows it, if `rest` starts with it. Digits inside a longer number are not the secret.
+    fn strip<'t>(&self, before: &str, rest: &'t str) -> Option<&'t str> {
+        let is_digit = |c: char| c.is_ascii_digit();
+        let is_inside = |after: &str| before.ends_with(is_digit) || after.starts_with(is_digit);
+        rest.strip_prefix(&self.value).filter(|after| !(self.is_number() && is_inside(after)))
+    }
+}
+
+/// `text` with each of `secrets` as its label between two marks. No label is searched, even an earlier pass's.
 fn replace<'t, 's>(
     text: Cow<'t, str>,
-    secrets: impl Iterator<Item = &'s Secret>,
+    secrets: impl Iterator<Item = &'s Secret> + Clone,
     [open, close]: [char; 2],
 ) -> Cow<'t, str> {
-    let present: Vec<_> = secrets.filter(|secret| text.contains(&secret.value)).collect();
+    let present: Vec<_> = secrets.clone().filter(|secret| text.contains(&secret.value)).collect();
     if present.is_empty() {
         return text;
     }
     let (mut replaced, mut rest) = (String::new(), text.chars());
     loop {
-        if let Some((secret, after)) =
-            present.iter().find_map(|secret| Some((secret, rest.as_str().strip_prefix(&secret.value)?)))
-        {
+        let here = rest.as_str();
+        let labelled = here.strip_prefix(open).and_then(|inside| {
+            let mut secrets = secrets.clone();
+            secrets
+                .find_map(|secret| Some((secret, inside.strip_prefix(&secret.label)?.strip_prefix(close)?)))
+        });
+        let found = || present.iter().find_map(|secret| Some((*secret, secret.strip(&replaced, here)?)));
+        if let Some((secret, after)) = labelled.or_else(found) {
             replaced.extend([open].into_iter().chain(secret.label.chars()).chain([close]));
             rest = after.chars();
         } else if let Some(c) = rest.next() {

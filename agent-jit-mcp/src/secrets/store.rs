@@ -41,13 +41,18 @@ fn rewrite_shared(json: &Arc<Json>, rewrite: Rewrite<'_>) -> Result<Arc<Json>, S
 
 fn rewrite_records(mut records: Vec<Record>, rewrite: Rewrite<'_>) -> Result<Vec<Record>, StoreError> {
     for record in &mut records {
-        if let Record::Read { arguments, .. } | Record::Intent { arguments, .. } = record
+        if let Record::Read { arguments, .. }
+        | Record::Intent { arguments, .. }
+        | Record::Caught { arguments, .. } = record
             && let Some(changed) = rewritten(arguments, rewrite)?
         {
             *arguments = changed;
         }
         if let Record::Read { result, .. } | Record::Done { result, .. } = record {
             *result = rewrite_shared(result, rewrite)?;
+        }
+        if let Record::Caught { message, .. } = record {
+            *message = rewrite(message)?.into_owned();
         }
     }
     Ok(records)

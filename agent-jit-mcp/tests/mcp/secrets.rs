@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use agent_jit_adapter::{CallContext, Catalog, Executor, Registry, Tool};
-use agent_jit_core::journal::{JournalStore, MemoryStore};
+use agent_jit_core::journal::{JournalStore, MemoryStore, Record};
 use agent_jit_core::{Engine, RunOptions, Start};
 use agent_jit_mcp::{Config, SecretsHidden};
 use serde_json::{Value, json};
@@ -14,9 +14,12 @@ use crate::started;
 const RANDOM: &str = "a1b2c3d4e5f6a7b8c9d0e1f2";
 
 /// What a program gets from a tool that returns `text`.
-async fn shown(entry: &Value, secrets: Value, text: &'static str) -> Value {
+async fn shown(entry: &Value, secrets: Value, text: impl Into<Value>) -> Value {
     let config = json!({"mcpServers": {"s": entry}, "agentJit": {"secrets": secrets}});
-    let tell = Tool::typed("tell", "", move |_, _: serde_json::Map<String, Value>| async move { Ok(text) });
+    let text = text.into();
+    let tell = Tool::typed("tell", "", move |_, _: serde_json::Map<String, Value>| {
+        std::future::ready(Ok(text.clone()))
+    });
     let secrets = config.to_string().parse::<Config>().unwrap().secrets();
     let host = SecretsHidden::new(Registry::with_tools([tell]).unwrap(), secrets);
     Arc::unwrap_or_clone(host.call(&CallContext::default(), "tell", json!({})).await.unwrap())
@@ -26,10 +29,23 @@ fn env(name: &str, value: &str) -> Value {
     json!({"command": "x", "env": {name: value}})
 }
 
+fn args(args: &[&str]) -> Value {
+    json!({"command": "x", "args": args})
+}
+
+/// Each row is an entry, a result, and what a program gets of it.
+async fn check(rows: impl IntoIterator<Item = (Value, &str, &str)>) {
+    let mut wrong = Vec::new();
+    for (entry, text, expected) in rows {
+        let got = shown(&entry, json!({}), text).await;
+        wrong.extend((got != expected).then(|| format!("{entry} gives {got}")));
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
 #[tokio::test]
 async fn results_lose_credentials() {
-    let args = |args: &[&str]| json!({"command": "x", "args": args});
-    for (entry, text, masked) in [
+    check([
         (env("GITHUB_TOKEN", "hunter2"), "a hunter2, hunter2", "a [s.GITHUB_TOKEN], [s.GITHUB_TOKEN]"),
         (env("PGPASSWORD", "a\"b\\c-d"), r#""a\"b\\c-d""#, "\"[s.PGPASSWORD as JSON]\""),
         (env("ACME", RANDOM), RANDOM, "[s.ACME]"),
@@ -49,8 +65,118 @@ async fn results_lose_credentials() {
         ),
         (json!({"url": "http://127.0.0.1/?apiKey=a%2Bhunter"}), "a%2Bhunter", "[s.apiKey]"),
         (json!({"url": format!("http://127.0.0.1/{RANDOM}/mcp")}), RANDOM, "[s.key]"),
-    ] {
-        assert_eq!(shown(&entry, json!({}), text).await, masked, "{entry}");
+        (env("HOOK_URL", &format!("https://hooks.example.com/T1/{RANDOM}")), RANDOM, "[s.HOOK_URL key]"),
+        (env("RPC_URL", &format!("https://rpc.example.com/v3/{RANDOM}")), RANDOM, "[s.RPC_URL key]"),
+        (env("SENTRY_DSN", &format!("https://{RANDOM}@example.com/1")), RANDOM, "[s.SENTRY_DSN key]"),
+        (env("DB", "Server=db;User Id=app;Password=hunter2;"), "app hunter2", "app [s.DB Password]"),
+        (env("DB", "host=db user=app password='hunter2'"), "app hunter2", "app [s.DB password]"),
+        (env("DB", "jdbc:postgresql://db/shop?user=app&password=hunter2"), "hunter2", "[s.DB password]"),
+        (env("DB", "mongodb://app:hunter2@one:27017,two:27017/shop"), "hunter2", "[s.DB password]"),
+        (env("HEADERS", r#"{"X-Api-Key": "hunter2"}"#), "hunter2", "[s.HEADERS X-Api-Key]"),
+        (args(&["--header", "X-Api-Key: hunter2"]), "hunter2", "[s.X-Api-Key]"),
+        (args(&["--header", "Authorization: Bearer hunter2"]), "hunter2", "[s.token]"),
+        (args(&["--config", r#"{"apiKey":"hunter2"}"#]), "hunter2", "[s.apiKey]"),
+        (args(&["Server=db;Pwd=hunter2"]), "hunter2", "[s.Pwd]"),
+        (args(&["Pwd=hunter2;Server=db"]), "hunter2", "[s.Pwd+]"),
+        (args(&["-H", "X-Api-Key:hunter2=="]), "hunter2==", "[s.X-Api-Key]"),
+        (env("MYSQL_PWD", "hunter2"), "hunter2", "[s.MYSQL_PWD]"),
+        (env("TOKEN_GITHUB", "hunter2"), "hunter2", "[s.TOKEN_GITHUB]"),
+        (env("USER_TOKEN", "hunter2"), "hunter2", "[s.USER_TOKEN]"),
+        (env("PASSWORD_FOR_USER", "hunter2"), "hunter2", "[s.PASSWORD_FOR_USER]"),
+        (env("TOKEN_PROJECT", RANDOM), RANDOM, "[s.TOKEN_PROJECT]"),
+        (env("SESSION_ID", RANDOM), RANDOM, "[s.SESSION_ID]"),
+        (env("VAULT_SECRET_ID", RANDOM), RANDOM, "[s.VAULT_SECRET_ID]"),
+        (env("SECRET_KEY", "/aB3dE/fG5hI7jK9lM+nO"), "/aB3dE/fG5hI7jK9lM+nO", "[s.SECRET_KEY]"),
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn a_credential_of_digits_is_hidden_as_a_number_too_but_not_inside_another() {
+    let result = json!([48151623, 148151623, "pin 48151623.", "order 9481516230"]);
+    assert_eq!(
+        shown(&env("DB_PASSWORD", "48151623"), json!({}), result).await,
+        json!(["[s.DB_PASSWORD]", 148151623, "pin [s.DB_PASSWORD].", "order 9481516230"])
+    );
+}
+
+#[tokio::test]
+async fn results_keep_paths_ids_and_numbers_whose_names_only_resemble_a_credentials() {
+    const UUID: &str = "3f2b8c1e-9a4d-4e7b-8c5a-1d2e3f4a5b6c";
+    let settings = [
+        ("PWD", "/home/ann/shop"),
+        ("GOOGLE_APPLICATION_CREDENTIALS", "/home/ann/gcp.json"),
+        ("SSH_AUTH_SOCK", "/tmp/ssh-a1B2c3D4/agent.7"),
+        ("SSH_KEY", "~/.ssh/id_ed25519"),
+        ("TLS_KEY", r"C:\certs\app.pem"),
+        ("TOKEN_LIMIT", "100000"),
+        ("MAX_TOKEN", "128000"),
+        ("AUTH_EMAIL", "ann@example.com"),
+        ("AUTH_USERNAME", "ann.lee"),
+        ("AUTH0_DOMAIN", "acme.example.com"),
+        ("KEY_PREFIX", "shop:orders"),
+        ("JIRA_PROJECT_KEY", "PLATFORM2"),
+        ("PARTITION_KEY", "customer_id"),
+        ("OAUTH_SCOPES", "repo:status"),
+        ("TOKEN_ENDPOINT", "https://login.example.com/token"),
+        ("AZURE_TENANT", UUID),
+        ("NOTION_DATABASE", UUID),
+        ("GIT_COMMIT", RANDOM),
+        ("databaseId", RANDOM),
+        ("ALLOWED_FOLDER_IDS", RANDOM),
+    ];
+    let others = [
+        (args(&["--no-auth", "/srv/notes"]), "/srv/notes/a.md"),
+        (args(&["--no-auth", "shop.sqlite"]), "shop.sqlite"),
+        (args(&["--key", "./certs/app.pem"]), "./certs/app.pem"),
+        (env("PAGE_URL", &format!("https://notes.example.com/{RANDOM}")), RANDOM),
+        (args(&["--header", "Authorization: Bearer ${API_TOKEN}"]), "curl -u ${API_TOKEN}"),
+        (env("DB_PASSWORD", "123456"), "order 123456"),
+        (env("PROMPT", "Answer basic questions."), "Two questions."),
+    ];
+    let rows = settings.map(|(name, value)| (env(name, value), value)).into_iter().chain(others);
+    check(rows.map(|(entry, text)| (entry, text, text))).await;
+}
+
+#[tokio::test]
+async fn the_credentials_of_a_server_that_is_not_started_are_hidden_too() {
+    let mut disabled = env("TOKEN", "hunter2");
+    disabled["disabled"] = true.into();
+    let old = json!({"type": "sse", "url": "http://127.0.0.1/", "headers": {"TOKEN": "hunter2"}});
+    let unset = json!({"command": "x", "env": {"A": "${AGENT_JIT_NOT_SET}", "TOKEN": "hunter2"}});
+    check([disabled, old, unset].map(|entry| (entry, "hunter2", "[s.TOKEN]"))).await;
+}
+
+#[tokio::test]
+async fn a_schema_shows_no_credential() {
+    let mut entry = server("", "");
+    let schema = r#"{"name":"put","inputSchema":{"properties":{"key":{"default":"hunter2-secret"}}}}"#;
+    entry["args"][1] = entry["args"][1].as_str().unwrap().replace(r#"{"name":"put"}"#, schema).into();
+    entry["env"] = json!({"KEY": "hunter2-secret"});
+    let host = started(&json!({"mcpServers": {"s": entry}})).await;
+    let tool = host.tool(&CallContext::default(), "s.put").unwrap();
+    assert_eq!(tool.input_schema["properties"]["key"]["default"], "[s.KEY]");
+}
+
+#[test]
+fn a_caught_failure_is_stored_without_secrets_and_read_back_whole() {
+    let config = json!({"mcpServers": {"s": env("TEAM", "hunter2-secret")}}).to_string();
+    let store = MemoryStore::default();
+    let hiding = SecretsHidden::new(store.clone(), config.parse::<Config>().unwrap().secrets());
+    let (arguments, message) = (json!({"team": "hunter2-secret"}), "no hunter2-secret".to_owned());
+    let caught = vec![Record::Caught { tool: "s.put".into(), arguments, message, effect: true }];
+    hiding.create("", "r").unwrap().append(caught.clone()).unwrap();
+    let stored = format!("{:?}", store.read("", "r").unwrap());
+    assert!(!stored.contains("hunter2"), "{stored}");
+    assert_eq!(hiding.reopen("", "r").unwrap().0, caught);
+}
+
+#[test]
+fn a_name_in_an_error_is_not_searched_for_other_values() {
+    let entry = json!({"command": "x", "env": {"TOKEN": "hunter2-secret", "KIND": "tracker"}});
+    let config = json!({"mcpServers": {"tracker": entry}}).to_string().parse::<Config>().unwrap();
+    for text in ["bad hunter2-secret", "bad [tracker.TOKEN]"] {
+        assert_eq!(config.secrets().redact(text), "bad [tracker.TOKEN]");
     }
 }
 
