@@ -5,6 +5,7 @@ use std::path::Path;
 
 use agent_jit_adapter::{CallContext, Registry};
 use agent_jit_process::print_aside;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use futures::StreamExt;
 use jimu_core::{
     Approval, Command, Confirmer, Decision, Error, Event, Outcome, Plan, Recorded, Refusal, Resume, Revision,
@@ -24,6 +25,7 @@ fn read_plan(file: &Path) -> Result<Plan, Failure> {
     let unreadable =
         |error: std::io::Error| Failure::setup(format!("cannot read the plan {}: {error}", file.display()));
     if std::fs::File::open(file)
+        .map(|opened| DecodeReaderBytesBuilder::new().utf8_passthru(true).build(opened))
         .and_then(|opened| opened.take(limit as u64 + 1).read_to_end(&mut bytes))
         .map_err(unreadable)?
         > limit

@@ -3,20 +3,25 @@
 use crate::user::{RUN, User, plan};
 
 #[test]
-fn a_byte_order_mark_crlf_and_indentation_leave_the_digest_alone() {
+fn a_byte_order_mark_utf16_crlf_and_indentation_leave_the_digest_alone() {
     let user = User::new();
-    let digest = user.digest();
-    user.write("plan.json", format!("\u{feff}{:#}\n", plan(&["a", "b"])).replace('\n', "\r\n"));
-    user.jimu(&format!("{RUN} --approve {digest}")).exits(0);
+    user.edit_plan(|plan| plan["goal"] = "Café 積木 🧱".into());
+    let (digest, clean) = (user.digest(), user.read("plan.json").parse::<serde_json::Value>().unwrap());
+    let text = format!("\u{feff}{clean:#}\n").replace('\n', "\r\n");
+    let utf16 = |order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect::<Vec<_>>();
+    for saved in [text.clone().into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+        user.write("plan.json", saved);
+        user.jimu(&format!("{RUN} --approve {digest}")).exits(0);
+    }
 }
 
 #[test]
 fn an_invalid_plan_exits_with_3_and_stores_nothing() {
     let valid = plan(&["a", "b"]).to_string();
-    let utf16 = format!("\u{feff}{valid}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for (contents, complaint) in [
         (Vec::new(), "not JSON"),
-        (utf16, "not UTF-8"),
+        (b"{\"goal\": \"caf\xe9\"}".into(), "not UTF-8"),
+        (b"\xef\xbb\xbf{\"goal\": \"caf\xe9\"}".into(), "not UTF-8"),
         ("[".repeat(100_000).into(), "not JSON"),
         (" ".repeat(2 << 20).into(), "past the limit"),
         (plan(&[]).to_string().into(), "from 1 to 100 domains"),
