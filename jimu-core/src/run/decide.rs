@@ -64,8 +64,9 @@ pub enum Ending {
     Interrupted(String),
 }
 
-/// How to go on with a run.
+/// How to go on with a run. An unknown field is an error, since a misspelt `audit_only` would redo the work.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Resume {
     /// Go back to this domain. It and everything that depends on it are done again.
     pub from: Option<String>,

@@ -26,6 +26,7 @@ fn the_workflow_itself_refuses_what_the_rules_do_not_allow_and_keeps_no_trace_of
             "from 1 to 100",
         ),
         (json!({"command": {"propose": [proposal["plan"], {}]}}), "setup is not valid"),
+        (json!({"command": {"resume": {"audit-only": true}}}), "unknown field"),
         (json!({"command": {"finished": passed}}), "unknown variant"),
     ] {
         tell(&cluster, told).exits(1).says(complaint);
