@@ -8,6 +8,9 @@ use super::guess::{is_commonplace, is_credential, looks_random, names_a_credenti
 use super::{MARK, SHORTEST, Secret};
 use crate::config::{Settings, expand, scalar};
 
+/// Shorter lines of a value, and those with spaces, are such as `-----BEGIN KEY-----`.
+const SHORTEST_LINE: usize = 20;
+
 /// A name and its value.
 type Named = (String, String);
 
@@ -131,5 +134,10 @@ fn forms(value: String) -> Vec<(&'static str, String)> {
     let escaped = quoted.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or_default();
     let decoded = percent_decode_str(&value).decode_utf8_lossy().into_owned();
     let others = [(" as JSON", escaped.to_owned()), (" decoded", decoded)];
-    [("", value.clone())].into_iter().chain(others.into_iter().filter(|(_, form)| *form != value)).collect()
+    // A private key comes back line by line from a search, and from a server's standard error.
+    let lines =
+        value.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_LINE && !line.contains(' '));
+    let lines = lines.filter(|_| value.contains('\n')).map(|line| (" line", line.to_owned()));
+    let others = others.into_iter().chain(lines).filter(|(_, form)| *form != value);
+    [("", value.clone())].into_iter().chain(others).collect()
 }

@@ -79,6 +79,7 @@ async fn results_lose_credentials() {
         (args(&["Server=db;Pwd=hunter2"]), "hunter2", "[s.Pwd]"),
         (args(&["Pwd=hunter2;Server=db"]), "hunter2", "[s.Pwd+]"),
         (args(&["-H", "X-Api-Key:hunter2=="]), "hunter2==", "[s.X-Api-Key]"),
+        (env("KEY", &format!("-----BEGIN KEY-----\n{RANDOM}\n-----END KEY-----")), RANDOM, "[s.KEY line]"),
         (env("MYSQL_PWD", "hunter2"), "hunter2", "[s.MYSQL_PWD]"),
         (env("TOKEN_GITHUB", "hunter2"), "hunter2", "[s.TOKEN_GITHUB]"),
         (env("USER_TOKEN", "hunter2"), "hunter2", "[s.USER_TOKEN]"),
