@@ -31,8 +31,20 @@ pub struct ConfigError(String);
 
 #[derive(Clone)]
 pub(crate) enum Launch {
-    Stdio { command: String, args: Vec<String>, env: BTreeMap<String, String>, cwd: Option<PathBuf> },
-    Http { url: url::Url, headers: BTreeMap<String, String> },
+    Stdio {
+        command: String,
+        args: Vec<String>,
+        env: BTreeMap<String, String>,
+        cwd: Option<PathBuf>,
+    },
+    #[cfg_attr(
+        not(feature = "http"),
+        expect(dead_code, reason = "such a build only says that it cannot connect")
+    )]
+    Http {
+        url: url::Url,
+        headers: BTreeMap<String, String>,
+    },
 }
 
 /// When [`JitServer`](crate::JitServer) asks the client's user before running a program with effects.
