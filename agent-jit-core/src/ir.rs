@@ -274,6 +274,21 @@ impl Node {
         }
     }
 
+    /// The list and the count, if it is `take(list, count)` or `list[:count]`.
+    pub(crate) fn first_items(&mut self) -> Option<(&mut Self, &mut Self)> {
+        let is_null = |bound: &Self| matches!(bound.form, Form::Const(Value::Null));
+        let (list, bounds) = self.children.split_first_mut()?;
+        let count = match (&self.form, &*bounds) {
+            (Form::Apply(Op::Builtin(function)), [_]) if function.name() == "take" => 0,
+            (Form::Apply(Op::Slice), [start, stop, step]) => {
+                let from_start = is_null(start) || matches!(start.form, Form::Const(Value::Int(0)));
+                (from_start && is_null(step) && !is_null(stop)).then_some(1)?
+            }
+            _ => return None,
+        };
+        Some((list, bounds.get_mut(count)?))
+    }
+
     /// Whether evaluating it twice costs nothing.
     pub(crate) fn is_trivial(&self) -> bool {
         matches!(self.form, Form::Const(_) | Form::Var(_))

@@ -14,7 +14,11 @@ const readOnlyTools = ["rows", "text", "tool_3", "tool_7"];
 const dsh = await Dsh.install("headless", ["agent-jit"]);
 try {
   const { replies, stderr } = await dsh.headless(steps, {
-    patch: [fixture("stopwatch"), fixture("recorded"), configure("agent-jit-dsl", { readOnlyTools, limits: { effects: +effects } })],
+    patch: [
+      fixture("stopwatch"),
+      fixture("recorded"),
+      configure("agent-jit-dsl", { readOnlyTools, limits: { effects: +effects } }),
+    ],
     env: { RECORDED_TOOLS: join(directory, "tools.json") },
   });
   assert.deepEqual(replies, Array(steps.length).fill(expected));

@@ -32,7 +32,7 @@ pub(super) const ALL: &[Builtin] = &[
         |meter, args| {
             let (items, keys) = args.keyed(meter)?;
             let direction = if args.get(2).is_truthy() { Direction::Descending } else { Direction::Ascending };
-            let positions = sorted_positions(meter, &keys, direction)?;
+            let positions = sorted_positions(meter, &keys, direction, args.cap(3)?)?;
             Value::list(meter, positions.into_iter().map(|at| items.at(at)))
         },
     )

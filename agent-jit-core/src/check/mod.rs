@@ -130,8 +130,13 @@ impl Typed {
         self.node.span
     }
 
+    fn at(mut self, span: Span) -> Self {
+        self.node.span = span;
+        self
+    }
+
     fn after(self, setup: Vec<Node>) -> Self {
-        Self { node: Node::after(setup, self.node), ..self }
+        if setup.is_empty() { self } else { Self { node: Node::after(setup, self.node), ..self } }
     }
 }
 

@@ -17,14 +17,13 @@ use crate::wording::{alternatives, did_you_mean, variable_and_field};
 
 impl Checker<'_> {
     pub(super) fn name(&mut self, name: &SmolStr, span: Span) -> Typed {
-        let variable = self.scope.get(name).cloned();
-        let level = variable.as_ref().map_or(0, |variable| variable.level);
-        let bound = match variable.as_ref().map(|variable| &variable.state) {
-            Some(State::Bound(typed)) => {
-                Some(Typed { node: Node { span, ..typed.node.clone() }, ..typed.clone() })
-            }
+        let variable = self.scope.get(name);
+        let level = variable.map_or(0, |variable| variable.level);
+        let (bound, why_partial) = match variable.map(|variable| &variable.state) {
+            Some(State::Bound(typed)) => (Some(typed.clone().at(span)), None),
             Some(State::Broken) => return Typed::unknown(span),
-            Some(State::Partial(_)) | None => None,
+            Some(State::Partial(why)) => (None, Some(*why)),
+            None => (None, None),
         };
         if name == "_" {
             self.scope.frame_at(level).mentions_item = true;
@@ -33,12 +32,10 @@ impl Checker<'_> {
         {
             return field;
         }
-        match (bound, variable.map(|variable| variable.state)) {
+        match (bound, why_partial) {
             (Some(typed), _) => typed,
-            (None, Some(State::Partial(why))) => {
-                self.report(Code::UnknownName, span, format!("`{name}` {why}"))
-            }
-            (None, _) => self.unknown_name(name, span),
+            (None, Some(why)) => self.report(Code::UnknownName, span, format!("`{name}` {why}")),
+            (None, None) => self.unknown_name(name, span),
         }
     }
 

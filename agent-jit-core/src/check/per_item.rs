@@ -62,8 +62,7 @@ impl Checker<'_> {
 
     /// The innermost loop's item.
     pub(super) fn item(&mut self, span: Span) -> Typed {
-        let item = self.scope.frame().item.clone();
-        Typed { node: Node { span, ..item.node }, ..item }
+        self.scope.frame().item.clone().at(span)
     }
 
     /// `kept` for the items that pass `test`.

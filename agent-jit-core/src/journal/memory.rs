@@ -26,8 +26,33 @@ struct Contents {
     journals: HashMap<RunKey, Stored>,
     journal_bytes: usize,
     journals_opened: u64,
-    values: VecDeque<(RunKey, Arc<Json>, usize)>,
+    values: VecDeque<(RunKey, KeptValue, usize)>,
     value_bytes: usize,
+}
+
+#[derive(Debug)]
+enum KeptValue {
+    /// Most values are small and never read again. As text they are one allocation, not one for each field.
+    Written(Vec<u8>),
+    Shared(Arc<Json>),
+}
+
+impl KeptValue {
+    fn new(value: &Arc<Json>, footprint: usize) -> Self {
+        const SMALL: usize = 16 << 10;
+        let mut text = Vec::with_capacity(footprint.min(SMALL) / 4);
+        let is_written = footprint <= SMALL && serde_json::to_writer(&mut text, value).is_ok();
+        if is_written { Self::Written(text) } else { Self::Shared(value.clone()) }
+    }
+
+    fn read(&self) -> Result<Arc<Json>, StoreError> {
+        match self {
+            Self::Written(text) => {
+                serde_json::from_slice(text).map_err(|error| StoreError::Failed(error.to_string()))
+            }
+            Self::Shared(value) => Ok(value.clone()),
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -170,14 +195,14 @@ impl JournalStore for MemoryStore {
     }
 
     fn save_value(&self, caller: &str, run: &str, value: &Arc<Json>, bytes: usize) -> Result<(), StoreError> {
-        let mut contents = self.lock();
+        let (value, mut contents) = (KeptValue::new(value, bytes), self.lock());
         contents.value_bytes += bytes;
         while (contents.values.len() >= contents.max_runs || contents.value_bytes > contents.max_bytes)
             && let Some((_, _, freed)) = contents.values.pop_front()
         {
             contents.value_bytes -= freed;
         }
-        contents.values.push_back((key(caller, run), value.clone(), bytes));
+        contents.values.push_back((key(caller, run), value, bytes));
         Ok(())
     }
 
@@ -187,7 +212,6 @@ impl JournalStore for MemoryStore {
             .values
             .iter()
             .rfind(|(key, ..)| *key == wanted)
-            .map(|(_, value, _)| value.clone())
-            .ok_or(StoreError::NotFound)
+            .map_or(Err(StoreError::NotFound), |(_, value, _)| value.read())
     }
 }

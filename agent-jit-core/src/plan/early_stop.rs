@@ -120,24 +120,14 @@ fn count_uses(node: &Node, level: u8, uses: &mut [u8]) {
 
 /// Fuses the loops that feed `node`, if it needs only their first results.
 fn stop_early(node: &mut Node, place: &mut Place<'_>) -> bool {
-    let is_null = |bound: &Node| matches!(bound.form, Form::Const(Value::Null));
-    let (source, count, truth) = match (&node.form, node.children.as_mut_slice()) {
-        (_, _) if node.facts.effects => return false,
-        (Form::Apply(Op::Builtin(function)), [source, rest @ ..]) => match (function.name(), rest) {
-            ("take", [count]) => (source, Some(count), None),
-            ("any" | "all", []) => (source, None, Some(function.name() == "any")),
-            ("next", _) => (source, None, None),
-            _ => return false,
-        },
-        (Form::Apply(Op::Slice), [source, start, stop, step]) => {
-            let from_start = is_null(start) || matches!(start.form, Form::Const(Value::Int(0)));
-            if !from_start || !is_null(step) || is_null(stop) {
-                return false;
-            }
-            (source, Some(stop), None)
-        }
-        _ => return false,
+    let name = if let Form::Apply(Op::Builtin(function)) = node.form { function.name() } else { "" };
+    let truth = matches!(name, "any" | "all").then_some(name == "any");
+    let wanted = match name {
+        _ if node.facts.effects => None,
+        "any" | "all" | "next" => node.children.first_mut().map(|source| (source, None)),
+        _ => node.first_items().map(|(source, count)| (source, Some(count))),
     };
+    let Some((source, count)) = wanted else { return false };
     let mut loops = Vec::new();
     detach_loops(source, place.earlier, place.uses, place.level, &mut loops);
     let Some(mut fused) = fuse(source, loops) else { return false };

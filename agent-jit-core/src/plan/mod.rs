@@ -4,6 +4,7 @@ mod early_stop;
 mod grow;
 mod hoist;
 mod narrow;
+mod top;
 
 use crate::check::Checked;
 
@@ -12,6 +13,7 @@ pub(crate) fn plan(program: &mut Checked) {
         return;
     }
     narrow::rewrite(&mut program.root);
+    top::rewrite(&mut program.root);
     early_stop::rewrite(&mut program.root, &mut program.cells);
     hoist::rewrite(&mut program.root, &mut program.cells);
     grow::rewrite(&mut program.root);

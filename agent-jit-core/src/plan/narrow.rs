@@ -66,6 +66,9 @@ impl Uses {
     }
 
     fn visit(&mut self, node: &mut Node, used: Use) {
+        if let Form::Const(_) = node.form {
+            return;
+        }
         // Only `.name` reaches through lists.
         let depths = if matches!(node.form, Form::Apply(Op::Field(..))) { u8::MAX } else { 1 };
         if let Some(read) = node.fields_read().map(|names| self.reading(names, depths)) {

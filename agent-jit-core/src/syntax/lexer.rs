@@ -29,12 +29,15 @@ pub(super) enum Kind {
     End,
 }
 
+/// A small program's fit on the stack.
+type TokenList<'s> = SmallVec<[Token<'s>; 64]>;
+
 pub(super) type Lexed<T> = Result<T, EmptyError>;
 
 /// The tokens of `text`, which starts `offset` bytes into the source. They begin with a line and
 /// finish with the end. Lines inside matching brackets are not marked.
-pub(super) fn tokenize(text: &str, offset: usize) -> Vec<Token<'_>> {
-    let mut tokens = Vec::with_capacity(text.len() / 3 + 2);
+pub(super) fn tokenize(text: &str, offset: usize) -> TokenList<'_> {
+    let mut tokens = TokenList::new();
     let mut brackets = Brackets::default();
     let mut rest = text;
     let mut line = Some(indentation(rest));
@@ -87,7 +90,7 @@ impl Brackets {
         }
     }
 
-    fn drop_inner_lines(mut self, tokens: &mut Vec<Token<'_>>) {
+    fn drop_inner_lines(mut self, tokens: &mut TokenList<'_>) {
         if !self.inner_lines.is_empty() {
             self.inner_lines.sort_unstable();
             let (mut inner, mut indexes) = (self.inner_lines.into_iter().peekable(), 0..);

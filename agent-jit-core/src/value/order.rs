@@ -69,29 +69,34 @@ fn clash_error((a, b): &(Value, Value)) -> RunError {
     RunError::data(format!("cannot order {} against {}{advice}", a.shape(), b.shape()))
 }
 
-/// The positions of the keys in sorted order. Ties keep their order.
-pub(crate) fn sorted_positions(meter: &mut Meter, keys: &List, direction: Direction) -> Fallible<Vec<usize>> {
+/// The positions of the first `count` keys in sorted order. Ties keep their order.
+pub(crate) fn sorted_positions(
+    meter: &mut Meter,
+    keys: &List,
+    direction: Direction,
+    count: usize,
+) -> Fallible<Vec<usize>> {
     let _working_space = meter.charge(keys.len() * size_of::<(Value, usize)>())?;
     meter.step(keys.len() * (keys.len().max(2).ilog2() as usize).div_ceil(2))?;
 
     let numeric =
         keys.iter().zip(0..).map(|(key, position)| Some((numeric_rank(&key, direction)?, position)));
-    if let Some(ranks) = numeric.collect::<Option<Vec<_>>>() {
-        return Ok(positions_in_order(ranks, u64::cmp));
+    if let Some(mut ranks) = numeric.collect::<Option<Vec<(u64, usize)>>>() {
+        if count < ranks.len() {
+            ranks.select_nth_unstable(count);
+            ranks.truncate(count);
+        }
+        ranks.sort_unstable();
+        return Ok(ranks.into_iter().map(|(_, position)| position).collect());
     }
+    // These are all sorted, so that the clash reported does not depend on the count.
     meter.walk(&Value::List(keys.clone()))?;
-    let mut clash = None;
-    let positions =
-        positions_in_order(keys.iter().zip(0..).collect(), |a, b| total_order(a, b, direction, &mut clash));
-    clash.map_or(Ok(positions), |pair| Err(clash_error(&pair)))
-}
-
-fn positions_in_order<Key>(
-    mut keys: Vec<(Key, usize)>,
-    mut compare: impl FnMut(&Key, &Key) -> Ordering,
-) -> Vec<usize> {
-    keys.sort_by(|a, b| compare(&a.0, &b.0));
-    keys.into_iter().map(|(_, position)| position).collect()
+    let (mut keyed, mut clash) = (Vec::from_iter(keys.iter().zip(0..)), None);
+    keyed.sort_by(|(a, _), (b, _)| total_order(a, b, direction, &mut clash));
+    match clash {
+        Some(pair) => Err(clash_error(&pair)),
+        None => Ok(keyed.into_iter().take(count).map(|(_, position)| position).collect()),
+    }
 }
 
 /// An integer that sorts as `key` does, for null and the numbers that a float holds exactly.

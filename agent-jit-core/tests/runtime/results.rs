@@ -105,3 +105,13 @@ async fn the_note_counts_against_the_budget() {
     let length = bench.run("return range(1000)").await.reply().unwrap().len();
     assert!((900..=1000).contains(&length), "{length}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_value_is_recalled_exactly_whatever_its_size() {
+    for count in [1, 1000] {
+        let (bench, row) = (Bench::new(), "{'z': 0.1 + 0.2, 'a': 2 ** 63, 'f': 1.0, 'n': -0.0, 't': 'é\\n'}");
+        let first = bench.run(&format!("return [{row}] * {count}")).await;
+        assert_eq!(brief(&bench.run("return result('r1')").await), brief(&first));
+        assert!(brief(&first).starts_with(r#"[{"z":0.30000000000000004,"a":9223372036854775808,"f":1.0"#));
+    }
+}
