@@ -109,3 +109,8 @@ pub(crate) fn variable_and_field(name: &str) -> String {
         "`{name}` is both a variable and a field of the item; write _.{name} for the field, and rename the variable"
     )
 }
+
+/// For a test of what `try` gives, which the program calls `tested`.
+pub(crate) fn attempt_is_true(tested: &str) -> String {
+    format!("what `try` gives is true even after a failure; test {tested}.ok")
+}

@@ -24,7 +24,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::arguments::Server;
 use crate::connection::{Settings, connect, describe};
-use crate::messages::{Assignment, Errand, LogPlace, Opening, Pulse, Standing, Told};
+use crate::messages::{Assignment, Errand, LogPlace, Opening, Page, Pulse, Standing, Told};
 use crate::workflow::{NAME, RunWorkflow};
 
 const FIRST_TRY: Duration = Duration::from_secs(4);
@@ -184,28 +184,21 @@ impl Client {
     pub(crate) async fn news(&self, run: &str, from: u64) -> Result<News, StoreError> {
         let (Pulse { events, is_busy }, is_closed) = self.query(run, || (RunWorkflow::pulse, ())).await?;
         let count = usize::try_from(events.saturating_sub(from)).unwrap_or(usize::MAX);
-        let (mut lines, mut has_more) = (String::new(), count > 0);
-        while has_more {
-            let place = LogPlace { from, skip: lines.len() };
-            let (page, _) = self.query(run, || (RunWorkflow::log, place)).await?;
-            lines += &page.text;
-            has_more = page.has_more;
-        }
+        let page_after = |skip| async move {
+            Ok(self.query(run, || (RunWorkflow::log, LogPlace { from, skip })).await?.0)
+        };
+        let lines = if count > 0 { read_pages(page_after).await? } else { String::new() };
         let events = lines.lines().take(count).map(serde_json::from_str).collect::<Result<_, _>>();
         Ok(News { events: events.map_err(|error| damaged(run, &error))?, is_busy, is_closed })
     }
 
     pub(crate) async fn assignment(&self, errand: &Errand) -> Result<Assignment, StoreError> {
-        let mut json = String::new();
-        loop {
+        let page_after = |skip| async move {
             let (page, _) =
-                self.query(&errand.run, || (RunWorkflow::assignment, (errand.clone(), json.len()))).await?;
-            let page = page.ok_or_else(|| StoreError::Engine(jimu_core::Refusal::Superseded.to_string()))?;
-            json += &page.text;
-            if !page.has_more {
-                return serde_json::from_str(&json).map_err(|error| damaged(&errand.run, &error));
-            }
-        }
+                self.query(&errand.run, || (RunWorkflow::assignment, (errand.clone(), skip))).await?;
+            page.ok_or_else(|| StoreError::Engine(jimu_core::Refusal::Superseded.to_string()))
+        };
+        serde_json::from_str(&read_pages(page_after).await?).map_err(|error| damaged(&errand.run, &error))
     }
 
     pub(crate) async fn history(&self, run: &str) -> Result<Vec<HistoryEvent>, StoreError> {
@@ -236,6 +229,21 @@ impl Client {
         let mut runs: Vec<_> = runs.into_iter().map(|(id, started)| (started, id)).collect();
         runs.sort();
         Ok(runs.into_iter().map(|(_, id)| id).collect())
+    }
+}
+
+/// All of a text. `page_after` is given the number of bytes read so far.
+async fn read_pages<Answer>(page_after: impl Fn(usize) -> Answer) -> Result<String, StoreError>
+where
+    Answer: Future<Output = Result<Page, StoreError>>,
+{
+    let mut text = String::new();
+    loop {
+        let page = page_after(text.len()).await?;
+        text += &page.text;
+        if !page.has_more {
+            return Ok(text);
+        }
     }
 }
 

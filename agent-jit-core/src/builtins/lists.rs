@@ -11,6 +11,7 @@ use crate::meter::Meter;
 use crate::ops::concatenate;
 use crate::types::{Kinds, Type};
 use crate::value::{Direction, List, ListBuilder, Number, ObjectBuilder, Value};
+use crate::wording::attempt_is_true;
 
 const CANDIDATES: &[Parameter] =
     &[ITEMS.role(Role::ListOrSeveral), KEY.keyword(), any(&["default"]).keyword()];
@@ -229,8 +230,7 @@ fn at_least(types: Types<'_>, least: i64, advice: &str) -> Option<Objection> {
 }
 
 fn needs_tests(types: Types<'_>) -> Option<Objection> {
-    let message = "what `try` gives is true even after a failure; test xs.ok";
-    types.get(0).item().is_attempt().then(|| (0, Code::TypeMismatch, message.to_owned()))
+    types.get(0).item().is_attempt().then(|| (0, Code::TypeMismatch, attempt_is_true("xs")))
 }
 
 fn or_default(args: Args<'_>, index: usize) -> Fallible<Value> {

@@ -11,6 +11,7 @@ use crate::syntax::Span;
 use crate::syntax::ast::Expr;
 use crate::types::Type;
 use crate::value::Value;
+use crate::wording::attempt_is_true;
 
 pub(crate) fn attempt(checker: &mut Checker<'_>, bound: Bound<'_>) -> Typed {
     let attempt = checker.argument(&bound, 0);
@@ -61,8 +62,7 @@ impl Checker<'_> {
         if !test.ty.is_attempt() {
             return test;
         }
-        let message =
-            format!("what `try` gives is true even after a failure; test {}.ok", self.quote(test.span()));
+        let message = attempt_is_true(self.quote(test.span()));
         self.report(Code::TypeMismatch, test.span(), message)
     }
 

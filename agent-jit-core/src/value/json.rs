@@ -123,20 +123,16 @@ impl Value {
     }
 
     fn add_size(&self, meter: &Meter, room: usize, size: &mut Size) -> Fallible<()> {
-        size.add(self.as_text().map_or(0, |text| text.len()));
+        let whole_result = self.whole_result();
+        match whole_result {
+            Some(result) => size.add_json(result, room).ok_or_else(depth_error)?,
+            None => size.add(self.as_text().map_or(0, |text| text.len())),
+        }
         if size.footprint() > meter.copy_allowance() {
             return Err(meter.memory_error());
         }
-        if !matches!(self, Self::List(_) | Self::Object(_)) {
+        if whole_result.is_some() || !matches!(self, Self::List(_) | Self::Object(_)) {
             return Ok(());
-        }
-        if let Some(result) = self.whole_result() {
-            size.add_json(result, room).ok_or_else(depth_error)?;
-            return if size.footprint() > meter.copy_allowance() {
-                Err(meter.memory_error())
-            } else {
-                Ok(())
-            };
         }
         let room = room.checked_sub(1).ok_or_else(depth_error)?;
         self.try_for_each_child(|key, child| {

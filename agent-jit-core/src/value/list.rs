@@ -92,8 +92,7 @@ impl List {
         let Self::Built(items) = self else { return Ok(false) };
         let Some(Items { values, depth, charge }) = Arc::get_mut(items) else { return Ok(false) };
         meter.step(more.len())?;
-        reserve(values, charge, more.len())?;
-        values.extend(more.iter());
+        append(values, charge, more)?;
         *depth = more.depth().max(*depth);
         Ok(true)
     }
@@ -141,6 +140,15 @@ fn reserve(values: &mut Vec<Value>, charge: &mut Charge, more: usize) -> Fallibl
     Ok(())
 }
 
+fn append(values: &mut Vec<Value>, charge: &mut Charge, more: &List) -> Fallible<()> {
+    reserve(values, charge, more.len())?;
+    match more {
+        List::Built(items) => values.extend_from_slice(&items.values),
+        List::Json(_) => values.extend(more.iter()),
+    }
+    Ok(())
+}
+
 /// Builds a list, paying for each growth before it happens.
 pub(crate) struct ListBuilder {
     values: Vec<Value>,
@@ -169,13 +177,8 @@ impl ListBuilder {
     }
 
     pub(crate) fn extend(&mut self, items: &List) -> Fallible<()> {
-        self.reserve(items.len())?;
         self.deepest = self.deepest.max(items.depth().saturating_sub(1));
-        match items {
-            List::Built(items) => self.values.extend_from_slice(&items.values),
-            List::Json(_) => self.values.extend(items.iter()),
-        }
-        Ok(())
+        append(&mut self.values, &mut self.charge, items)
     }
 
     pub(crate) fn as_slice(&self) -> &[Value] {
