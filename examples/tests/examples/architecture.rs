@@ -63,3 +63,10 @@ fn no_shipped_crate_turns_on_auto_approve() {
     assert!(!is_on(&["--package", "jimu-core"]));
     assert!(!is_on(&["--workspace", "--exclude", "jimu-core", "--all-features"]));
 }
+
+#[test]
+fn the_default_build_leaves_temporal_out() {
+    let lines = tree(&["--workspace", "--all-features"]);
+    let has = |start: &str| lines.iter().any(|line| line.starts_with(start));
+    assert!(has("jimu-cli ") && !has("jimu-temporal ") && !has("temporalio"));
+}
