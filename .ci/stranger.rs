@@ -8,7 +8,9 @@ use agent_jit_adapter::{CallContext, Combined, Registry, async_trait};
 use agent_jit_core::Engine;
 use agent_jit_mcp::{Config, McpHost};
 use jimu_core::store::SqliteStore;
-use jimu_core::{Agents, Auditor, Brief, Confirmer, Decision, Jimu, Plan, Proposal, Runs, Status, SubAgent};
+use jimu_core::{
+    Agents, Auditor, Brief, Confirmer, Decision, Jimu, Plan, Proposal, Runs, Status, SubAgent,
+};
 use serde_json::{Value, json};
 
 #[tokio::main(flavor = "current_thread")]
@@ -19,13 +21,15 @@ async fn main() -> Result<(), Box<dyn Error>> {
 }
 
 async fn run_a_program(here: &Path) -> Result<(), Box<dyn Error>> {
-    let tools = agent_jit_local::file_tools(here)?.into_iter().chain([agent_jit_process::bash_tool(here)]);
+    let tools =
+        agent_jit_local::file_tools(here)?.into_iter().chain([agent_jit_process::bash_tool(here)]);
     let config = json!({"mcpServers": {"memory": {"command": "mcp-server-memory", "env": {"MEMORY_FILE_PATH": here.join("graph")}}}});
     let servers = McpHost::start(&config.to_string().parse::<Config>()?);
     servers.ready().await;
     let host = Combined(Registry::with_tools(tools)?, servers.clone());
 
-    let source = "bash('echo hello > note')\nreturn [read('note').content, memory.read_graph().entities]";
+    let source =
+        "bash('echo hello > note')\nreturn [read('note').content, memory.read_graph().entities]";
     let engine = Engine::new().with_store(agent_jit_local::FileStore::new(&here.join("state")));
     assert_eq!(
         *engine.execute(&host, &CallContext::default(), source).await?.result?,
@@ -61,9 +65,9 @@ impl Auditor for Scripted {
 async fn run_a_plan(here: &Path) -> Result<(), Box<dyn Error>> {
     let open = || SqliteStore::open(&here.join("plans")).map(Runs::new);
     let scripted = Arc::new(Scripted);
-    let agents = Agents { confirmer: scripted.clone(), sub_agent: scripted.clone(), auditor: scripted };
-    let domain =
-        json!({"id": "write", "title": "Write", "scope": "Write a greeting.", "acceptance": ["It greets."]});
+    let agents =
+        Agents { confirmer: scripted.clone(), sub_agent: scripted.clone(), auditor: scripted };
+    let domain = json!({"id": "write", "title": "Write", "scope": "Write a greeting.", "acceptance": ["It greets."]});
     let plan = Plan::from_json(json!({"goal": "Greet", "domains": [domain]}))?;
 
     Jimu::new(open()?, agents)

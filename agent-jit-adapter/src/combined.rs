@@ -17,7 +17,8 @@ impl<First: Catalog, Second: Catalog> Combined<First, Second> {
         context: &CallContext,
         list: impl Fn(&dyn Catalog) -> Vec<Arc<ToolContract>>,
     ) -> Vec<Arc<ToolContract>> {
-        let unhidden = list(&self.1).into_iter().filter(|tool| self.0.tool(context, &tool.name).is_none());
+        let unhidden =
+            list(&self.1).into_iter().filter(|tool| self.0.tool(context, &tool.name).is_none());
         list(&self.0).into_iter().chain(unhidden).collect()
     }
 }

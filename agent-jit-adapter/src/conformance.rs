@@ -109,7 +109,11 @@ pub async fn check(fixture: &mut dyn Fixture) -> Verdict {
 ///
 /// # Errors
 /// `found` is not `expected`.
-pub fn expect<T: PartialEq + Debug>(rule: &'static str, found: T, expected: T) -> Result<(), Violation> {
+pub fn expect<T: PartialEq + Debug>(
+    rule: &'static str,
+    found: T,
+    expected: T,
+) -> Result<(), Violation> {
     if found == expected {
         return Ok(());
     }
@@ -138,7 +142,8 @@ async fn catalog_is_live(fixture: &mut dyn Fixture) -> Verdict {
         let shown = host.tool(&context, &name);
         let facts = |tool: &ToolContract| {
             // An adapter may declare output fields of its own beside the tool's.
-            let declared = |field: &str| tool.output_schema.as_ref()?.get("properties")?.get(field).cloned();
+            let declared =
+                |field: &str| tool.output_schema.as_ref()?.get("properties")?.get(field).cloned();
             let schemas = (tool.input_schema.clone(), ["first", "second"].map(declared));
             (tool.description.clone(), schemas, tool.behavior.read_only)
         };
@@ -160,13 +165,16 @@ async fn catalog_is_live(fixture: &mut dyn Fixture) -> Verdict {
     expect("the next lookup misses a removed tool", host.tool(&context, &name), None)?;
     let listed = host.tools(&context).iter().any(|tool| tool.name == name);
     expect("the listing misses a removed tool", listed, false)?;
-    expect("a removed tool cannot be called", host.call(&context, &name, json!({})).await.ok(), None)
+    expect(
+        "a removed tool cannot be called",
+        host.call(&context, &name, json!({})).await.ok(),
+        None,
+    )
 }
 
 async fn values_cross_unchanged(fixture: &mut dyn Fixture) -> Verdict {
     let name = fixture.provide(echo(contract("probe_echo"))).await;
-    let value =
-        json!({"z": [1, -2.5, null, true], "a": {"text": "é\n\"世界\" 🚢"}, "id": 9_007_199_254_740_991_u64});
+    let value = json!({"z": [1, -2.5, null, true], "a": {"text": "é\n\"世界\" 🚢"}, "id": 9_007_199_254_740_991_u64});
     let reply = fixture.executor().call(&fixture.context(), &name, value.clone()).await;
     fixture.withdraw("probe_echo").await;
     expect(
@@ -186,7 +194,8 @@ async fn failures_are_reported_once(fixture: &mut dyn Fixture) -> Verdict {
     let name = fixture.provide(failing).await;
     let context = fixture.context();
     let error = fixture.executor().call(&context, &name, json!({})).await.err();
-    let report = error.map(|error| (error.kind(), error.message().contains("the probe's own words")));
+    let report =
+        error.map(|error| (error.kind(), error.message().contains("the probe's own words")));
     expect("a failure keeps its kind and message", report, Some((ToolErrorKind::Failed, true)))?;
     expect("a failed call is not retried", attempts.load(Ordering::SeqCst), 1)?;
 
@@ -212,7 +221,8 @@ async fn reads_overlap(fixture: &mut dyn Fixture) -> Verdict {
     let (tool, started) = held("probe_overlap");
     let name = fixture.provide(tool).await;
     let context = fixture.context();
-    let calls = future::try_join_all([0, 1].map(|_| fixture.executor().call(&context, &name, json!({}))));
+    let calls =
+        future::try_join_all([0, 1].map(|_| fixture.executor().call(&context, &name, json!({}))));
     let release_both = async {
         for release in started.take(2).collect::<Vec<_>>().await {
             let _ = release.send(json!({}));

@@ -20,7 +20,11 @@ pub struct ToolContract {
 
 impl ToolContract {
     /// A contract with no output schema, whose calls count as effects.
-    pub fn new(name: impl Into<String>, description: impl Into<String>, input_schema: Value) -> Self {
+    pub fn new(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        input_schema: Value,
+    ) -> Self {
         Self {
             name: name.into(),
             description: description.into(),

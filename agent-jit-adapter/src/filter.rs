@@ -7,7 +7,8 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 use crate::{
-    Behavior, CallContext, Catalog, Executor, Outage, ToolContract, ToolError, ToolResult, canonical_name,
+    Behavior, CallContext, Catalog, Executor, Outage, ToolContract, ToolError, ToolResult,
+    canonical_name,
 };
 
 /// Which of a host's tools are visible. The default shows all of them.
@@ -41,7 +42,8 @@ impl Names {
     }
 
     fn has(&self, name: &str) -> bool {
-        self.exact.contains(name) || self.patterns.iter().any(|pattern| fits(pattern, name).is_some())
+        self.exact.contains(name)
+            || self.patterns.iter().any(|pattern| fits(pattern, name).is_some())
     }
 }
 

@@ -84,7 +84,8 @@ pub trait Registrar: Send + Sync {
     /// # Errors
     /// The first refusal.
     fn register_all(&self, tools: Vec<Tool>) -> Result<Registration, RegisterError> {
-        let guards = tools.into_iter().map(|tool| self.register(tool)).collect::<Result<Vec<_>, _>>()?;
+        let guards =
+            tools.into_iter().map(|tool| self.register(tool)).collect::<Result<Vec<_>, _>>()?;
         Ok(Registration::new(move || drop(guards)))
     }
 }

@@ -11,15 +11,18 @@ pub fn is_unprintable(c: char) -> bool {
 
 /// `text` with its [unprintable](is_unprintable) characters as JSON escapes, which inside JSON leaves its meaning as it was.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_plain = text.bytes().fold(true, |is_plain, byte| is_plain & (matches!(byte, b' '..=b'~' | b'\n')));
+    let is_plain =
+        text.bytes().fold(true, |is_plain, byte| is_plain & (matches!(byte, b' '..=b'~' | b'\n')));
     if is_plain || !text.contains(is_unprintable) {
         return Cow::Borrowed(text);
     }
     text.split_inclusive(is_unprintable)
         .map(|piece| match piece.chars().next_back().filter(|last| is_unprintable(*last)) {
-            Some(last) => {
-                Cow::Owned(format!("{}\\u{:04x}", piece.strip_suffix(last).unwrap_or(piece), u32::from(last)))
-            }
+            Some(last) => Cow::Owned(format!(
+                "{}\\u{:04x}",
+                piece.strip_suffix(last).unwrap_or(piece),
+                u32::from(last)
+            )),
             None => Cow::Borrowed(piece),
         })
         .collect::<String>()

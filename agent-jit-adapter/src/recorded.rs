@@ -82,7 +82,9 @@ impl RecordedTool {
         };
         Ok(Tool::new(contract, move |_, arguments| {
             let missing = || Err(ToolError::failed("no recorded response has these arguments"));
-            std::future::ready(replies.get(&canonical_json(&arguments)).cloned().unwrap_or_else(missing))
+            std::future::ready(
+                replies.get(&canonical_json(&arguments)).cloned().unwrap_or_else(missing),
+            )
         }))
     }
 }

@@ -48,18 +48,21 @@ impl Tool {
         Reply: Future<Output = Result<Output, ToolError>> + Send + 'static,
     {
         let contract = ToolContract {
-            output_schema: Some(schema_of::<Output>(SchemaSettings::draft2020_12().for_serialize())),
+            output_schema: Some(schema_of::<Output>(
+                SchemaSettings::draft2020_12().for_serialize(),
+            )),
             ..ToolContract::new(name, description, input_schema_of::<Input>())
         };
         Self::new(contract, move |context, arguments| {
-            let reply = serde_json::from_value(arguments).map(|input| handler(context.clone(), input));
+            let reply =
+                serde_json::from_value(arguments).map(|input| handler(context.clone(), input));
             async move {
-                let reply =
-                    reply.map_err(|error| ToolError::failed(format!("invalid arguments: {error}")))?;
+                let reply = reply
+                    .map_err(|error| ToolError::failed(format!("invalid arguments: {error}")))?;
                 // The handler has run by now, so this must not read as a call that had no effect.
-                serde_json::to_value(reply.await?)
-                    .map(Arc::new)
-                    .map_err(|error| ToolError::interrupted(format!("the result is not JSON: {error}")))
+                serde_json::to_value(reply.await?).map(Arc::new).map_err(|error| {
+                    ToolError::interrupted(format!("the result is not JSON: {error}"))
+                })
             }
         })
     }
@@ -100,7 +103,8 @@ impl Tool {
     /// The facts about a call with these arguments.
     pub fn behavior(&self, arguments: &Value) -> Behavior {
         let stated = self.contract.behavior;
-        let read_only = stated.read_only || self.read_only_test.as_ref().is_some_and(|test| test(arguments));
+        let read_only =
+            stated.read_only || self.read_only_test.as_ref().is_some_and(|test| test(arguments));
         Behavior { read_only, ..stated }
     }
 
@@ -108,7 +112,8 @@ impl Tool {
     /// [`Executor`](crate::Executor).
     pub fn call(&self, context: &CallContext, arguments: Value) -> BoxFuture<'static, ToolResult> {
         if context.cancellation().is_cancelled() {
-            return std::future::ready(Err(ToolError::failed("cancelled before the call started"))).boxed();
+            return std::future::ready(Err(ToolError::failed("cancelled before the call started")))
+                .boxed();
         }
         (self.handler)(context, arguments)
     }

@@ -18,8 +18,14 @@ fn names(catalog: &dyn Catalog) -> Vec<String> {
 
 #[test]
 fn the_registry_conforms_behind_each_pointer() {
-    assert_eq!(block_on(conformance::check(&mut Registering::new(Arc::new(Registry::new())))), Ok(()));
-    assert_eq!(block_on(conformance::check(&mut Registering::new(Box::new(Registry::new())))), Ok(()));
+    assert_eq!(
+        block_on(conformance::check(&mut Registering::new(Arc::new(Registry::new())))),
+        Ok(())
+    );
+    assert_eq!(
+        block_on(conformance::check(&mut Registering::new(Box::new(Registry::new())))),
+        Ok(())
+    );
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -52,7 +58,9 @@ impl Executor for Flawed {
     async fn call(&self, context: &CallContext, name: &str, mut arguments: Value) -> ToolResult {
         match self.1 {
             Flaw::Retries => drop(self.0.call(context, name, arguments.clone()).await),
-            Flaw::IgnoresCancellation => return self.0.call(&CallContext::default(), name, arguments).await,
+            Flaw::IgnoresCancellation => {
+                return self.0.call(&CallContext::default(), name, arguments).await;
+            }
             Flaw::SortsKeys => arguments.sort_all_objects(),
             _ => {}
         }
@@ -63,7 +71,11 @@ impl Executor for Flawed {
 impl Registrar for Flawed {
     fn register(&self, tool: Tool) -> Result<Registration, RegisterError> {
         let guard = self.0.register(tool)?;
-        Ok(if self.1 == Flaw::NeverUnregisters { Registration::new(move || guard.keep()) } else { guard })
+        Ok(if self.1 == Flaw::NeverUnregisters {
+            Registration::new(move || guard.keep())
+        } else {
+            guard
+        })
     }
 }
 
@@ -112,7 +124,10 @@ fn filters_hide_tools_from_lookups_and_calls() {
         for name in ["a.x", "b", "c"] {
             let shown = visible.contains(&name);
             assert_eq!(host.tool(&context, name).is_some(), shown);
-            assert_eq!(host.tools_spelled(&context, &canonical_name(name)).len(), usize::from(shown));
+            assert_eq!(
+                host.tools_spelled(&context, &canonical_name(name)).len(),
+                usize::from(shown)
+            );
             assert_eq!(block_on(host.call(&context, name, json!({}))).is_ok(), shown);
         }
     }
@@ -128,7 +143,10 @@ fn a_typed_tool_derives_its_schemas_and_sees_its_caller() {
     let tool = Tool::typed("greet", "", |context, args: Greet| async move {
         Ok(format!("{} {} {}", args.greeting, context.caller(), context.host_data::<u8>().unwrap()))
     });
-    assert_eq!(tool.contract().input_schema["properties"]["greeting"]["description"], "How to begin.");
+    assert_eq!(
+        tool.contract().input_schema["properties"]["greeting"]["description"],
+        "How to begin."
+    );
     assert_eq!(tool.contract().output_schema, Some(json!({"type": "string"})));
 
     let context = CallContext::new("agent").with_host_data(7_u8);
@@ -140,7 +158,8 @@ fn a_typed_tool_derives_its_schemas_and_sees_its_caller() {
 #[test]
 fn read_only_can_depend_on_the_arguments() {
     let registry =
-        Registry::with_tools([echo("sql").read_only_when(|args| args["verb"] == "select")]).unwrap();
+        Registry::with_tools([echo("sql").read_only_when(|args| args["verb"] == "select")])
+            .unwrap();
     let read_only =
         |verb| registry.behavior(&CallContext::default(), "sql", &json!({"verb": verb})).read_only;
     assert_eq!((read_only("select"), read_only("drop")), (true, false));
@@ -152,12 +171,15 @@ fn recordings_match_equal_arguments() {
         {\"arguments\": {\"a\": 1, \"b\": [2.0]}, \"result\": null},
         {\"arguments\": {\"a\": 2}, \"error\": \"no\"}]}]}";
     let tool = recorded_tools(text).unwrap().remove(0);
-    let call = |arguments| block_on(tool.call(&CallContext::default(), arguments)).map_err(|e| e.to_string());
+    let call = |arguments| {
+        block_on(tool.call(&CallContext::default(), arguments)).map_err(|e| e.to_string())
+    };
     assert_eq!(call(json!({"b": [2], "a": 1.0})), Ok(Arc::new(Value::Null)));
     assert_eq!(call(json!({"a": 2})), Err("no".into()));
     assert_eq!(call(json!({"a": true})), Err("no recorded response has these arguments".into()));
 
-    let unclear = r#"{"tools": [{"name": "t", "inputSchema": {}, "responses": [{"arguments": {}}]}]}"#;
+    let unclear =
+        r#"{"tools": [{"name": "t", "inputSchema": {}, "responses": [{"arguments": {}}]}]}"#;
     assert!(matches!(recorded_tools(unclear), Err(RecordedToolsError::UnclearResponse(_))));
 }
 
@@ -168,7 +190,8 @@ fn in_a_combined_host_the_first_tool_with_a_name_wins() {
     let context = CallContext::default();
     assert_eq!(names(&host), ["b", "a"]);
     assert!(
-        host.behavior(&context, "b", &json!({})).read_only && host.tools_spelled(&context, "b").len() == 1
+        host.behavior(&context, "b", &json!({})).read_only
+            && host.tools_spelled(&context, "b").len() == 1
     );
     assert_eq!(*block_on(host.call(&context, "a", json!({"n": 1}))).unwrap(), json!({"n": 1}));
 }

@@ -115,7 +115,9 @@ pub(crate) struct LimitFlags {
 
 impl Run {
     pub(crate) fn start(&self) -> Start<'_> {
-        self.resume.as_deref().map_or(if self.fresh { Start::Fresh } else { Start::New }, Start::Resume)
+        self.resume
+            .as_deref()
+            .map_or(if self.fresh { Start::Fresh } else { Start::New }, Start::Resume)
     }
 }
 

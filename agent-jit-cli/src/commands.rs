@@ -56,7 +56,11 @@ impl Job {
     }
 
     fn warn(&self) {
-        self.setup.servers.warnings().iter().for_each(|warning| print_aside(&format!("warning: {warning}")));
+        self.setup
+            .servers
+            .warnings()
+            .iter()
+            .for_each(|warning| print_aside(&format!("warning: {warning}")));
     }
 
     /// The program, or how the command ended because it was rejected.

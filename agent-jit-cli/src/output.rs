@@ -75,8 +75,10 @@ impl Printer {
     pub(crate) fn setup_error(self, cause: &str) -> Status {
         print_aside(&format!("error: {cause}"));
         if self.is_json {
-            let _ =
-                self.report(&Report { error: Some(cause.to_owned()), ..Report::new(Status::SetupError) }, "");
+            let _ = self.report(
+                &Report { error: Some(cause.to_owned()), ..Report::new(Status::SetupError) },
+                "",
+            );
         }
         Status::SetupError
     }
@@ -91,7 +93,11 @@ impl Printer {
         let as_json = |Diagnostic { code, line, column, message, .. }: &Diagnostic| json!({"code": code.as_str(), "line": line, "column": column, "message": message});
         let diagnostics = rejection.diagnostics().iter().map(as_json).collect();
         self.report(
-            &Report { error: Some(rejection.to_string()), diagnostics, ..Report::new(Status::CompileError) },
+            &Report {
+                error: Some(rejection.to_string()),
+                diagnostics,
+                ..Report::new(Status::CompileError)
+            },
             "",
         )
     }
@@ -140,11 +146,16 @@ impl Printer {
 fn code_frame(source: &SourceFile, diagnostic: &Diagnostic) -> String {
     let line = source.text.lines().nth(diagnostic.line - 1).unwrap_or_default();
     let line = line.replace(is_unprintable, "\u{fffd}");
-    let offset = |column: usize| line.char_indices().nth(column - 1).map_or(line.len(), |(offset, _)| offset);
-    let caret =
-        AnnotationKind::Primary.span(offset(diagnostic.column)..offset(diagnostic.column + diagnostic.width));
-    let snippet =
-        Snippet::source(&line).line_start(diagnostic.line).path(printable(&source.name)).annotation(caret);
-    let title = Level::ERROR.primary_title(printable(&diagnostic.message)).id(diagnostic.code.as_str());
+    let offset = |column: usize| {
+        line.char_indices().nth(column - 1).map_or(line.len(), |(offset, _)| offset)
+    };
+    let caret = AnnotationKind::Primary
+        .span(offset(diagnostic.column)..offset(diagnostic.column + diagnostic.width));
+    let snippet = Snippet::source(&line)
+        .line_start(diagnostic.line)
+        .path(printable(&source.name))
+        .annotation(caret);
+    let title =
+        Level::ERROR.primary_title(printable(&diagnostic.message)).id(diagnostic.code.as_str());
     Renderer::styled().render(&[title.element(snippet)])
 }

@@ -5,7 +5,9 @@ use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
-use agent_jit_adapter::{CallContext, Catalog, Combined, Executor, Outage, Registry, recorded_tools};
+use agent_jit_adapter::{
+    CallContext, Catalog, Combined, Executor, Outage, Registry, recorded_tools,
+};
 use agent_jit_core::{Engine, Limits, sample_tools};
 use agent_jit_local::{FileStore, file_tools, utf8};
 use agent_jit_mcp::{Config, McpHost, SecretsHidden};
@@ -21,7 +23,9 @@ pub(crate) struct SourceFile {
 
 pub(crate) fn read_source(input: &Input) -> Result<SourceFile, String> {
     if input.file.is_none() && io::stdin().is_terminal() {
-        return Err("no program was given; name a file, pipe one in, or write - to type one".to_owned());
+        return Err(
+            "no program was given; name a file, pipe one in, or write - to type one".to_owned()
+        );
     }
     let file = input.file.as_deref().filter(|file| *file != Path::new("-"));
     let name = file.map_or("<stdin>".to_owned(), |file| file.display().to_string());
@@ -87,7 +91,8 @@ impl Setup {
 
     /// An engine that keeps its journals in the state directory.
     pub(crate) fn engine(&self, common: &Common, limits: &LimitFlags) -> Result<Engine, String> {
-        let store = FileStore::new(&common.state.clone().map_or_else(|| state_directory("agent-jit"), Ok)?);
+        let store =
+            FileStore::new(&common.state.clone().map_or_else(|| state_directory("agent-jit"), Ok)?);
         Ok(Engine::new()
             .with_limits(limits.limits())
             .with_store(SecretsHidden::new(store, self.config.secrets())))

@@ -30,8 +30,11 @@ impl Watch {
         let line = |state: &ProgressState, out: &mut dyn std::fmt::Write| {
             let (seconds, ended, started) =
                 (state.elapsed().as_secs(), state.pos(), state.len().unwrap_or(0));
-            let _ =
-                write!(out, "{seconds}s: {ended} calls ended, {} in flight", started.saturating_sub(ended));
+            let _ = write!(
+                out,
+                "{seconds}s: {ended} calls ended, {} in flight",
+                started.saturating_sub(ended)
+            );
         };
         let style = ProgressStyle::with_template("{spinner} {counts} {wide_msg}")
             .ok()
@@ -54,7 +57,9 @@ impl Watch {
 
     pub(crate) fn finish(self) -> Vec<Call> {
         self.progress.iter().for_each(ProgressBar::finish_and_clear);
-        self.calls.map(|calls| calls.into_inner().unwrap_or_else(PoisonError::into_inner)).unwrap_or_default()
+        self.calls
+            .map(|calls| calls.into_inner().unwrap_or_else(PoisonError::into_inner))
+            .unwrap_or_default()
     }
 
     fn with_calls(&self, change: impl FnOnce(&mut Vec<Call>)) {
@@ -80,7 +85,9 @@ impl Observer for Watch {
     }
 
     fn call_ended(&self, id: usize, state: CallState) {
-        self.with_calls(|calls| calls.get_mut(id).into_iter().for_each(|call| call.state = state.as_str()));
+        self.with_calls(|calls| {
+            calls.get_mut(id).into_iter().for_each(|call| call.state = state.as_str())
+        });
         self.progress.iter().for_each(|bar| bar.inc(1));
     }
 }

@@ -19,7 +19,10 @@ const USEFUL_BYTES: usize = 160;
 /// `value` in at most `budget` bytes, or in one omission mark if the budget is smaller than that.
 pub(crate) fn fit(value: &Json, budget: usize) -> Fitted {
     let is_cut = size_within(value, budget).is_none();
-    Fitted { text: if is_cut { shrink(value, budget).to_string() } else { value.to_string() }, is_cut }
+    Fitted {
+        text: if is_cut { shrink(value, budget).to_string() } else { value.to_string() },
+        is_cut,
+    }
 }
 
 /// The length of the compact JSON, if it is at most `cap`. Takes time in proportion to `cap`.
@@ -86,18 +89,22 @@ fn shrink_list(items: &[Json], mut room: usize) -> Vec<Json> {
 
 /// Keeps as many fields as can each show something; a small one such as a total is never lost to a
 /// large neighbour.
-fn shrink_object(fields: &serde_json::Map<String, Json>, budget: usize) -> serde_json::Map<String, Json> {
+fn shrink_object(
+    fields: &serde_json::Map<String, Json>,
+    budget: usize,
+) -> serde_json::Map<String, Json> {
     let mut room = budget.saturating_sub(MARK_BYTES + 8);
     let mut for_values = room;
     let least = (room / fields.len().max(1)).clamp(MARK_BYTES + 12, USEFUL_BYTES);
     let fits = |(key, value): &(&String, &Json)| {
         let key_bytes = size_within(key, room).map(|size| size + 2);
-        let left =
-            key_bytes.and_then(|bytes| room.checked_sub(bytes + size_within(value, least).unwrap_or(least)));
+        let left = key_bytes
+            .and_then(|bytes| room.checked_sub(bytes + size_within(value, least).unwrap_or(least)));
         left.map(|left| (room, for_values) = (left, for_values - key_bytes.unwrap_or(0))).is_some()
     };
     let (keys, values): (Vec<_>, Vec<_>) = fields.iter().take_while(fits).unzip();
-    let mut kept: serde_json::Map<_, _> = keys.into_iter().cloned().zip(share(values, for_values)).collect();
+    let mut kept: serde_json::Map<_, _> =
+        keys.into_iter().cloned().zip(share(values, for_values)).collect();
     if kept.len() < fields.len() {
         kept.insert(mark(fields.len() - kept.len(), "fields"), Json::Null);
     }
@@ -106,8 +113,11 @@ fn shrink_object(fields: &serde_json::Map<String, Json>, budget: usize) -> serde
 
 /// Gives each value an equal share of `room`, passing on what the small ones leave.
 fn share(values: Vec<&Json>, mut room: usize) -> Vec<Json> {
-    let mut by_size: Vec<_> =
-        values.iter().map(|value| size_within(value, room).unwrap_or(usize::MAX)).zip(0..).collect();
+    let mut by_size: Vec<_> = values
+        .iter()
+        .map(|value| size_within(value, room).unwrap_or(usize::MAX))
+        .zip(0..)
+        .collect();
     by_size.sort_unstable();
     let mut shares = vec![0; values.len()];
     for (served, (size, index)) in by_size.into_iter().enumerate() {

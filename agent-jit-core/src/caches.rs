@@ -56,7 +56,10 @@ struct Occurrences {
 }
 
 /// Where `item` is in `list`, if that has a hash index. A long list gets one the second time it is searched.
-#[expect(clippy::mutable_key_type, reason = "only a value's memory charge is mutable, and it is not hashed")]
+#[expect(
+    clippy::mutable_key_type,
+    reason = "only a value's memory charge is mutable, and it is not hashed"
+)]
 fn look_up(meter: &mut Meter, list: &List, item: &Value) -> Fallible<Option<Occurrences>> {
     const WORTH_INDEXING: usize = 16;
     if list.len() < WORTH_INDEXING {
@@ -115,7 +118,9 @@ pub(crate) fn item_position(
 pub(crate) fn item_count(meter: &mut Meter, list: &List, item: &Value) -> Fallible<usize> {
     match look_up(meter, list, item)? {
         Some(known) => Ok(known.count),
-        None => list.iter().try_fold(0, |count, member| Ok(count + usize::from(member.equals(item, meter)?))),
+        None => list
+            .iter()
+            .try_fold(0, |count, member| Ok(count + usize::from(member.equals(item, meter)?))),
     }
 }
 
@@ -127,10 +132,15 @@ struct CharacterIndex {
 
 const STRIDE: usize = 128;
 
-fn with_index<T>(meter: &mut Meter, text: &Text, read: impl FnOnce(&CharacterIndex) -> T) -> Fallible<T> {
+fn with_index<T>(
+    meter: &mut Meter,
+    text: &Text,
+    read: impl FnOnce(&CharacterIndex) -> T,
+) -> Fallible<T> {
     let is_long = text.len() > STRIDE * 4;
     if is_long
-        && let Some(index) = meter.caches.characters.find(|known| std::ptr::eq::<str>(&**known, &**text))
+        && let Some(index) =
+            meter.caches.characters.find(|known| std::ptr::eq::<str>(&**known, &**text))
     {
         return Ok(read(index));
     }
@@ -155,7 +165,11 @@ pub(crate) fn character_count(meter: &mut Meter, text: &Text) -> Fallible<usize>
 }
 
 /// The code points in `range`, which must be within the text.
-pub(crate) fn characters<'t>(meter: &mut Meter, text: &'t Text, range: Range<usize>) -> Fallible<&'t str> {
+pub(crate) fn characters<'t>(
+    meter: &mut Meter,
+    text: &'t Text,
+    range: Range<usize>,
+) -> Fallible<&'t str> {
     with_index(meter, text, |index| {
         let offset = |position: usize| {
             if index.offsets.is_empty() {
@@ -164,7 +178,8 @@ pub(crate) fn characters<'t>(meter: &mut Meter, text: &'t Text, range: Range<usi
             let base = *index.offsets.get(position / STRIDE)?;
             Some(base + text.get(base..)?.char_indices().nth(position % STRIDE)?.0)
         };
-        let [start, end] = [range.start, range.end].map(|position| offset(position).unwrap_or(text.len()));
+        let [start, end] =
+            [range.start, range.end].map(|position| offset(position).unwrap_or(text.len()));
         text.get(start..end).unwrap_or_default()
     })
 }

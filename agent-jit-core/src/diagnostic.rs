@@ -83,8 +83,10 @@ impl Problem {
     }
 
     pub(crate) fn too_deep(span: Span) -> Self {
-        let message =
-            format!("the nesting limit ({}) was reached; give inner parts names", crate::MAX_NESTING);
+        let message = format!(
+            "the nesting limit ({}) was reached; give inner parts names",
+            crate::MAX_NESTING
+        );
         Self::new(Code::Limit, span, message)
     }
 }
@@ -137,7 +139,11 @@ impl fmt::Display for Rejection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Nothing ran. Fix these and send the whole program again:")?;
         self.0.iter().try_for_each(|diagnostic| write!(f, "\n{diagnostic}"))?;
-        if self.0.len() == MAX_DIAGNOSTICS { f.write_str("\nChecking stopped here.") } else { Ok(()) }
+        if self.0.len() == MAX_DIAGNOSTICS {
+            f.write_str("\nChecking stopped here.")
+        } else {
+            Ok(())
+        }
     }
 }
 

@@ -66,7 +66,10 @@ impl Engine {
         let (hasher, created, count) = (RandomState::new(), clock.unix_time(), AtomicU64::new(0));
         // 48 bits are few tokens for the model, and ample among the runs that one caller's store keeps.
         let run_ids = move || {
-            format!("r{:012x}", hasher.hash_one((created, count.fetch_add(1, Ordering::Relaxed))) >> 16)
+            format!(
+                "r{:012x}",
+                hasher.hash_one((created, count.fetch_add(1, Ordering::Relaxed))) >> 16
+            )
         };
         Self {
             limits: Arc::default(),
@@ -134,7 +137,8 @@ impl Engine {
         program: &Program,
         options: RunOptions<'_>,
     ) -> Outcome {
-        let run = if let Start::Resume(run) = options.start { run.to_owned() } else { (self.run_ids)() };
+        let run =
+            if let Start::Resume(run) = options.start { run.to_owned() } else { (self.run_ids)() };
         let mut ledger = Ledger::new(
             &*self.store,
             context.caller(),
@@ -142,8 +146,9 @@ impl Engine {
             options.start == Start::Fresh,
             program.last_order_before_an_effect(),
         );
-        let ready = require_same_tools(host, context, program)
-            .and_then(|()| if let Start::Resume(_) = options.start { ledger.resume() } else { Ok(()) });
+        let ready = require_same_tools(host, context, program).and_then(|()| {
+            if let Start::Resume(_) = options.start { ledger.resume() } else { Ok(()) }
+        });
         let trace = match ready {
             Ok(()) => {
                 let surroundings = Surroundings {
@@ -157,7 +162,9 @@ impl Engine {
                     .instrument(tracing::info_span!("run", id = run))
                     .await
             }
-            Err(error) => Trace { result: Err(error), effects: Vec::new(), counts: Counts::default() },
+            Err(error) => {
+                Trace { result: Err(error), effects: Vec::new(), counts: Counts::default() }
+            }
         };
         self.conclude(context, program, run, trace)
     }
@@ -176,7 +183,13 @@ impl Engine {
         Ok(self.run(host, context, &program, RunOptions::default()).await)
     }
 
-    fn conclude(&self, context: &CallContext, program: &Program, run: String, trace: Trace) -> Outcome {
+    fn conclude(
+        &self,
+        context: &CallContext,
+        program: &Program,
+        run: String,
+        trace: Trace,
+    ) -> Outcome {
         let Trace { result, mut effects, mut counts } = trace;
         let (budget, result) =
             (self.limits.result_bytes, result.map_err(|error| error.located(&program.source)));
@@ -214,7 +227,10 @@ fn require_same_tools(
     {
         Some(tool) => Err(RunError::new(
             ErrorKind::Conflict,
-            format!("the tool `{}` was removed or changed since the program was checked", tool.name()),
+            format!(
+                "the tool `{}` was removed or changed since the program was checked",
+                tool.name()
+            ),
         )),
         None => Ok(()),
     }

@@ -91,10 +91,13 @@ impl Walk<'_> {
 
     fn visit(&mut self, node: &Node, context: &Context) -> Origins {
         match (&node.form, node.children.as_slice()) {
-            (Form::Var(slot), _) => self.cells.get(&(slot.level, slot.index)).cloned().unwrap_or_default(),
+            (Form::Var(slot), _) => {
+                self.cells.get(&(slot.level, slot.index)).cloned().unwrap_or_default()
+            }
             (Form::Set(slot), value) => {
                 // Each branch of an `if` fills the same cell.
-                let earlier = self.cells.get(&(slot.level, slot.index)).cloned().unwrap_or_default();
+                let earlier =
+                    self.cells.get(&(slot.level, slot.index)).cloned().unwrap_or_default();
                 let origins = unite(earlier, self.visit_all(value, context));
                 self.bind(*slot, origins);
                 Origins::default()
@@ -178,7 +181,12 @@ impl PossibleCall {
             (self.is_repeated, "repeated"),
             (self.is_conditional, "conditional"),
         ];
-        marks.into_iter().filter(|(applies, _)| *applies).map(|(_, mark)| mark).collect::<Vec<_>>().join(", ")
+        marks
+            .into_iter()
+            .filter(|(applies, _)| *applies)
+            .map(|(_, mark)| mark)
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 }
 
@@ -208,10 +216,15 @@ impl Explanation {
                 format!("c{index}({label})")
             });
             lines.extend(call.needs.iter().map(|needed| format!("c{needed} --> c{index}")));
-            let mut waits_for =
-                Vec::from_iter(last_effect.filter(|effect| call.needs.iter().all(|needed| needed < effect)));
+            let mut waits_for = Vec::from_iter(
+                last_effect.filter(|effect| call.needs.iter().all(|needed| needed < effect)),
+            );
             if call.is_effect {
-                waits_for = if reads_since.is_empty() { waits_for } else { std::mem::take(&mut reads_since) };
+                waits_for = if reads_since.is_empty() {
+                    waits_for
+                } else {
+                    std::mem::take(&mut reads_since)
+                };
                 last_effect = Some(index);
             } else {
                 reads_since.push(index);

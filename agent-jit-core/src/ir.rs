@@ -247,8 +247,12 @@ impl Node {
 
     /// Every call in it, in program order.
     pub(crate) fn calls(&self) -> Vec<(&CallSite, Span)> {
-        let mut calls: Vec<_> =
-            self.children.iter().filter(|child| child.facts.calls()).flat_map(Self::calls).collect();
+        let mut calls: Vec<_> = self
+            .children
+            .iter()
+            .filter(|child| child.facts.calls())
+            .flat_map(Self::calls)
+            .collect();
         if let Form::Call(site) = &self.form {
             calls.push((site, self.span));
         }
@@ -266,8 +270,12 @@ impl Node {
         match (op, self.children.get(1).map(|key| &key.form)) {
             (Op::Matches(keys), _) => Some(keys.texts().collect()),
             (Op::Field(name, _) | Op::RowField(name), _)
-            | (Op::KeyPath | Op::Index(_), Some(Form::Const(Value::Text(name)))) => Some(smallvec![name]),
-            (Op::Builtin(function), Some(Form::Const(Value::Text(name)))) if function.name() == ".get" => {
+            | (Op::KeyPath | Op::Index(_), Some(Form::Const(Value::Text(name)))) => {
+                Some(smallvec![name])
+            }
+            (Op::Builtin(function), Some(Form::Const(Value::Text(name))))
+                if function.name() == ".get" =>
+            {
                 Some(smallvec![name])
             }
             _ => None,
@@ -297,15 +305,17 @@ impl Node {
     /// Works out the facts again from the children's.
     pub(crate) fn refresh(&mut self) {
         let mut facts =
-            self.children.iter().map(|child| child.facts).fold(Facts::default(), |all, child| Facts {
-                reads: all.reads | child.reads,
-                effects: all.effects | child.effects,
-                jumps: all.jumps | child.jumps,
-                is_volatile: all.is_volatile | child.is_volatile,
-                loops: all.loops | child.loops,
-                depth: all.depth.max(child.depth),
-                size: all.size.saturating_add(child.size),
-                levels: all.levels | child.levels,
+            self.children.iter().map(|child| child.facts).fold(Facts::default(), |all, child| {
+                Facts {
+                    reads: all.reads | child.reads,
+                    effects: all.effects | child.effects,
+                    jumps: all.jumps | child.jumps,
+                    is_volatile: all.is_volatile | child.is_volatile,
+                    loops: all.loops | child.loops,
+                    depth: all.depth.max(child.depth),
+                    size: all.size.saturating_add(child.size),
+                    levels: all.levels | child.levels,
+                }
             });
         (facts.depth, facts.size) = (facts.depth.saturating_add(1), facts.size.saturating_add(1));
         facts.loops |= matches!(self.form, Form::Each(_) | Form::Steps(_));

@@ -57,8 +57,8 @@ pub use error::{ErrorKind, RunError};
 pub use explain::{Explanation, PossibleCall};
 pub use limits::{Limits, MAX_NESTING, MAX_VALUE_DEPTH};
 pub use meta::{
-    DESCRIBE_TOOL, DescribeRequest, Description, EXECUTE_TOOL, ExecuteRequest, MANUAL, MetaToolOptions,
-    builtin_reference, describe_contract, execute_contract, signature,
+    DESCRIBE_TOOL, DescribeRequest, Description, EXECUTE_TOOL, ExecuteRequest, MANUAL,
+    MetaToolOptions, builtin_reference, describe_contract, execute_contract, signature,
 };
 pub use observer::{CallState, Observer};
 pub use outcome::{Counts, Effect, Outcome};

@@ -148,8 +148,14 @@ impl Charge {
 
     /// Pays for growing a buffer from `capacity` to at least `needed` units, and gives the new capacity.
     /// It doubles while that fits, so that the last of the limit can still be used.
-    pub(crate) fn grow_buffer(&mut self, capacity: usize, needed: usize, unit: usize) -> Fallible<usize> {
-        let free = self.memory.limit.saturating_sub(self.memory.used.load(Ordering::Relaxed)) / unit;
+    pub(crate) fn grow_buffer(
+        &mut self,
+        capacity: usize,
+        needed: usize,
+        unit: usize,
+    ) -> Fallible<usize> {
+        let free =
+            self.memory.limit.saturating_sub(self.memory.used.load(Ordering::Relaxed)) / unit;
         let target = needed.max(capacity + capacity.max(4).min(free / 2));
         self.grow((target - capacity).saturating_mul(unit))?;
         Ok(target)

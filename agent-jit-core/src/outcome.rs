@@ -108,7 +108,8 @@ impl Outcome {
 
     /// What was taken from the journal, if anything was.
     pub fn reuse_note(&self) -> Option<String> {
-        let effects = self.effects.iter().filter(|effect| effect.state == CallState::Replayed).count();
+        let effects =
+            self.effects.iter().filter(|effect| effect.state == CallState::Replayed).count();
         let (effects, reads) = (
             counted(effects, "finished effect"),
             counted(self.counts.replayed - self.counts.replayed_failures - effects, "read"),
@@ -117,8 +118,9 @@ impl Outcome {
             0 => format!("{effects} and {reads}"),
             failures => format!("{effects}, {reads} and {}", counted(failures, "caught failure")),
         };
-        (self.counts.replayed > 0)
-            .then(|| format!("Reused {reused}; made {}.", counted(self.counts.effects, "new effect")))
+        (self.counts.replayed > 0).then(|| {
+            format!("Reused {reused}; made {}.", counted(self.counts.effects, "new effect"))
+        })
     }
 
     fn failure_report(&self, error: &RunError) -> String {
@@ -130,8 +132,9 @@ impl Outcome {
         });
         // Those that went wrong are never the ones left out.
         let mut by_urgency: Vec<_> = (0..groups.len()).collect();
-        by_urgency
-            .sort_by_key(|index| std::cmp::Reverse(groups.get_index(*index).map(|((.., state), _)| *state)));
+        by_urgency.sort_by_key(|index| {
+            std::cmp::Reverse(groups.get_index(*index).map(|((.., state), _)| *state))
+        });
         by_urgency.truncate(GROUPS_SHOWN);
 
         let mut left_out = IndexMap::<_, usize>::new();
@@ -143,7 +146,9 @@ impl Outcome {
             }
         }
         lines.extend(
-            left_out.iter().map(|(state, count)| format!("{}: {count} more on other lines", state.as_str())),
+            left_out
+                .iter()
+                .map(|(state, count)| format!("{}: {count} more on other lines", state.as_str())),
         );
         if !self.not_started.is_empty() {
             lines.push(format!("not started: {}", listing(&self.not_started)));
@@ -188,6 +193,7 @@ fn summarize(effects: &[&Effect]) -> String {
         [first, .., last] => format!("{first}-{last}"),
         single => single.iter().map(usize::to_string).collect(),
     });
-    let items = if items.is_empty() { String::new() } else { format!(", items {}", listing(ranges)) };
+    let items =
+        if items.is_empty() { String::new() } else { format!(", items {}", listing(ranges)) };
     format!(" x{}{items}: from {} to {}", effects.len(), arguments(first), arguments(last))
 }

@@ -24,8 +24,9 @@ impl Program {
         max_bytes: usize,
     ) -> Result<Self, Rejection> {
         if text.len() > max_bytes {
-            let message =
-                format!("the source limit ({max_bytes} bytes) was reached; read large data through a tool");
+            let message = format!(
+                "the source limit ({max_bytes} bytes) was reached; read large data through a tool"
+            );
             return Err(Rejection::new(
                 &Source::default(),
                 vec![Problem::new(Code::Limit, Span::default(), message)],
@@ -66,7 +67,9 @@ impl Program {
         let failed_at = error.span().map_or(0, |span| span.start);
         let calls = self.checked.root.calls().into_iter();
         let calls = calls.filter(|(site, span)| {
-            !site.tool.contract.behavior.read_only && span.end > failed_at && !made.contains(&span.end)
+            !site.tool.contract.behavior.read_only
+                && span.end > failed_at
+                && !made.contains(&span.end)
         });
         let mut left: Vec<_> = items
             .chain(calls.map(|(site, span)| format!("line {} {}", line(span), site.tool.name())))

@@ -21,7 +21,8 @@ pub(crate) fn preview(value: &Json, max_bytes: usize) -> String {
 pub(crate) fn listing<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
     const SHOWN: usize = 12;
     let mut names = names.into_iter();
-    let shown: Vec<_> = names.by_ref().take(SHOWN).map(|name| clip(name.as_ref(), 60).into_owned()).collect();
+    let shown: Vec<_> =
+        names.by_ref().take(SHOWN).map(|name| clip(name.as_ref(), 60).into_owned()).collect();
     match (shown.is_empty(), names.count()) {
         (true, _) => "none".to_owned(),
         (false, 0) => shown.join(", "),
@@ -30,9 +31,13 @@ pub(crate) fn listing<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> Stri
 }
 
 /// Up to three candidates that `wrong` could be a slip for, nearest first.
-pub(crate) fn nearest<S: AsRef<str>>(wrong: &str, candidates: impl IntoIterator<Item = S>) -> Vec<S> {
-    let plain =
-        |name: &str| name.chars().take(80).filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase();
+pub(crate) fn nearest<S: AsRef<str>>(
+    wrong: &str,
+    candidates: impl IntoIterator<Item = S>,
+) -> Vec<S> {
+    let plain = |name: &str| {
+        name.chars().take(80).filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase()
+    };
     let wrong = plain(wrong);
     let tolerance = (wrong.len() / 3).clamp(1, 3);
     let distance = |candidate: &str| {
@@ -46,10 +51,12 @@ pub(crate) fn nearest<S: AsRef<str>>(wrong: &str, candidates: impl IntoIterator<
         let partial = short.len() >= 4 && (long.ends_with(short) || long.starts_with(short));
         edits.or(partial.then_some(tolerance + long.len() - short.len()))
     };
-    let mut close: Vec<_> = candidates.into_iter().filter_map(|c| Some((distance(c.as_ref())?, c))).collect();
+    let mut close: Vec<_> =
+        candidates.into_iter().filter_map(|c| Some((distance(c.as_ref())?, c))).collect();
     close.sort_by_key(|(distance, _)| *distance);
     // Beside a name that is one slip away, the others are noise.
-    let furthest = close.first().map(|(best, _)| *best).filter(|best| *best <= 1).unwrap_or(usize::MAX);
+    let furthest =
+        close.first().map(|(best, _)| *best).filter(|best| *best <= 1).unwrap_or(usize::MAX);
     close
         .into_iter()
         .take_while(|(distance, _)| *distance <= furthest)
@@ -59,8 +66,12 @@ pub(crate) fn nearest<S: AsRef<str>>(wrong: &str, candidates: impl IntoIterator<
 }
 
 /// `; did you mean …?` for the names nearest to `wrong`, or nothing.
-pub(crate) fn did_you_mean<S: AsRef<str>>(wrong: &str, candidates: impl IntoIterator<Item = S>) -> String {
-    let near: Vec<_> = nearest(wrong, candidates).iter().map(|name| format!("`{}`", name.as_ref())).collect();
+pub(crate) fn did_you_mean<S: AsRef<str>>(
+    wrong: &str,
+    candidates: impl IntoIterator<Item = S>,
+) -> String {
+    let near: Vec<_> =
+        nearest(wrong, candidates).iter().map(|name| format!("`{}`", name.as_ref())).collect();
     if near.is_empty() { String::new() } else { format!("; did you mean {}?", near.join(" or ")) }
 }
 
@@ -79,8 +90,9 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 
 /// A description on one line: as many whole sentences as fit in `max_bytes`, or else its start.
 pub(crate) fn summary(description: &str, max_bytes: usize) -> String {
-    let words =
-        description.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    let words = description
+        .split(|c: char| c.is_whitespace() || c.is_control())
+        .filter(|word| !word.is_empty());
     let line = words.take(max_bytes).collect::<Vec<_>>().join(" ");
     let clipped = clip(&line, max_bytes);
     match clipped

@@ -61,7 +61,9 @@ impl Bridge {
             Plugin::AgentJit => {
                 ("agent-jit-dsl", jit::offer(&port, config), agent_jit_core::execute_contract)
             }
-            Plugin::Jimu => ("jimu-orchestrator", jimu::offer(&port, config), jimu_core::plan_contract),
+            Plugin::Jimu => {
+                ("jimu-orchestrator", jimu::offer(&port, config), jimu_core::plan_contract)
+            }
         };
         let offer = offer.map_err(|fault| {
             format!("The plugin {id} is off until the user fixes its configuration: {fault}")
@@ -69,7 +71,8 @@ impl Bridge {
         let fault = offer.as_ref().err().cloned();
         let offer = offer.unwrap_or_else(|fault| {
             let contract = ToolContract { description: fault.clone(), ..main_tool() };
-            let tool = Tool::new(contract, move |_, _| future::ready(Err(ToolError::failed(&fault))));
+            let tool =
+                Tool::new(contract, move |_, _| future::ready(Err(ToolError::failed(&fault))));
             Offer { tools: vec![tool], ..Offer::default() }
         });
         Self {
@@ -97,7 +100,8 @@ impl Bridge {
     pub fn invoke(&mut self, call: u32, caller: &str, tool: &str, arguments: &str) {
         let context = CallContext::new(caller).with_host_data(CallNumber(call));
         self.cancellations.insert(call, context.cancellation().clone());
-        let found = self.offer.tools.iter().find(|offered| offered.contract().name == tool).cloned();
+        let found =
+            self.offer.tools.iter().find(|offered| offered.contract().name == tool).cloned();
         let found = found.ok_or_else(|| ToolError::unknown_tool(tool));
         let arguments = serde_json::from_str(arguments)
             .map_err(|error| ToolError::failed(format!("invalid arguments: {error}")));
@@ -122,7 +126,8 @@ impl Bridge {
     pub fn poll(&mut self) -> bool {
         self.woken.0.store(false, Ordering::Relaxed);
         let waker = Waker::from(self.woken.clone());
-        let Poll::Ready(Some((call, result))) = self.calls.poll_next_unpin(&mut Context::from_waker(&waker))
+        let Poll::Ready(Some((call, result))) =
+            self.calls.poll_next_unpin(&mut Context::from_waker(&waker))
         else {
             return self.woken.0.load(Ordering::Relaxed);
         };

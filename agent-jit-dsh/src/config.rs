@@ -27,6 +27,7 @@ pub(crate) fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
 }
 
 pub(crate) fn seconds<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Duration>, D::Error> {
-    let duration = Duration::try_from_secs_f64(f64::deserialize(input)?).ok().filter(|time| !time.is_zero());
+    let duration =
+        Duration::try_from_secs_f64(f64::deserialize(input)?).ok().filter(|time| !time.is_zero());
     duration.map(Some).ok_or_else(|| D::Error::custom("expected a positive number of seconds"))
 }

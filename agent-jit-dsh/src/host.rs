@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use agent_jit_adapter::{
-    Behavior, CallContext, Catalog, Executor, Overlap, ToolContract, ToolError, ToolErrorKind, ToolResult,
-    async_trait, canonical_name,
+    Behavior, CallContext, Catalog, Executor, Overlap, ToolContract, ToolError, ToolErrorKind,
+    ToolResult, async_trait, canonical_name,
 };
 use serde::Deserialize;
 use serde_json::Value as Json;
@@ -56,10 +56,18 @@ impl DshHost {
         self.read_only.iter().any(|listed| listed == name)
     }
 
-    fn tools_where(&self, context: &CallContext, is_wanted: impl Fn(&str) -> bool) -> Vec<Arc<ToolContract>> {
+    fn tools_where(
+        &self,
+        context: &CallContext,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Vec<Arc<ToolContract>> {
         let names: Vec<String> =
             self.port.ask(&Request::Names { call: CallNumber::of(context) }).unwrap_or_default();
-        names.iter().filter(|name| is_wanted(name)).filter_map(|name| self.tool(context, name)).collect()
+        names
+            .iter()
+            .filter(|name| is_wanted(name))
+            .filter_map(|name| self.tool(context, name))
+            .collect()
     }
 }
 
@@ -70,7 +78,11 @@ impl Catalog for DshHost {
         }
         let mut contracts = self.contracts.lock().unwrap_or_else(PoisonError::into_inner);
         let known = contracts.get(name).map(|(number, _)| *number);
-        match self.port.ask(&Request::Definition { call: CallNumber::of(context), name, known }).ok()? {
+        match self
+            .port
+            .ask(&Request::Definition { call: CallNumber::of(context), name, known })
+            .ok()?
+        {
             Lookup::Missing => return None,
             Lookup::Unchanged => {}
             Lookup::Found { number, description, parameters, output } => {
@@ -79,7 +91,10 @@ impl Catalog for DshHost {
                     caution.map(|(_, text)| format!("{text} {description}")).unwrap_or(description);
                 let contract = ToolContract {
                     output_schema: output,
-                    behavior: Behavior { read_only: self.is_read_only(name), overlap: Overlap::Unstated },
+                    behavior: Behavior {
+                        read_only: self.is_read_only(name),
+                        overlap: Overlap::Unstated,
+                    },
                     ..ToolContract::new(name, description, parameters)
                 };
                 contracts.insert(name.to_owned(), (number, Arc::new(contract)));
@@ -127,12 +142,13 @@ fn kind_of(tool: &str, Fault { message, code, reached }: &Fault) -> ToolErrorKin
             .iter()
             .any(|start| message.starts_with(start));
     match (code.as_str(), reached) {
-        (Some("ABORTED" | "TOOL_TIMEOUT" | "INVALID_TOOL_OUTPUT"), _) | (_, None | Some(Reached::Review)) => {
-            ToolErrorKind::Interrupted
-        }
+        (Some("ABORTED" | "TOOL_TIMEOUT" | "INVALID_TOOL_OUTPUT"), _)
+        | (_, None | Some(Reached::Review)) => ToolErrorKind::Interrupted,
         (Some("FS_SANDBOX_DENIED"), _) | (None, Some(Reached::Gate)) => ToolErrorKind::Denied,
         _ if is_refused_escalation => ToolErrorKind::Denied,
-        (None, Some(Reached::Tool)) if DELEGATING_TOOLS.contains(&tool) => ToolErrorKind::Interrupted,
+        (None, Some(Reached::Tool)) if DELEGATING_TOOLS.contains(&tool) => {
+            ToolErrorKind::Interrupted
+        }
         _ => ToolErrorKind::Failed,
     }
 }

@@ -156,9 +156,11 @@ impl Port {
         &self,
         work: Work<'_>,
     ) -> impl Future<Output = Result<T, Fault>> + Send + use<T> {
-        let (job, (sender, result)) = (self.0.last_job.fetch_add(1, Ordering::Relaxed), oneshot::channel());
+        let (job, (sender, result)) =
+            (self.0.last_job.fetch_add(1, Ordering::Relaxed), oneshot::channel());
         self.waiting().insert(job, sender);
-        let (guard, started) = (JobGuard(self.clone(), job), self.ask::<()>(&Request::Start { job, work }));
+        let (guard, started) =
+            (JobGuard(self.clone(), job), self.ask::<()>(&Request::Start { job, work }));
         async move {
             let _guard = guard;
             started?;

@@ -34,7 +34,9 @@ impl Directory {
             .enumerate()
             .find_map(|(missing, ancestor)| Some((missing, ancestor.canonicalize().ok()?)))
         {
-            Some((missing, real)) if real.starts_with(&self.root) => Ok((missing == 0).then_some(real)),
+            Some((missing, real)) if real.starts_with(&self.root) => {
+                Ok((missing == 0).then_some(real))
+            }
             _ => Err(ToolError::failed(format!("{path:?} is outside the working directory"))),
         }
     }
@@ -51,7 +53,8 @@ impl Directory {
 
     /// Opens a regular file at a real place inside the directory.
     pub(crate) fn open_file(&self, real: &Path) -> io::Result<cap_std::fs::File> {
-        let relative = Path::new(".").join(real.strip_prefix(&self.root).map_err(io::Error::other)?);
+        let relative =
+            Path::new(".").join(real.strip_prefix(&self.root).map_err(io::Error::other)?);
         // Opening a pipe or a device could wait for ever.
         match self.handle.metadata(&relative)? {
             metadata if metadata.is_dir() => Err(io::Error::other("it is a directory")),
@@ -63,7 +66,9 @@ impl Directory {
     pub(crate) fn read_text(&self, real: &Path) -> io::Result<String> {
         let file = self.open_file(real)?;
         if file.metadata()?.len() > MAX_FILE_BYTES {
-            return Err(io::Error::other(format!("it is past the limit of {MAX_FILE_BYTES} bytes")));
+            return Err(io::Error::other(format!(
+                "it is past the limit of {MAX_FILE_BYTES} bytes"
+            )));
         }
         io::read_to_string(crate::utf8(file.take(MAX_FILE_BYTES)))
     }

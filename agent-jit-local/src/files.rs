@@ -195,8 +195,9 @@ fn grep(
     dropped: &Cancellation,
 ) -> Result<Matches, ToolError> {
     let regex = Regex::new(&pattern).map_err(ToolError::failed)?;
-    let include =
-        include.map(|include| matcher(&format!("**/{}", include.trim_start_matches("./")))).transpose()?;
+    let include = include
+        .map(|include| matcher(&format!("**/{}", include.trim_start_matches("./"))))
+        .transpose()?;
     let mut matches = Vec::new();
     for_each_file(
         directory,
@@ -227,7 +228,9 @@ fn search(file: impl Read, regex: &Regex, mut found: impl FnMut(usize, String)) 
         (BufReader::with_capacity(64 << 10, start.chain(text)), Vec::new(), 0);
     for number in 1.. {
         buffer.clear();
-        if count > MAX_RESULTS || (&mut reader).take(MAX_FILE_BYTES).read_until(b'\n', &mut buffer)? == 0 {
+        if count > MAX_RESULTS
+            || (&mut reader).take(MAX_FILE_BYTES).read_until(b'\n', &mut buffer)? == 0
+        {
             break;
         }
         let line = buffer.strip_suffix(b"\r\n").or(buffer.strip_suffix(b"\n")).unwrap_or(&buffer);

@@ -86,8 +86,10 @@ async fn grep_finds_lines_in_text_files() {
         (json!({"pattern": "needle", "include": "*.rs"}), vec![("src/deep/b.rs", 1)]),
         (json!({"pattern": "(?i)NEEDLE", "path": "built/d.txt"}), vec![("built/d.txt", 1)]),
     ] {
-        let matches: Value =
-            found.iter().map(|(path, line)| json!({"path": path, "line": line, "text": "needle"})).collect();
+        let matches: Value = found
+            .iter()
+            .map(|(path, line)| json!({"path": path, "line": line, "text": "needle"}))
+            .collect();
         assert_eq!(call(&host, "grep", arguments).await, Ok(json!({"matches": matches})));
     }
 }
@@ -131,7 +133,10 @@ async fn nothing_outside_is_reached_and_bad_input_is_named() {
             ("glob", json!({"pattern": format!("{path}/*")})),
         ] {
             assert!(
-                call(&host, tool, arguments).await.unwrap_err().contains("outside the working directory"),
+                call(&host, tool, arguments)
+                    .await
+                    .unwrap_err()
+                    .contains("outside the working directory"),
                 "{tool} {path}"
             );
         }
@@ -186,7 +191,10 @@ fn a_journal_cut_at_any_byte_opens_with_its_whole_records() {
         fs::write(&path, &bytes[..length]).unwrap();
         let whole = bytes[..length].iter().filter(|byte| **byte == b'\n').count().saturating_sub(1);
         store.reopen("c", "r").unwrap().1.append(vec![Record::Attempt]).unwrap();
-        assert_eq!(store.read("c", "r").unwrap().records, [&records[..whole], &[Record::Attempt]].concat());
+        assert_eq!(
+            store.read("c", "r").unwrap().records,
+            [&records[..whole], &[Record::Attempt]].concat()
+        );
     }
 }
 
@@ -225,7 +233,8 @@ fn the_store_stays_bounded_and_keeps_what_matters() {
         store.save_value("c", &run, &Arc::new("x".repeat(bytes).into()), bytes).unwrap();
         assert!(
             files(&state).len() <= 12
-                && files(&state).iter().map(|file| file.metadata().unwrap().len()).sum::<u64>() <= 10_000
+                && files(&state).iter().map(|file| file.metadata().unwrap().len()).sum::<u64>()
+                    <= 10_000
         );
         assert!(store.value("c", &run).is_ok());
     }

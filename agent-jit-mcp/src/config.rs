@@ -41,10 +41,7 @@ pub(crate) enum Launch {
         not(feature = "http"),
         expect(dead_code, reason = "such a build only says that it cannot connect")
     )]
-    Http {
-        url: url::Url,
-        headers: BTreeMap<String, String>,
-    },
+    Http { url: url::Url, headers: BTreeMap<String, String> },
 }
 
 /// When [`JitServer`](crate::JitServer) asks the client's user before running a program with effects.
@@ -93,11 +90,18 @@ impl FromStr for Config {
         let is_misspelt = |key: &&String| {
             *key != "agentJit" && key.replace(['-', '_'], "").eq_ignore_ascii_case("agentJit")
         };
-        if let Some(key) = file.as_object().into_iter().flat_map(|file| file.keys()).find(is_misspelt) {
+        if let Some(key) =
+            file.as_object().into_iter().flat_map(|file| file.keys()).find(is_misspelt)
+        {
             return Err(ConfigError(format!("{key:?} must be spelled \"agentJit\"")));
         }
-        if entries.get("agentJit").is_some_and(|entry| entry.get("command").or(entry.get("url")).is_none()) {
-            return Err(ConfigError("\"agentJit\" belongs beside \"mcpServers\", not inside it".into()));
+        if entries
+            .get("agentJit")
+            .is_some_and(|entry| entry.get("command").or(entry.get("url")).is_none())
+        {
+            return Err(ConfigError(
+                "\"agentJit\" belongs beside \"mcpServers\", not inside it".into(),
+            ));
         }
         let settings = file
             .get("agentJit")
@@ -121,7 +125,8 @@ impl FromStr for Config {
                 "in \"agentJit\": startupSeconds must be above 0 and at most a day".into(),
             ));
         }
-        let enabled = entries.iter().filter(|(_, entry)| entry.get("disabled") != Some(&Json::Bool(true)));
+        let enabled =
+            entries.iter().filter(|(_, entry)| entry.get("disabled") != Some(&Json::Bool(true)));
         Ok(Self {
             servers: enabled.map(|(name, entry)| (name.clone(), Launch::new(entry))).collect(),
             secrets: Secrets::of(entries, &settings),
@@ -160,7 +165,10 @@ impl Settings {
 
     /// What the last entry of `secrets` that fits `server.NAME` says.
     pub(crate) fn is_secret(&self, name: &str) -> Option<bool> {
-        self.secrets.iter().rfind(|(pattern, _)| name_fits(pattern, name)).map(|(_, is_secret)| *is_secret)
+        self.secrets
+            .iter()
+            .rfind(|(pattern, _)| name_fits(pattern, name))
+            .map(|(_, is_secret)| *is_secret)
     }
 
     /// The patterns that fit none of `tools`. Those of `allow` fit only in the exact spelling.
@@ -169,7 +177,8 @@ impl Settings {
             let filter = ToolFilter::default().allow([*pattern]);
             !tools.iter().any(|tool| filter.shows(tool))
         };
-        let fits_none = |pattern: &&String| !tools.iter().any(|tool| name_fits(pattern, &tool.name));
+        let fits_none =
+            |pattern: &&String| !tools.iter().any(|tool| name_fits(pattern, &tool.name));
         let others = self.deny.iter().chain(self.tools.keys()).filter(fits_none);
         self.allow.iter().flatten().filter(allows_none).chain(others).cloned().collect()
     }
@@ -181,19 +190,23 @@ impl Settings {
     }
 
     pub(crate) fn filter(&self) -> ToolFilter {
-        let filter = self.allow.iter().fold(ToolFilter::default(), ToolFilter::allow).deny(&self.deny);
+        let filter =
+            self.allow.iter().fold(ToolFilter::default(), ToolFilter::allow).deny(&self.deny);
         if self.read_only { filter.only_reads() } else { filter }
     }
 
     /// A tool's behaviour: its server's hint, then each override that fits its name, in the file's order.
     pub(crate) fn behavior(&self, name: &str, read_only: bool) -> Behavior {
         let overrides = self.tools.iter().filter(|(pattern, _)| name_fits(pattern, name));
-        overrides.fold(Behavior { read_only, overlap: Overlap::Unstated }, |behavior, (_, stated)| Behavior {
-            read_only: stated.read_only.unwrap_or(behavior.read_only),
-            overlap: stated
-                .overlap
-                .map_or(behavior.overlap, |may| if may { Overlap::Yes } else { Overlap::No }),
-        })
+        overrides.fold(
+            Behavior { read_only, overlap: Overlap::Unstated },
+            |behavior, (_, stated)| Behavior {
+                read_only: stated.read_only.unwrap_or(behavior.read_only),
+                overlap: stated
+                    .overlap
+                    .map_or(behavior.overlap, |may| if may { Overlap::Yes } else { Overlap::No }),
+            },
+        )
     }
 }
 
@@ -202,7 +215,9 @@ impl Launch {
     fn new(entry: &Json) -> Result<Self, String> {
         let field = |key: &str| entry.get(key).filter(|value| !value.is_null());
         let text = |key: &str| {
-            field(key).map(|value| value.as_str().ok_or(format!("its \"{key}\" is not a string"))).transpose()
+            field(key)
+                .map(|value| value.as_str().ok_or(format!("its \"{key}\" is not a string")))
+                .transpose()
         };
         let pairs = |key: &str| {
             let pairs = field(key)
@@ -211,7 +226,10 @@ impl Launch {
             let read = |(name, value): (&String, _)| {
                 Ok((
                     name.clone(),
-                    expand(&scalar(value).ok_or(format!("its {key} value {name:?} is not a string"))?)?,
+                    expand(
+                        &scalar(value)
+                            .ok_or(format!("its {key} value {name:?} is not a string"))?,
+                    )?,
                 ))
             };
             pairs.into_iter().flatten().map(read).collect::<Result<BTreeMap<_, _>, String>>()
@@ -232,7 +250,9 @@ impl Launch {
                 Err("it uses the old HTTP+SSE transport; give its streamable HTTP URL".to_owned())
             }
             (None, Some(url)) => Ok(Self::Http {
-                url: expand(url)?.parse().map_err(|error| format!("its \"url\" is not valid: {error}"))?,
+                url: expand(url)?
+                    .parse()
+                    .map_err(|error| format!("its \"url\" is not valid: {error}"))?,
                 headers: pairs("headers")?,
             }),
             _ => Err("it needs either \"command\" or \"url\"".to_owned()),
@@ -261,8 +281,9 @@ pub(crate) fn expand(mut rest: &str) -> Result<String, String> {
     while let Some((before, (reference, after))) =
         rest.split_once("${").and_then(|(before, open)| Some((before, open.split_once('}')?)))
     {
-        let (name, default) =
-            reference.split_once(":-").map_or((reference, None), |(name, default)| (name, Some(default)));
+        let (name, default) = reference
+            .split_once(":-")
+            .map_or((reference, None), |(name, default)| (name, Some(default)));
         let name = name.strip_prefix("env:").unwrap_or(name);
         let value = std::env::var(name)
             .ok()

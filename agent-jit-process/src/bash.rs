@@ -33,14 +33,17 @@ struct Output {
 /// command left in the background lives on.
 pub fn bash_tool(directory: &Path) -> Tool {
     let directory = directory.to_owned();
-    let description =
-        "Run a command with bash, with no input. A failing command is not an error: check exitCode.";
-    Tool::typed("bash", description, move |_, arguments: Arguments| run(directory.clone(), arguments.command))
+    let description = "Run a command with bash, with no input. A failing command is not an error: check exitCode.";
+    Tool::typed("bash", description, move |_, arguments: Arguments| {
+        run(directory.clone(), arguments.command)
+    })
 }
 
 async fn run(directory: PathBuf, script: String) -> Result<Output, ToolError> {
-    let started = Supervised::spawn(Command::new("bash").args(["-c", "--", &script]).current_dir(directory));
-    let mut shell = started.map_err(|error| ToolError::failed(format!("cannot start bash: {error}")))?;
+    let started =
+        Supervised::spawn(Command::new("bash").args(["-c", "--", &script]).current_dir(directory));
+    let mut shell =
+        started.map_err(|error| ToolError::failed(format!("cannot start bash: {error}")))?;
     let output = shell.communicate(b"").await.map_err(ToolError::interrupted)?;
     shell.release().await;
     let [stdout, stderr] =

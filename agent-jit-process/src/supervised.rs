@@ -42,7 +42,8 @@ fn start_watchdog(command: &mut Command) -> io::Result<Option<Child>> {
         .env_clear()
         .current_dir("/")
         .process_group(0);
-    let watchdog = watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    let watchdog =
+        watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     command.process_group(watchdog.id().and_then(|id| id.try_into().ok()).unwrap_or(0));
     Ok(Some(watchdog))
 }
@@ -122,8 +123,9 @@ impl Supervised {
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         // A command need not read its input.
         let fed = async move { stdin.write_all(input).await.or(Ok(())) };
-        let drained =
-            async { tokio::try_join!(fed, drain(out, &mut stdout), drain(err, &mut stderr)).map(drop) };
+        let drained = async {
+            tokio::try_join!(fed, drain(out, &mut stdout), drain(err, &mut stderr)).map(drop)
+        };
         let ended = async {
             self.wait().await?;
             tokio::time::sleep(OUTPUT_GRACE).await;

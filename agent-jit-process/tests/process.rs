@@ -12,7 +12,8 @@ use tokio::io::AsyncReadExt;
 use tokio::process::Command;
 
 async fn bash(directory: &Path, command: &str) -> Result<Value, String> {
-    let reply = bash_tool(directory).call(&CallContext::default(), json!({"command": command})).await;
+    let reply =
+        bash_tool(directory).call(&CallContext::default(), json!({"command": command})).await;
     reply.map(Arc::unwrap_or_clone).map_err(|error| error.to_string())
 }
 

@@ -9,8 +9,10 @@ use crate::timing::Fallible;
 
 /// Stores a run of one domain, approved.
 pub fn approved_run(runs: &Runs) -> Fallible<Run> {
-    let domain = json!({"id": "work", "title": "Work", "scope": "Do it.", "acceptance": ["It is done."]});
-    let (plan, mut run) = (Plan::from_json(json!({"goal": "Time", "domains": [domain]}))?, Run::new("timed"));
+    let domain =
+        json!({"id": "work", "title": "Work", "scope": "Do it.", "acceptance": ["It is done."]});
+    let (plan, mut run) =
+        (Plan::from_json(json!({"goal": "Time", "domains": [domain]}))?, Run::new("timed"));
     let digest = plan.digest();
     runs.record(&mut run, "", Command::Propose(Arc::new(plan), Value::Null))?;
     runs.record(&mut run, "", Command::Approve(digest))?;

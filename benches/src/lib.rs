@@ -54,7 +54,11 @@ impl Runner {
     /// # Errors
     /// The program is rejected, or fails.
     pub fn run(&self, source: &str) -> Result<Arc<Value>, Box<dyn Error>> {
-        Ok(futures::executor::block_on(self.engine.execute(&self.host, &CallContext::default(), source))?
-            .result?)
+        Ok(futures::executor::block_on(self.engine.execute(
+            &self.host,
+            &CallContext::default(),
+            source,
+        ))?
+        .result?)
     }
 }

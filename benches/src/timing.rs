@@ -26,8 +26,9 @@ pub fn interleave(rounds: usize, mut engines: Vec<(&'static str, Sampler<'_>)>) 
             taken.push(sample()?);
         }
     }
-    let median =
-        |mut taken: Vec<f64>| *taken.split_off(1).select_nth_unstable_by(rounds / 2, f64::total_cmp).1;
+    let median = |mut taken: Vec<f64>| {
+        *taken.split_off(1).select_nth_unstable_by(rounds / 2, f64::total_cmp).1
+    };
     Ok(engines.into_iter().map(|(name, _)| name).zip(samples.into_iter().map(median)).collect())
 }
 

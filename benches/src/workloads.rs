@@ -21,7 +21,8 @@ pub struct Workload {
 }
 
 fn object(fields: &[(&str, &str)]) -> Value {
-    let properties: Value = fields.iter().map(|(name, kind)| (*name, json!({"type": kind}))).collect();
+    let properties: Value =
+        fields.iter().map(|(name, kind)| (*name, json!({"type": kind}))).collect();
     json!({"type": "object", "properties": properties, "required": fields.iter().map(|(name, _)| *name).collect::<Vec<_>>()})
 }
 
@@ -82,7 +83,8 @@ fn repository_tools() -> Vec<(ToolContract, Function)> {
 
 fn active_repositories(limit: usize) -> impl Iterator<Item = Arc<Value>> {
     let found = search(json!({"query": "dsl", "limit": limit}));
-    let details = move |index: usize| get_repository(json!({"full_name": found[index]["full_name"]}));
+    let details =
+        move |index: usize| get_repository(json!({"full_name": found[index]["full_name"]}));
     (0..limit).map(details).filter(|details| details["archived"] == false)
 }
 
@@ -102,7 +104,10 @@ impl Workload {
     pub fn fan_out() -> Self {
         let source = "repos = search(query=\"dsl\", limit=10000)\ndetails = map(repos, get_repository(full_name=_.full_name))\nreturn sum(d.stars for d in details if not d.archived)";
         let native = || {
-            active_repositories(10_000).filter_map(|details| details["stars"].as_u64()).sum::<u64>().into()
+            active_repositories(10_000)
+                .filter_map(|details| details["stars"].as_u64())
+                .sum::<u64>()
+                .into()
         };
         Self { name: "fan_out", source, tools: repository_tools(), native: Box::new(native) }
     }

@@ -6,9 +6,10 @@ use agent_jit_adapter::{CallContext, Executor, ToolError};
 use async_openai::Client;
 use async_openai::config::OpenAIConfig;
 use async_openai::types::chat::{
-    ChatCompletionMessageToolCall, ChatCompletionMessageToolCalls, ChatCompletionRequestAssistantMessage,
-    ChatCompletionRequestMessage, ChatCompletionRequestToolMessage, ChatCompletionRequestUserMessage,
-    ChatCompletionTool, ChatCompletionTools, CreateChatCompletionRequest, FunctionObject,
+    ChatCompletionMessageToolCall, ChatCompletionMessageToolCalls,
+    ChatCompletionRequestAssistantMessage, ChatCompletionRequestMessage,
+    ChatCompletionRequestToolMessage, ChatCompletionRequestUserMessage, ChatCompletionTool,
+    ChatCompletionTools, CreateChatCompletionRequest, FunctionObject,
 };
 use serde_json::Value;
 
@@ -37,7 +38,8 @@ impl Agent {
     pub fn new(base_url: &str, api_key: &str, model: &str) -> Self {
         #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds")]
         let _already_installed = rustls::crypto::ring::default_provider().install_default();
-        let config = OpenAIConfig::new().with_api_base(base_url.trim_end_matches('/')).with_api_key(api_key);
+        let config =
+            OpenAIConfig::new().with_api_base(base_url.trim_end_matches('/')).with_api_key(api_key);
         Self { client: Client::with_config(config), model: model.to_owned() }
     }
 
@@ -64,23 +66,29 @@ impl Agent {
             let response = self.client.chat().create(request).await?;
             answer.requests += 1;
             answer.tokens += response.usage.map_or(0, |usage| usage.total_tokens);
-            let message = response.choices.into_iter().next().ok_or("the endpoint gave no choice")?.message;
+            let message =
+                response.choices.into_iter().next().ok_or("the endpoint gave no choice")?.message;
             let Some(calls) = message.tool_calls.filter(|calls| !calls.is_empty()) else {
                 return Ok(Answer { text: message.content.unwrap_or_default(), ..answer });
             };
             let (content, tool_calls) = (message.content.map(Into::into), Some(calls.clone()));
             messages.push(
-                ChatCompletionRequestAssistantMessage { content, tool_calls, ..Default::default() }.into(),
+                ChatCompletionRequestAssistantMessage { content, tool_calls, ..Default::default() }
+                    .into(),
             );
             for call in calls {
                 let ChatCompletionMessageToolCalls::Function(call) = call else {
                     return Err("the model called a custom tool".into());
                 };
-                let content =
-                    perform(host, context, &call).await.unwrap_or_else(|error| format!("Error: {error}"));
+                let content = perform(host, context, &call)
+                    .await
+                    .unwrap_or_else(|error| format!("Error: {error}"));
                 messages.push(
-                    ChatCompletionRequestToolMessage { content: content.into(), tool_call_id: call.id }
-                        .into(),
+                    ChatCompletionRequestToolMessage {
+                        content: content.into(),
+                        tool_call_id: call.id,
+                    }
+                    .into(),
                 );
             }
         }
@@ -96,7 +104,9 @@ fn offered(host: &dyn Executor, context: &CallContext) -> Vec<ChatCompletionTool
         parameters: Some(tool.input_schema.clone()),
         strict: None,
     });
-    functions.map(|function| ChatCompletionTools::Function(ChatCompletionTool { function })).collect()
+    functions
+        .map(|function| ChatCompletionTools::Function(ChatCompletionTool { function }))
+        .collect()
 }
 
 async fn perform(

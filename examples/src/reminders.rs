@@ -33,8 +33,10 @@ pub fn host(shop: &Shop, jimu: &Jimu) -> Result<(Registry, [Registration; 2]), R
             std::future::ready(Ok(sender.reminded()))
         });
     let host = Registry::with_tools(shop.tools().into_iter().chain([list_reminders.read_only()]))?;
-    let installed =
-        [Engine::new().install(host.clone(), MetaToolOptions::default())?, jimu.install(host.clone())?];
+    let installed = [
+        Engine::new().install(host.clone(), MetaToolOptions::default())?,
+        jimu.install(host.clone())?,
+    ];
     Ok((host, installed))
 }
 

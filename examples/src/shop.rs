@@ -72,15 +72,27 @@ impl Shop {
                 Err(ToolError::failed(format!("there is no order {id}")))
             }
         };
-        let list_orders = Tool::typed("list_orders", "List every order.", move |_, Nothing {}| async move {
-            Ok((1..=size).map(|id| OrderSummary { id, paid: id % 2 == 0 }).collect::<Vec<_>>())
-        });
-        let get_order =
-            Tool::typed("get_order", "Get one order's details.", move |_, OrderId { id }| async move {
-                let (customer, placed) =
-                    (format!("customer{}@example.com", known(id)?), format!("2026-03-{:02}", 1 + id % 28));
-                Ok(Order { id, customer, placed, items: 1 + id % 5, total_cents: 500 + id * 7919 % 20_000 })
+        let list_orders =
+            Tool::typed("list_orders", "List every order.", move |_, Nothing {}| async move {
+                Ok((1..=size).map(|id| OrderSummary { id, paid: id % 2 == 0 }).collect::<Vec<_>>())
             });
+        let get_order = Tool::typed(
+            "get_order",
+            "Get one order's details.",
+            move |_, OrderId { id }| async move {
+                let (customer, placed) = (
+                    format!("customer{}@example.com", known(id)?),
+                    format!("2026-03-{:02}", 1 + id % 28),
+                );
+                Ok(Order {
+                    id,
+                    customer,
+                    placed,
+                    items: 1 + id % 5,
+                    total_cents: 500 + id * 7919 % 20_000,
+                })
+            },
+        );
         let list_products =
             Tool::typed("list_products", "List every product.", move |_, Nothing {}| async move {
                 let product = |n: u32| Product {
@@ -104,11 +116,18 @@ impl Shop {
                 });
                 std::future::ready(
                     order
-                        .map(|order| reminded.lock().unwrap_or_else(PoisonError::into_inner).push(order))
+                        .map(|order| {
+                            reminded.lock().unwrap_or_else(PoisonError::into_inner).push(order)
+                        })
                         .map(|()| "sent"),
                 )
             },
         );
-        vec![list_orders.read_only(), get_order.read_only(), list_products.read_only(), send_reminder]
+        vec![
+            list_orders.read_only(),
+            get_order.read_only(),
+            list_products.read_only(),
+            send_reminder,
+        ]
     }
 }

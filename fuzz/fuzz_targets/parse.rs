@@ -10,16 +10,22 @@ static ENGINE: LazyLock<Engine> = LazyLock::new(Engine::new);
 
 libfuzzer_sys::fuzz_target!(|source: &str| {
     let compile = |source: &str| {
-        ENGINE.compile(&Registry::new(), &CallContext::default(), source).map(|program| program.explain())
+        ENGINE
+            .compile(&Registry::new(), &CallContext::default(), source)
+            .map(|program| program.explain())
     };
     let clean = compile(source);
-    for diagnostic in clean.as_ref().err().into_iter().flat_map(|rejection| rejection.diagnostics()) {
+    for diagnostic in clean.as_ref().err().into_iter().flat_map(|rejection| rejection.diagnostics())
+    {
         assert!(
             (1..=source.split('\n').count()).contains(&diagnostic.line) && diagnostic.column >= 1,
             "{diagnostic}"
         );
     }
     if !source.contains('\r') {
-        assert_eq!(compile(&format!("\u{feff}{}", source.replace('\n', "\r\n"))).is_ok(), clean.is_ok());
+        assert_eq!(
+            compile(&format!("\u{feff}{}", source.replace('\n', "\r\n"))).is_ok(),
+            clean.is_ok()
+        );
     }
 });

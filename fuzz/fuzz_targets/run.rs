@@ -11,7 +11,11 @@ use serde_json::json;
 fn tools() -> Vec<Tool> {
     let echo = |name| {
         Tool::new(ToolContract::new(name, "", json!({})), |_, arguments| async move {
-            if arguments["fail"] == true { Err(ToolError::failed("as asked")) } else { Ok(arguments.into()) }
+            if arguments["fail"] == true {
+                Err(ToolError::failed("as asked"))
+            } else {
+                Ok(arguments.into())
+            }
         })
     };
     sample_tools().into_iter().chain([echo("echo").read_only(), echo("send")]).collect()
@@ -38,7 +42,8 @@ fn slow(tool: Tool) -> Tool {
 }
 
 static HOSTS: LazyLock<[Registry; 2]> = LazyLock::new(|| {
-    [tools(), tools().into_iter().map(slow).collect()].map(|tools| Registry::with_tools(tools).unwrap())
+    [tools(), tools().into_iter().map(slow).collect()]
+        .map(|tools| Registry::with_tools(tools).unwrap())
 });
 static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
     Engine::new().with_limits(Limits {
@@ -62,9 +67,9 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
         serde_json::from_str::<serde_json::Value>(&reply).unwrap();
     }
     // Limits, the clock and overlapping effects are where timing may show.
-    let met_a_limit = [&quick, &slow]
-        .iter()
-        .any(|outcome| outcome.result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Limit));
+    let met_a_limit = [&quick, &slow].iter().any(|outcome| {
+        outcome.result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Limit)
+    });
     if !met_a_limit && !["now", "today", "concurrency"].iter().any(|word| source.contains(word)) {
         assert_eq!((quick.result, quick.effects), (slow.result, slow.effects));
     }

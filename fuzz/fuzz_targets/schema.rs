@@ -12,11 +12,13 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let Ok((mut schema, value)) = serde_json::from_str::<(Value, Value)>(text) else { return };
     let definitions =
         schema.as_object_mut().and_then(|keywords| keywords.remove("$defs")).unwrap_or(json!({}));
-    let input =
-        json!({"type": "object", "properties": {"x": schema}, "required": ["x"], "$defs": definitions});
-    let contract = ToolContract { output_schema: Some(input.clone()), ..ToolContract::new("t", "", input) };
-    let host = Registry::with_tools([Tool::new(contract, |_, arguments| async { Ok(Arc::new(arguments)) })])
-        .unwrap();
+    let input = json!({"type": "object", "properties": {"x": schema}, "required": ["x"], "$defs": definitions});
+    let contract =
+        ToolContract { output_schema: Some(input.clone()), ..ToolContract::new("t", "", input) };
+    let host = Registry::with_tools([Tool::new(contract, |_, arguments| async {
+        Ok(Arc::new(arguments))
+    })])
+    .unwrap();
     let (engine, context) = (Engine::new(), CallContext::default());
     engine.describe(&host, &context, &DescribeRequest::default());
     let _ = engine.compile(

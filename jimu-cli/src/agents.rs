@@ -42,13 +42,22 @@ pub fn words(command: &str) -> Result<Vec<String>, String> {
 impl Setup {
     /// The setup that `run` asks for.
     pub(crate) fn new(start: &Start) -> Result<Self, Failure> {
-        let (agent, auditor) = (start.agent.clone(), start.auditor.as_ref().unwrap_or(&start.agent).clone());
+        let (agent, auditor) =
+            (start.agent.clone(), start.auditor.as_ref().unwrap_or(&start.agent).clone());
         words(&agent).and(words(&auditor)).map_err(Failure::setup)?;
-        let directory = std::path::absolute(start.directory.as_deref().unwrap_or(Path::new("."))).ok();
-        let directory = directory.filter(|directory| directory.to_str().is_some()).ok_or_else(|| {
-            Failure::setup("the working directory cannot be found, or its name is not UTF-8")
-        })?;
-        Ok(Self { agent, auditor, directory, retries: start.retries, timeout: start.timeout.as_secs_f64() })
+        let directory =
+            std::path::absolute(start.directory.as_deref().unwrap_or(Path::new("."))).ok();
+        let directory =
+            directory.filter(|directory| directory.to_str().is_some()).ok_or_else(|| {
+                Failure::setup("the working directory cannot be found, or its name is not UTF-8")
+            })?;
+        Ok(Self {
+            agent,
+            auditor,
+            directory,
+            retries: start.retries,
+            timeout: start.timeout.as_secs_f64(),
+        })
     }
 
     /// The setup that a revision holds, unless another kind of host made it.
@@ -64,7 +73,9 @@ impl Setup {
         if !self.directory.is_dir() {
             return Err(format!("the run's directory {} does not exist", self.directory.display()));
         }
-        [&self.agent, &self.auditor].into_iter().try_for_each(|command| self.command(command).map(drop))
+        [&self.agent, &self.auditor]
+            .into_iter()
+            .try_for_each(|command| self.command(command).map(drop))
     }
 
     fn command(&self, line: &str) -> Result<tokio::process::Command, String> {
@@ -101,15 +112,17 @@ impl Setup {
             Some(tools) => command.env("JIMU_TOOLS", tools.join(",")),
             None => command.env_remove("JIMU_TOOLS"),
         };
-        let mut agent =
-            Supervised::spawn(&mut command).map_err(|error| format!("cannot start {line:?}: {error}"))?;
-        let output = agent.communicate(brief.text.as_bytes()).await.map_err(|error| error.to_string())?;
+        let mut agent = Supervised::spawn(&mut command)
+            .map_err(|error| format!("cannot start {line:?}: {error}"))?;
+        let output =
+            agent.communicate(brief.text.as_bytes()).await.map_err(|error| error.to_string())?;
         // Whatever it left running could change the work after its audit.
         agent.kill().await;
         if output.exit_code == 0 {
             return Ok(String::from_utf8_lossy(&output.stdout).into());
         }
-        let said = if output.stderr.trim_ascii().is_empty() { output.stdout } else { output.stderr };
+        let said =
+            if output.stderr.trim_ascii().is_empty() { output.stdout } else { output.stderr };
         let (_, tail) = said.split_at(said.len().saturating_sub(ERROR_TAIL_BYTES));
         Err(format!(
             "It exited with status {}. Its output ended: {}",

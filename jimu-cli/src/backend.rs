@@ -26,7 +26,10 @@ impl From<&Run> for Summary {
 }
 
 /// Keeps runs and carries them out. Each method fails as its namesake in [`jimu_core`] does.
-#[expect(async_fn_in_trait, reason = "a command runs on one thread, so its futures need not be `Send`")]
+#[expect(
+    async_fn_in_trait,
+    reason = "a command runs on one thread, so its futures need not be `Send`"
+)]
 pub trait Backend {
     /// Proposes a plan as the run `id` or a new one, and runs it if it is approved.
     async fn plan(

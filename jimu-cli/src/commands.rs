@@ -8,8 +8,8 @@ use agent_jit_process::print_aside;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use futures::StreamExt;
 use jimu_core::{
-    Approval, Command, Confirmer, Decision, Error, Event, Outcome, Plan, Recorded, Refusal, Resume, Revision,
-    Status,
+    Approval, Command, Confirmer, Decision, Error, Event, Outcome, Plan, Recorded, Refusal, Resume,
+    Revision, Status,
 };
 use serde_json::json;
 
@@ -22,8 +22,9 @@ use crate::{Backend, Exit, Failure, Setup};
 fn read_plan(file: &Path) -> Result<Plan, Failure> {
     // Indentation does not count towards a plan's size, so a file may be somewhat larger.
     let (limit, mut bytes) = (4 * Plan::MAX_BYTES, Vec::new());
-    let unreadable =
-        |error: std::io::Error| Failure::setup(format!("cannot read the plan {}: {error}", file.display()));
+    let unreadable = |error: std::io::Error| {
+        Failure::setup(format!("cannot read the plan {}: {error}", file.display()))
+    };
     if std::fs::File::open(file)
         .map(|opened| DecodeReaderBytesBuilder::new().utf8_passthru(true).build(opened))
         .and_then(|opened| opened.take(limit as u64 + 1).read_to_end(&mut bytes))
@@ -35,10 +36,12 @@ fn read_plan(file: &Path) -> Result<Plan, Failure> {
             format!("the plan is past the limit of {} bytes", Plan::MAX_BYTES),
         ));
     }
-    let text = String::from_utf8(bytes)
-        .map_err(|_| Failure::new(Exit::NotApproved, "the plan is not valid: it is not UTF-8 text"))?;
+    let text = String::from_utf8(bytes).map_err(|_| {
+        Failure::new(Exit::NotApproved, "the plan is not valid: it is not UTF-8 text")
+    })?;
     let plan = Plan::parse(&text)?;
-    let tools = Registry::with_tools([agent_jit_process::bash_tool(Path::new("."))]).unwrap_or_default();
+    let tools =
+        Registry::with_tools([agent_jit_process::bash_tool(Path::new("."))]).unwrap_or_default();
     plan.check_tools(&tools, &CallContext::default())?;
     Ok(plan)
 }
@@ -90,7 +93,8 @@ async fn run<B: Backend>(
     let (terminal, context) =
         (Terminal { approved, invocation: printer.invocation.clone() }, CallContext::new("jimu"));
     let backend = open().await?;
-    follow(&backend, &context, backend.plan(&context, terminal, start.id, plan, &setup), printer).await
+    follow(&backend, &context, backend.plan(&context, terminal, start.id, plan, &setup), printer)
+        .await
 }
 
 async fn resume(
@@ -101,11 +105,15 @@ async fn resume(
 ) -> Result<Exit, Failure> {
     let run = backend.load(id).await?;
     let revision = run.pending().or(run.approved()).ok_or(Error::Refused(Refusal::NotApproved))?;
-    let setup = Setup::of(revision)
-        .ok_or_else(|| Failure::setup(format!("run `{id}` was started by another host; resume it there")))?;
-    let (terminal, context) =
-        (Terminal { approved: None, invocation: printer.invocation.clone() }, CallContext::new("jimu"));
-    follow(backend, &context, backend.resume(&context, terminal, run, resume, &setup), printer).await
+    let setup = Setup::of(revision).ok_or_else(|| {
+        Failure::setup(format!("run `{id}` was started by another host; resume it there"))
+    })?;
+    let (terminal, context) = (
+        Terminal { approved: None, invocation: printer.invocation.clone() },
+        CallContext::new("jimu"),
+    );
+    follow(backend, &context, backend.resume(&context, terminal, run, resume, &setup), printer)
+        .await
 }
 
 /// Shows the progress of `work`, turns Ctrl-C into a pause, and reports how it ended.
@@ -115,7 +123,8 @@ async fn follow(
     work: impl Future<Output = Result<Outcome, Failure>>,
     printer: &Printer,
 ) -> Result<Exit, Failure> {
-    agent_jit_process::cancel_on_interrupt(context.cancellation().clone()).map_err(Failure::setup)?;
+    agent_jit_process::cancel_on_interrupt(context.cancellation().clone())
+        .map_err(Failure::setup)?;
     let outcome = with_progress(backend, work).await?;
     if backend.is_detached() && outcome.run.status() == Status::Running {
         return printer.status(&outcome.run);
@@ -130,7 +139,8 @@ pub async fn with_progress<T>(backend: &impl Backend, work: impl Future<Output =
     let (mut events, mut work) = (backend.subscribe(), std::pin::pin!(work));
     let show = |(run, recorded): (String, Recorded)| {
         // That line would land in the middle of the question, which says the same.
-        if !matches!(&recorded.event, Event::Plan(revision) if revision.verdict == Approval::Pending) {
+        if !matches!(&recorded.event, Event::Plan(revision) if revision.verdict == Approval::Pending)
+        {
             print_aside(&format!("[{run}] {}", recorded.event));
         }
     };
@@ -154,7 +164,8 @@ async fn approve(
 ) -> Result<Exit, Failure> {
     let refused = |why| Failure::new(Exit::NotApproved, why);
     let proposal = backend.load(id).await?.proposal();
-    let proposal = proposal.ok_or_else(|| refused(format!("run `{id}` has no plan awaiting approval")))?;
+    let proposal =
+        proposal.ok_or_else(|| refused(format!("run `{id}` has no plan awaiting approval")))?;
     let (digest, jimu) = (proposal.revision.approval_digest(), &printer.invocation);
     let terminal = Terminal { approved: None, invocation: jimu.clone() };
     let (answer, exit) = match given {

@@ -41,7 +41,11 @@ impl Confirmer for Terminal {
         }
         // A `yes` from a pipe is not a person who has seen the plan.
         let answer = if io::stdin().is_terminal() && io::stderr().is_terminal() {
-            tokio::task::spawn_blocking(move || ask(&text)).await.ok().and_then(Result::ok).flatten()
+            tokio::task::spawn_blocking(move || ask(&text))
+                .await
+                .ok()
+                .and_then(Result::ok)
+                .flatten()
         } else {
             print_aside(&text);
             None

@@ -7,7 +7,9 @@ use std::time::Duration;
 use agent_jit_adapter::CallContext;
 use futures::channel::mpsc::UnboundedReceiver;
 use jimu_core::store::SqliteStore;
-use jimu_core::{Agents, Command, Confirmer, Error, Jimu, Outcome, Plan, Recorded, Resume, Run, Runs};
+use jimu_core::{
+    Agents, Command, Confirmer, Error, Jimu, Outcome, Plan, Recorded, Resume, Run, Runs,
+};
 use serde_json::json;
 
 use crate::{Backend, Failure, Setup, Summary};
@@ -16,8 +18,9 @@ pub(crate) struct Local(Runs);
 
 impl Local {
     pub(crate) fn open(state: Option<PathBuf>) -> Result<Self, Failure> {
-        let directory =
-            state.map_or_else(|| agent_jit_process::state_directory("jimu"), Ok).map_err(Failure::setup)?;
+        let directory = state
+            .map_or_else(|| agent_jit_process::state_directory("jimu"), Ok)
+            .map_err(Failure::setup)?;
         SqliteStore::open(&directory)
             .map(|store| Self(Runs::new(store)))
             .map_err(|error| Failure::setup(format!("{}: {error}", directory.display())))
@@ -26,8 +29,11 @@ impl Local {
     fn jimu(&self, confirmer: impl Confirmer + 'static, setup: &Setup) -> Result<Jimu, Failure> {
         setup.require_programs().map_err(Failure::setup)?;
         let commands = Arc::new(setup.clone());
-        let agents =
-            Agents { confirmer: Arc::new(confirmer), sub_agent: commands.clone(), auditor: commands };
+        let agents = Agents {
+            confirmer: Arc::new(confirmer),
+            sub_agent: commands.clone(),
+            auditor: commands,
+        };
         Ok(Jimu::new(self.0.clone(), agents).with_settings(setup.settings()))
     }
 }
@@ -42,7 +48,10 @@ impl Backend for Local {
         setup: &Setup,
     ) -> Result<Outcome, Failure> {
         let id = id.unwrap_or_else(|| self.0.new_id());
-        Ok(self.jimu(confirmer, setup)?.plan(&setup.tools(), context, &id, plan, json!(setup)).await?)
+        Ok(self
+            .jimu(confirmer, setup)?
+            .plan(&setup.tools(), context, &id, plan, json!(setup))
+            .await?)
     }
 
     async fn resume(

@@ -92,7 +92,10 @@ impl Printer {
     /// For `program`. Those of its `options` that have a value say where its runs are.
     pub fn new(is_json: bool, program: &str, options: &[(&str, Option<&str>)]) -> Self {
         let given = options.iter().filter_map(|(name, value)| Some([*name, (*value)?])).flatten();
-        Self { is_json, invocation: shlex::try_join([program].into_iter().chain(given)).unwrap_or_default() }
+        Self {
+            is_json,
+            invocation: shlex::try_join([program].into_iter().chain(given)).unwrap_or_default(),
+        }
     }
 
     /// Prints one or the other.
@@ -144,7 +147,10 @@ impl Printer {
     /// Prints events, one a line.
     pub(crate) fn log(&self, events: &[Recorded]) -> Result<Exit, Failure> {
         let line = |recorded: &Recorded| {
-            self.either(|| json!(recorded), || format!("{:>4}  {}", recorded.sequence, recorded.event))
+            self.either(
+                || json!(recorded),
+                || format!("{:>4}  {}", recorded.sequence, recorded.event),
+            )
         };
         events.iter().try_fold(Exit::Done, |_, recorded| line(recorded))
     }
@@ -161,7 +167,10 @@ impl Printer {
                 let goal = run.goal.split_whitespace().collect::<Vec<_>>().join(" ");
                 let goal = printable(&goal);
                 let more = if goal.chars().count() > GOAL_COLUMNS { "…" } else { "" };
-                format!("{id:<width$}  {:<17} | {goal:.GOAL_COLUMNS$}{more}", run.status.to_string())
+                format!(
+                    "{id:<width$}  {:<17} | {goal:.GOAL_COLUMNS$}{more}",
+                    run.status.to_string()
+                )
             }
             Err(error) => format!("{id:<width$}  unreadable: {error}"),
         };

@@ -110,6 +110,8 @@ impl Order {
 }
 
 /// A host's panic is a failure of that one job.
-pub(crate) async fn without_panics<T>(work: impl Future<Output = Result<T, String>>) -> Result<T, String> {
+pub(crate) async fn without_panics<T>(
+    work: impl Future<Output = Result<T, String>>,
+) -> Result<T, String> {
     AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| Err("it panicked".to_owned()))
 }

@@ -13,13 +13,17 @@ use crate::{Auditor, Brief, Check, Criterion, Finding, Verdict};
 /// The JSON Schema of an auditor's answer, for hosts that can make a model follow one.
 pub(crate) fn audit_schema() -> Json {
     let closed = |properties: Json| {
-        let required: Vec<_> =
-            properties.as_object().into_iter().flat_map(|properties| properties.keys().cloned()).collect();
+        let required: Vec<_> = properties
+            .as_object()
+            .into_iter()
+            .flat_map(|properties| properties.keys().cloned())
+            .collect();
         json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
     };
     let verdict = json!({"type": "string", "enum": ["pass", "fail", "inconclusive"]});
-    let finding =
-        closed(json!({"id": {"type": "integer"}, "verdict": verdict, "rationale": {"type": "string"}}));
+    let finding = closed(
+        json!({"id": {"type": "integer"}, "verdict": verdict, "rationale": {"type": "string"}}),
+    );
     closed(json!({"criteria": {"type": "array", "items": finding}}))
 }
 
@@ -45,31 +49,37 @@ impl AuditOrder {
                 Criterion::Sentence(_) => sentences.push(id),
             }
         }
-        let judged =
-            match (sentences.is_empty(), findings.iter().all(|finding| finding.verdict == Verdict::Pass)) {
-                (true, _) => Ok(Vec::new()),
-                (false, false) => Err("Not judged, because a check did not pass.".to_owned()),
-                (false, true) => {
-                    let results = findings
-                        .iter()
-                        .map(|finding| data_block(&format!("check {}", finding.id), &finding.rationale));
-                    self.brief.text = [self.brief.text]
-                        .into_iter()
-                        .chain(results)
-                        .chain([ANSWER_FORMAT.to_owned()])
-                        .collect::<Vec<_>>()
-                        .join("\n\n")
-                        + "\n";
-                    let answer = without_panics(auditor.audit(context, &self.brief))
-                        .await
-                        .map_err(|reason| format!("The auditor failed: {reason}"));
-                    answer.and_then(|answer| read_answer(&answer, self.criteria.len()))
-                }
-            };
+        let judged = match (
+            sentences.is_empty(),
+            findings.iter().all(|finding| finding.verdict == Verdict::Pass),
+        ) {
+            (true, _) => Ok(Vec::new()),
+            (false, false) => Err("Not judged, because a check did not pass.".to_owned()),
+            (false, true) => {
+                let results = findings.iter().map(|finding| {
+                    data_block(&format!("check {}", finding.id), &finding.rationale)
+                });
+                self.brief.text = [self.brief.text]
+                    .into_iter()
+                    .chain(results)
+                    .chain([ANSWER_FORMAT.to_owned()])
+                    .collect::<Vec<_>>()
+                    .join("\n\n")
+                    + "\n";
+                let answer = without_panics(auditor.audit(context, &self.brief))
+                    .await
+                    .map_err(|reason| format!("The auditor failed: {reason}"));
+                answer.and_then(|answer| read_answer(&answer, self.criteria.len()))
+            }
+        };
         let unjudged = |reason: String| {
             sentences
                 .iter()
-                .map(|&id| Finding { id, verdict: Verdict::Inconclusive, rationale: reason.clone() })
+                .map(|&id| Finding {
+                    id,
+                    verdict: Verdict::Inconclusive,
+                    rationale: reason.clone(),
+                })
                 .collect()
         };
         findings.extend(judged.unwrap_or_else(unjudged));
@@ -80,7 +90,12 @@ impl AuditOrder {
 const ANSWER_FORMAT: &str = "Answer with one JSON object and nothing else, with an entry for each criterion:
 {\"criteria\": [{\"id\": <its number>, \"verdict\": \"pass\" or \"fail\" or \"inconclusive\", \"rationale\": \"<what you saw>\"}]}";
 
-async fn run_check(host: &dyn Executor, context: &CallContext, check: &Check, id: usize) -> Finding {
+async fn run_check(
+    host: &dyn Executor,
+    context: &CallContext,
+    check: &Check,
+    id: usize,
+) -> Finding {
     let call = async {
         if is_own_tool(&check.tool) {
             return Err("a check cannot call Jimu".to_owned());
@@ -95,20 +110,27 @@ async fn run_check(host: &dyn Executor, context: &CallContext, check: &Check, id
             let parsed = result.as_str().and_then(|text| serde_json::from_str(text).ok());
             let holds = contains(&result, &check.expect)
                 || parsed.as_ref().is_some_and(|parsed| contains(parsed, &check.expect));
-            let (verdict, verb) =
-                if holds { (Verdict::Pass, "contains") } else { (Verdict::Fail, "does not contain") };
+            let (verdict, verb) = if holds {
+                (Verdict::Pass, "contains")
+            } else {
+                (Verdict::Fail, "does not contain")
+            };
             (
                 verdict,
                 format!(
                     "The result {verb} {}: {}",
                     check.expect,
-                    excerpt(&parsed.as_ref().unwrap_or(&result).to_string(), if holds { 600 } else { 4000 })
+                    excerpt(
+                        &parsed.as_ref().unwrap_or(&result).to_string(),
+                        if holds { 600 } else { 4000 }
+                    )
                 ),
             )
         }
-        Err(reason) => {
-            (Verdict::Inconclusive, format!("The check could not be run: {}", excerpt(&reason, 4000)))
-        }
+        Err(reason) => (
+            Verdict::Inconclusive,
+            format!("The check could not be run: {}", excerpt(&reason, 4000)),
+        ),
     };
     Finding { id, verdict, rationale }
 }
@@ -117,9 +139,9 @@ async fn run_check(host: &dyn Executor, context: &CallContext, check: &Check, id
 /// text must be equal, so that `"ok"` does not match `"not ok"`.
 fn contains(result: &Json, expected: &Json) -> bool {
     match (result, expected) {
-        (Json::Object(result), Json::Object(expected)) => {
-            expected.iter().all(|(key, part)| result.get(key).is_some_and(|found| contains(found, part)))
-        }
+        (Json::Object(result), Json::Object(expected)) => expected
+            .iter()
+            .all(|(key, part)| result.get(key).is_some_and(|found| contains(found, part))),
         (Json::Array(result), Json::Array(expected)) => {
             result.len() == expected.len()
                 && result.iter().zip(expected).all(|(found, part)| contains(found, part))
@@ -165,20 +187,29 @@ fn read_answer(answer: &Json, count: usize) -> Result<Vec<Finding>, String> {
         return Err(malformed(&"it and each entry must be an object"));
     }
     let read = |Entry { id, verdict, rationale }| {
-        let number =
-            id.as_u64().and_then(|number| usize::try_from(number).ok()).or_else(|| id.as_str()?.parse().ok());
+        let number = id
+            .as_u64()
+            .and_then(|number| usize::try_from(number).ok())
+            .or_else(|| id.as_str()?.parse().ok());
         // One id out of range suggests that all are numbered wrongly.
         let id = number
             .filter(|id| (1..=count).contains(id))
             .ok_or_else(|| malformed(&"an id is no criterion's"))?;
-        Ok(match (verdict.is_string().then(|| Verdict::deserialize(&verdict).ok()).flatten(), rationale) {
-            (Some(verdict), Some(rationale)) => Finding { id, verdict, rationale },
-            _ => Finding {
-                id,
-                verdict: Verdict::Inconclusive,
-                rationale: malformed(&"it needs a verdict of pass, fail or inconclusive, and a rationale"),
+        Ok(
+            match (
+                verdict.is_string().then(|| Verdict::deserialize(&verdict).ok()).flatten(),
+                rationale,
+            ) {
+                (Some(verdict), Some(rationale)) => Finding { id, verdict, rationale },
+                _ => Finding {
+                    id,
+                    verdict: Verdict::Inconclusive,
+                    rationale: malformed(
+                        &"it needs a verdict of pass, fail or inconclusive, and a rationale",
+                    ),
+                },
             },
-        })
+        )
     };
     criteria.into_iter().map(read).collect()
 }

@@ -139,7 +139,8 @@ impl Engine for InProcess<'_> {
     async fn drive(&self, context: &CallContext, run: &mut Run) -> Result<(), Error> {
         let Jimu { runs, agents, settings } = self.jimu;
         while let Some(job) = run.job() {
-            let work = job.order().perform(self.host, context, &*agents.sub_agent, &*agents.auditor);
+            let work =
+                job.order().perform(self.host, context, &*agents.sub_agent, &*agents.auditor);
             let stopped = self.jimu.wait_for_stop(run.id(), run.length());
             let ended = unless_cancelled(context, first_of(work, stopped)).await;
             let finished = |ending| Command::Finished {

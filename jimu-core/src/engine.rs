@@ -71,7 +71,8 @@ impl Request<'_> {
         run.forget_presumed_crash();
         let first_event = run.length();
         let ownership = self.engine.take_over(&mut run).await?;
-        self.proceed(Outcome { run, first_event, how_to_approve: None }, ownership, Some(resume)).await
+        self.proceed(Outcome { run, first_event, how_to_approve: None }, ownership, Some(resume))
+            .await
     }
 
     async fn proceed(
@@ -95,7 +96,9 @@ impl Request<'_> {
                 None => return Ok(outcome),
             };
             if engine.catch_up(run).await?
-                && run.pending().is_none_or(|pending| pending.revision != proposal.revision.revision)
+                && run
+                    .pending()
+                    .is_none_or(|pending| pending.revision != proposal.revision.revision)
             {
                 return Err(Refusal::WrongDigest.into());
             }
@@ -105,9 +108,10 @@ impl Request<'_> {
                 return Ok(outcome);
             }
         }
-        let is_nothing_left = |resume: &Resume| run.status() == Status::Passed && resume.from.is_none();
-        if let Some(resume) =
-            resume.filter(|resume| !is_nothing_left(resume) && !context.cancellation().is_cancelled())
+        let is_nothing_left =
+            |resume: &Resume| run.status() == Status::Passed && resume.from.is_none();
+        if let Some(resume) = resume
+            .filter(|resume| !is_nothing_left(resume) && !context.cancellation().is_cancelled())
         {
             engine.record(run, Command::Resume(resume)).await?;
             engine.drive(context, run).await?;
@@ -132,7 +136,10 @@ pub(crate) async fn first_of<A: Future, B: Future>(a: A, b: B) -> Either<A::Outp
 }
 
 /// Does not start `work` if the context is cancelled already.
-pub(crate) async fn unless_cancelled<T>(context: &CallContext, work: impl Future<Output = T>) -> Option<T> {
+pub(crate) async fn unless_cancelled<T>(
+    context: &CallContext,
+    work: impl Future<Output = T>,
+) -> Option<T> {
     if context.cancellation().is_cancelled() {
         return None;
     }

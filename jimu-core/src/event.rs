@@ -106,11 +106,17 @@ pub struct Progress {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     /// With `running`, the work is done and this is being audited. With `failed`, it is what was refused.
-    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "null_is_present")]
+    #[serde(
+        default,
+        skip_serializing_if = "Option::is_none",
+        deserialize_with = "null_is_present"
+    )]
     pub output: Option<Arc<Json>>,
 }
 
-fn null_is_present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Arc<Json>>, D::Error> {
+fn null_is_present<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Arc<Json>>, D::Error> {
     Arc::deserialize(deserializer).map(Some)
 }
 

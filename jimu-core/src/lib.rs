@@ -68,8 +68,8 @@ pub use driver::{Jimu, Settings};
 pub use engine::{Engine, Outcome, Request};
 pub use error::{Error, Refusal};
 pub use event::{
-    Approval, Audit, Cause, EVENT_VERSION, Event, Finding, Progress, ProgressState, Recorded, Revision,
-    Verdict,
+    Approval, Audit, Cause, EVENT_VERSION, Event, Finding, Progress, ProgressState, Recorded,
+    Revision, Verdict,
 };
 pub use plan::{Check, Criterion, Domain, InvalidPlan, Plan};
 pub use run::{Attempt, AttemptId, Command, DomainRun, Ending, Job, Resume, Run, Stage, Status};

@@ -37,7 +37,8 @@ A failed audit pauses the run: go on with domain_resume. To change the plan, sen
 
 /// The contract of [`PLAN_TOOL`].
 pub fn plan_contract() -> ToolContract {
-    let (text, names) = (json!({"type": "string"}), json!({"type": "array", "items": {"type": "string"}}));
+    let (text, names) =
+        (json!({"type": "string"}), json!({"type": "array", "items": {"type": "string"}}));
     let check = json!({
         "type": "object",
         "properties": {"text": text, "tool": text, "arguments": {"type": "object"}, "expect": {}},
@@ -70,8 +71,7 @@ pub fn resume_contract() -> ToolContract {
         "note": {"type": "string", "description": "Guidance for the next attempt, which also gets the audit's findings"},
         "audit_only": {"type": "boolean", "description": "Audit the existing work again, after it was fixed by hand"},
     });
-    let description =
-        "Go on with a paused, failed or interrupted plan from domain_plan. Passed domains do not run again.";
+    let description = "Go on with a paused, failed or interrupted plan from domain_plan. Passed domains do not run again.";
     ToolContract::new(
         RESUME_TOOL,
         description,
@@ -137,7 +137,8 @@ impl Jimu {
                 .transpose()
                 .map_err(|error| ToolError::failed(format!("invalid `run`: {error}")))?;
             let plan = Plan::from_json(arguments).map_err(ToolError::failed)?;
-            let id = self.run_for(context, given(run.flatten()), &plan).map_err(ToolError::failed)?;
+            let id =
+                self.run_for(context, given(run.flatten()), &plan).map_err(ToolError::failed)?;
             self.plan(host, context, &id, plan, Json::Null).await
         } else {
             let ResumeArguments { run, from, note, audit_only } = serde_json::from_value(arguments)
@@ -151,7 +152,11 @@ impl Jimu {
                 host,
                 context,
                 run,
-                Resume { from: given(from), note: given(note), audit_only: audit_only == Some(true) },
+                Resume {
+                    from: given(from),
+                    note: given(note),
+                    audit_only: audit_only == Some(true),
+                },
             )
             .await
         };
@@ -159,7 +164,11 @@ impl Jimu {
     }
 
     /// The caller's run with this id, or else its latest.
-    fn own_run(&self, context: &CallContext, id: Option<String>) -> Result<Option<String>, StoreError> {
+    fn own_run(
+        &self,
+        context: &CallContext,
+        id: Option<String>,
+    ) -> Result<Option<String>, StoreError> {
         let store = self.runs().store();
         match id {
             Some(id) if store.caller(&id)?.as_deref() == Some(context.caller()) => Ok(Some(id)),
@@ -169,18 +178,27 @@ impl Jimu {
     }
 
     /// A model that edits its plan may not say so. Taking that for a new run would do the passed domains again.
-    fn run_for(&self, context: &CallContext, named: Option<String>, plan: &Plan) -> Result<String, Error> {
+    fn run_for(
+        &self,
+        context: &CallContext,
+        named: Option<String>,
+        plan: &Plan,
+    ) -> Result<String, Error> {
         let is_named = named.is_some();
         let Some(id) = self.own_run(context, named)? else { return Ok(self.runs().new_id()) };
         let run = self.runs().load(&id)?;
         let is_alike = run.latest().is_some_and(|old| {
-            old.plan.goal == plan.goal || plan.domains.iter().any(|domain| old.plan.domains.contains(domain))
+            old.plan.goal == plan.goal
+                || plan.domains.iter().any(|domain| old.plan.domains.contains(domain))
         });
-        Ok(if is_named || (is_alike && !matches!(run.status(), Status::Passed | Status::Cancelled)) {
-            id
-        } else {
-            self.runs().new_id()
-        })
+        Ok(
+            if is_named || (is_alike && !matches!(run.status(), Status::Passed | Status::Cancelled))
+            {
+                id
+            } else {
+                self.runs().new_id()
+            },
+        )
     }
 }
 

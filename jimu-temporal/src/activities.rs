@@ -45,7 +45,11 @@ impl Activities {
 }
 
 impl Activities {
-    async fn attend(&self, context: &ActivityContext, errand: &Errand) -> Result<Ending, ActivityError> {
+    async fn attend(
+        &self,
+        context: &ActivityContext,
+        errand: &Errand,
+    ) -> Result<Ending, ActivityError> {
         let Errand { run, attempt, stage } = errand;
         let stage = if *stage == Stage::Work { "work" } else { "audit" };
         let name = format!("[{run}] {} attempt {}: {stage}", attempt.domain, attempt.number);
@@ -88,7 +92,8 @@ impl Activities {
 /// A result that Temporal would refuse is a failure of its domain, and says why.
 fn within_a_payload(ending: Ending) -> Ending {
     let bytes = payload_bytes(&ending);
-    let excess = format!("is {bytes} bytes as JSON, past the limit of {MAX_PAYLOAD_BYTES} on Temporal");
+    let excess =
+        format!("is {bytes} bytes as JSON, past the limit of {MAX_PAYLOAD_BYTES} on Temporal");
     match ending {
         Ending::Output(report) if bytes > MAX_PAYLOAD_BYTES => Ending::AgentFailed(format!(
             "Its report {excess}. Write long results to a file, and report its path. The report was: {}",

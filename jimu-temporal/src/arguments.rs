@@ -79,8 +79,12 @@ impl Server {
 
     /// What a suggested command must repeat to reach the same runs.
     pub(crate) fn given_options(&self) -> [(&str, Option<&str>); 3] {
-        [("--address", &self.address), ("--namespace", &self.namespace), ("--task-queue", &self.task_queue)]
-            .map(|(name, value)| (name, value.as_deref()))
+        [
+            ("--address", &self.address),
+            ("--namespace", &self.namespace),
+            ("--task-queue", &self.task_queue),
+        ]
+        .map(|(name, value)| (name, value.as_deref()))
     }
 }
 

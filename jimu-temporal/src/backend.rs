@@ -8,7 +8,9 @@ use futures::StreamExt;
 use futures::channel::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use jimu_cli::{Backend, Exit, Failure, Printer, Setup, Summary};
 use jimu_core::store::{Ownership, StoreError};
-use jimu_core::{Command, Confirmer, Engine, Error, Outcome, Plan, Recorded, Request, Resume, Run, Status};
+use jimu_core::{
+    Command, Confirmer, Engine, Error, Outcome, Plan, Recorded, Request, Resume, Run, Status,
+};
 use serde_json::json;
 use tokio::time::{sleep, timeout};
 
@@ -71,7 +73,11 @@ impl OnTemporal {
     }
 
     /// Keeps `run` up to date until `is_enough`.
-    async fn watch(&self, run: &mut Run, is_enough: impl Fn(&Run, &News) -> bool) -> Result<(), Error> {
+    async fn watch(
+        &self,
+        run: &mut Run,
+        is_enough: impl Fn(&Run, &News) -> bool,
+    ) -> Result<(), Error> {
         let mut pause = SHORTEST_POLL;
         loop {
             let news = self.refresh(run).await?;
@@ -81,7 +87,11 @@ impl OnTemporal {
             if news.is_closed || is_enough(run, &news) {
                 return Ok(());
             }
-            pause = if news.events.is_empty() { LONGEST_POLL.min(pause * 3 / 2) } else { SHORTEST_POLL };
+            pause = if news.events.is_empty() {
+                LONGEST_POLL.min(pause * 3 / 2)
+            } else {
+                SHORTEST_POLL
+            };
             sleep(pause).await;
         }
     }
@@ -96,10 +106,11 @@ impl OnTemporal {
         if run.decide(command.clone())?.is_empty() {
             return Ok(());
         }
-        let words = match self.client.tell(run.id(), Told { command: command.clone(), after }).await? {
-            Ok(length) => return self.refresh_to(run, length).await,
-            Err(words) => words,
-        };
+        let words =
+            match self.client.tell(run.id(), Told { command: command.clone(), after }).await? {
+                Ok(length) => return self.refresh_to(run, length).await,
+                Err(words) => words,
+            };
         if self.catch_up(run).await? && after.is_some() {
             return Err(StoreError::Conflict(run.id().to_owned()).into());
         }
@@ -114,7 +125,8 @@ impl Engine for OnTemporal {
     /// The workflow is the only owner. It refuses a command that was decided on an old state.
     async fn take_over(&self, run: &mut Run) -> Result<Ownership, Error> {
         if run.length() > 0 {
-            let News { events, is_busy, is_closed } = self.client.news(run.id(), run.length()).await?;
+            let News { events, is_busy, is_closed } =
+                self.client.news(run.id(), run.length()).await?;
             if is_closed && run.status() != Status::Cancelled {
                 return Err(closed(run.id()).into());
             }
@@ -181,7 +193,9 @@ impl Backend for OnTemporal {
                 read => read?.0,
             },
         };
-        Ok(Request { engine: self, confirmer: &confirmer, context }.plan(run, plan, json!(setup)).await?)
+        Ok(Request { engine: self, confirmer: &confirmer, context }
+            .plan(run, plan, json!(setup))
+            .await?)
     }
 
     async fn resume(
@@ -214,7 +228,9 @@ impl Backend for OnTemporal {
         let mut run = run.clone();
         // A new job can only have begun once the old one had stopped.
         let released = self.watch(&mut run, |run, news| !news.is_busy || run.job().is_some());
-        timeout(self.client.patience, released).await.map_or(Ok(false), |watched| watched.map(|()| true))
+        timeout(self.client.patience, released)
+            .await
+            .map_or(Ok(false), |watched| watched.map(|()| true))
     }
 
     async fn load(&self, id: &str) -> Result<Run, Error> {
@@ -241,7 +257,8 @@ impl Backend for OnTemporal {
             };
             (id, summary)
         };
-        let rows = futures::stream::iter(self.client.runs().await?).map(summary).buffered(QUERIES_AT_ONCE);
+        let rows =
+            futures::stream::iter(self.client.runs().await?).map(summary).buffered(QUERIES_AT_ONCE);
         let (mut rows, mut listed) = (std::pin::pin!(rows), Vec::new());
         while let Some(row) = rows.next().await {
             listed.push(row);

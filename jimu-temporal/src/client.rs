@@ -8,7 +8,8 @@ use jimu_cli::Failure;
 use jimu_core::Recorded;
 use jimu_core::store::StoreError;
 use temporalio_client::errors::{
-    ClientError, WorkflowInteractionError, WorkflowQueryError, WorkflowStartError, WorkflowUpdateError,
+    ClientError, WorkflowInteractionError, WorkflowQueryError, WorkflowStartError,
+    WorkflowUpdateError,
 };
 use temporalio_client::grpc::WorkflowService;
 use temporalio_client::tonic::{Code, IntoRequest, Status};
@@ -51,22 +52,30 @@ pub(crate) struct News {
 impl Client {
     pub(crate) async fn open(server: &Server, settings: &Settings) -> Result<Self, Failure> {
         let (temporal, address) = connect(server, settings).await?;
-        let client =
-            Self { temporal, address, task_queue: server.task_queue().to_owned(), patience: server.patience };
+        let client = Self {
+            temporal,
+            address,
+            task_queue: server.task_queue().to_owned(),
+            patience: server.patience,
+        };
         // Otherwise a namespace that is not there would look like a run that is not there.
         client.look_up_namespace(client.patience).await?;
         Ok(client)
     }
 
     async fn look_up_namespace(&self, patience: Duration) -> Result<(), StoreError> {
-        let request = DescribeNamespaceRequest { namespace: self.temporal.namespace(), ..Default::default() };
+        let request =
+            DescribeNamespaceRequest { namespace: self.temporal.namespace(), ..Default::default() };
         let mut service = self.temporal.clone();
         let answer = timeout(patience, service.describe_namespace(request.into_request())).await;
         answer.map_err(|_| self.silence())?.map(drop).map_err(|status| self.refusal(&status))
     }
 
     fn silence(&self) -> StoreError {
-        StoreError::Engine(format!("Temporal at {} did not answer in {:?}", self.address, self.patience))
+        StoreError::Engine(format!(
+            "Temporal at {} did not answer in {:?}",
+            self.address, self.patience
+        ))
     }
 
     fn refusal(&self, status: &Status) -> StoreError {
@@ -98,8 +107,10 @@ impl Client {
         let options = WorkflowStartOptions::new(&self.task_queue, self.workflow_id(&run))
             .id_reuse_policy(WorkflowIdReusePolicy::RejectDuplicate)
             .build();
-        let started =
-            timeout(self.patience, self.temporal.start_workflow(RunWorkflow::run, opening, options));
+        let started = timeout(
+            self.patience,
+            self.temporal.start_workflow(RunWorkflow::run, opening, options),
+        );
         match started.await.map_err(|_| self.silence())? {
             Ok(_) => Ok(()),
             Err(WorkflowStartError::AlreadyStarted { .. }) => Err(StoreError::Conflict(run)),
@@ -109,11 +120,20 @@ impl Client {
     }
 
     /// How many events the run has with the command's, or why the workflow refused it.
-    pub(crate) async fn tell(&self, run: &str, told: Told) -> Result<Result<u64, String>, StoreError> {
+    pub(crate) async fn tell(
+        &self,
+        run: &str,
+        told: Told,
+    ) -> Result<Result<u64, String>, StoreError> {
         let handle = self.handle(run);
-        let unsure =
-            |error| StoreError::Engine(format!("{error}. The command may still take effect; see `status`"));
-        match timeout(self.patience, handle.execute_update(RunWorkflow::tell, told, Default::default())).await
+        let unsure = |error| {
+            StoreError::Engine(format!("{error}. The command may still take effect; see `status`"))
+        };
+        match timeout(
+            self.patience,
+            handle.execute_update(RunWorkflow::tell, told, Default::default()),
+        )
+        .await
         {
             Ok(Ok(length)) => Ok(Ok(length)),
             Ok(Err(WorkflowUpdateError::Failed(failure))) => {
@@ -150,7 +170,9 @@ impl Client {
                 match handle.query(query, input, options).await {
                     Ok(answer) => return Ok((answer, is_closed)),
                     Err(WorkflowQueryError::Rejected { .. }) if !is_closed => is_closed = true,
-                    Err(WorkflowQueryError::NotFound(_)) => return Err(StoreError::NotFound(run.to_owned())),
+                    Err(WorkflowQueryError::NotFound(_)) => {
+                        return Err(StoreError::NotFound(run.to_owned()));
+                    }
                     // These are how the server says that no worker has come, as just after it restarts.
                     Err(WorkflowQueryError::Rpc(status))
                         if [Code::FailedPrecondition, Code::DeadlineExceeded, Code::Cancelled]
@@ -161,7 +183,9 @@ impl Client {
                     }
                     Err(WorkflowQueryError::Rpc(status)) => return Err(self.refusal(&status)),
                     Err(other) => {
-                        return Err(StoreError::Engine(format!("run `{run}` cannot be read: {other}")));
+                        return Err(StoreError::Engine(format!(
+                            "run `{run}` cannot be read: {other}"
+                        )));
                     }
                 }
             }
@@ -182,7 +206,8 @@ impl Client {
     /// to take in, and that a pause can still overtake. But the server holds the next query back until that
     /// step is stored. So one query counts the events, and later ones read no more than those.
     pub(crate) async fn news(&self, run: &str, from: u64) -> Result<News, StoreError> {
-        let (Pulse { events, is_busy }, is_closed) = self.query(run, || (RunWorkflow::pulse, ())).await?;
+        let (Pulse { events, is_busy }, is_closed) =
+            self.query(run, || (RunWorkflow::pulse, ())).await?;
         let count = usize::try_from(events.saturating_sub(from)).unwrap_or(usize::MAX);
         let page_after = |skip| async move {
             Ok(self.query(run, || (RunWorkflow::log, LogPlace { from, skip })).await?.0)
@@ -194,15 +219,20 @@ impl Client {
 
     pub(crate) async fn assignment(&self, errand: &Errand) -> Result<Assignment, StoreError> {
         let page_after = |skip| async move {
-            let (page, _) =
-                self.query(&errand.run, || (RunWorkflow::assignment, (errand.clone(), skip))).await?;
+            let (page, _) = self
+                .query(&errand.run, || (RunWorkflow::assignment, (errand.clone(), skip)))
+                .await?;
             page.ok_or_else(|| StoreError::Engine(jimu_core::Refusal::Superseded.to_string()))
         };
-        serde_json::from_str(&read_pages(page_after).await?).map_err(|error| damaged(&errand.run, &error))
+        serde_json::from_str(&read_pages(page_after).await?)
+            .map_err(|error| damaged(&errand.run, &error))
     }
 
     pub(crate) async fn history(&self, run: &str) -> Result<Vec<HistoryEvent>, StoreError> {
-        let events = timeout(self.patience, self.handle(run).fetch_history(Default::default()).into_events());
+        let events = timeout(
+            self.patience,
+            self.handle(run).fetch_history(Default::default()).into_events(),
+        );
         events.await.map_err(|_| self.silence())?.map_err(|error| match error {
             WorkflowInteractionError::NotFound(_) => StoreError::NotFound(run.to_owned()),
             WorkflowInteractionError::Rpc(status) => self.refusal(&status),
@@ -212,7 +242,8 @@ impl Client {
 
     /// The runs' ids, oldest first. The server's index can lag a moment behind a new run.
     pub(crate) async fn runs(&self) -> Result<Vec<String>, StoreError> {
-        let mut listed = self.temporal.list_workflows(format!("WorkflowType = '{NAME}'"), Default::default());
+        let mut listed =
+            self.temporal.list_workflows(format!("WorkflowType = '{NAME}'"), Default::default());
         let (prefix, mut runs) = (self.workflow_id(""), HashMap::new());
         while let Some(workflow) = timeout(self.patience, listed.try_next())
             .await
@@ -222,7 +253,10 @@ impl Client {
                 other => StoreError::Engine(other.to_string()),
             })?
         {
-            let id = workflow.id().strip_prefix(&prefix).filter(|_| workflow.task_queue() == self.task_queue);
+            let id = workflow
+                .id()
+                .strip_prefix(&prefix)
+                .filter(|_| workflow.task_queue() == self.task_queue);
             runs.extend(id.map(|id| (id.to_owned(), workflow.start_time())));
         }
         // By way of a map, because a workflow that was reset is listed once for each execution.
@@ -252,5 +286,7 @@ fn damaged(run: &str, error: &serde_json::Error) -> StoreError {
 }
 
 pub(crate) fn closed(run: &str) -> StoreError {
-    StoreError::Engine(format!("the workflow of run `{run}` has been closed, so the run can only be read"))
+    StoreError::Engine(format!(
+        "the workflow of run `{run}` has been closed, so the run can only be read"
+    ))
 }

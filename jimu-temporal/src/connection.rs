@@ -9,7 +9,9 @@ use std::time::Duration;
 use jimu_cli::Failure;
 use temporalio_client::errors::ClientConnectError;
 use temporalio_client::tonic::Status;
-use temporalio_client::{Client, ClientOptions, Connection, ConnectionOptions, RetryOptions, TlsOptions};
+use temporalio_client::{
+    Client, ClientOptions, Connection, ConnectionOptions, RetryOptions, TlsOptions,
+};
 use temporalio_common::envconfig::{LoadClientConfigProfileOptions, load_client_config_profile};
 
 use crate::arguments::Server;
@@ -38,7 +40,9 @@ pub(crate) fn settings_hidden_from_children(are_on_stdin: bool) -> io::Result<Se
     }
     let (json, (reader, mut writer)) = (serde_json::to_vec(&settings)?, io::pipe()?);
     if json.len() > MAX_SETTINGS_BYTES {
-        return Err(io::Error::other("the TEMPORAL_ variables are too long; give certificates by path"));
+        return Err(io::Error::other(
+            "the TEMPORAL_ variables are too long; give certificates by path",
+        ));
     }
     writer.write_all(&json)?;
     drop(writer);
@@ -52,21 +56,30 @@ pub(crate) fn settings_hidden_from_children(are_on_stdin: bool) -> io::Result<Se
 }
 
 /// The client, and the server's address for messages.
-pub(crate) async fn connect(server: &Server, settings: &Settings) -> Result<(Client, String), Failure> {
+pub(crate) async fn connect(
+    server: &Server,
+    settings: &Settings,
+) -> Result<(Client, String), Failure> {
     let invalid = |error| Failure::setup(format!("Temporal's settings cannot be used: {error}"));
-    let mut profile = load_client_config_profile(LoadClientConfigProfileOptions::default(), Some(settings))
-        .map_err(invalid)?;
+    let mut profile =
+        load_client_config_profile(LoadClientConfigProfileOptions::default(), Some(settings))
+            .map_err(invalid)?;
     profile.address = server.address.clone().or(profile.address);
-    let namespace = server.namespace.clone().or(profile.namespace.clone()).unwrap_or("default".to_owned());
+    let namespace =
+        server.namespace.clone().or(profile.namespace.clone()).unwrap_or("default".to_owned());
     let mut options = ConnectionOptions::try_from(profile).map_err(invalid)?;
     // The SDK goes by the scheme, and would send a key in the clear to an address that starts with `http://`.
     if options.tls_options.is_some() || options.target.scheme() == "https" {
         options.tls_options.get_or_insert_with(TlsOptions::default);
-        options.target.set_scheme("https").map_err(|()| Failure::setup("the address must be HOST:PORT"))?;
+        options
+            .target
+            .set_scheme("https")
+            .map_err(|()| Failure::setup("the address must be HOST:PORT"))?;
     }
     let address = options.target.authority().rsplit('@').next().unwrap_or_default().to_owned();
     options.identity = format!("jimu-temporal {}", std::process::id());
-    let unreachable = |why: String| Failure::setup(format!("cannot reach Temporal at {address}: {why}"));
+    let unreachable =
+        |why: String| Failure::setup(format!("cannot reach Temporal at {address}: {why}"));
     let mut connection = tokio::time::timeout(server.patience, Connection::connect(options))
         .await
         .map_err(|_| unreachable(format!("no answer in {:?}", server.patience)))?
@@ -77,7 +90,8 @@ pub(crate) async fn connect(server: &Server, settings: &Settings) -> Result<(Cli
         .max_elapsed_time(None)
         .max_retries(0)
         .build();
-    let client = Client::new(connection, ClientOptions::new(namespace).build()).map_err(Failure::setup)?;
+    let client =
+        Client::new(connection, ClientOptions::new(namespace).build()).map_err(Failure::setup)?;
     Ok((client, address))
 }
 

@@ -37,8 +37,9 @@ pub(crate) async fn fetch_and_replay(
         std::fs::write(file, &history)
             .map_err(|error| Failure::setup(format!("cannot write {}: {error}", file.display())))?;
     }
-    let stranded =
-        |error| Failure::new(Exit::Unfinished, format!("this release cannot carry run `{run}` on: {error}"));
+    let stranded = |error| {
+        Failure::new(Exit::Unfinished, format!("this release cannot carry run `{run}` on: {error}"))
+    };
     replay(&history).await.map_err(stranded)?;
     printer.either(
         || json!({"run": run, "history_events": count}),

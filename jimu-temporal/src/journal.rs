@@ -8,8 +8,8 @@ use jimu_cli::{Setup, Summary};
 use jimu_core::{Command, Ending, Error, Plan, Refusal, Revision, Run};
 
 use crate::messages::{
-    Assignment, Errand, LogPlace, MAX_PAYLOAD_BYTES, Opening, Page, Pulse, Room, Standing, Told, VERSION,
-    payload_bytes,
+    Assignment, Errand, LogPlace, MAX_PAYLOAD_BYTES, Opening, Page, Pulse, Room, Standing, Told,
+    VERSION, payload_bytes,
 };
 
 #[derive(Debug, Default)]
@@ -58,7 +58,9 @@ impl Journal {
             () if self.payload_bytes.max(self.log.len()) >= bytes => {
                 format!("{bytes} bytes of plans and reports")
             }
-            () if self.history_events >= history_events => format!("{history_events} events of history"),
+            () if self.history_events >= history_events => {
+                format!("{history_events} events of history")
+            }
             () if self.updates >= updates => format!("{updates} commands"),
             () => return None,
         };
@@ -78,7 +80,9 @@ impl Journal {
         if is_start && self.out.is_some() {
             return Err(Refusal::Running.to_string());
         }
-        if let Some(full) = self.fullness().filter(|_| !matches!(command, Command::Pause | Command::Cancel)) {
+        if let Some(full) =
+            self.fullness().filter(|_| !matches!(command, Command::Pause | Command::Cancel))
+        {
             return Err(full);
         }
         if payload_bytes(told) > MAX_PAYLOAD_BYTES {
@@ -163,7 +167,8 @@ impl Journal {
     pub(crate) fn assignment(&self, errand: &Errand, skip: usize) -> Option<Page> {
         let (_, text) = self.out.as_ref().filter(|(out, _)| out == errand)?;
         let (job, setup) = (self.run.job()?, self.setup()?);
-        let write = || serde_json::to_string(&Assignment { setup, order: job.order() }).unwrap_or_default();
+        let write =
+            || serde_json::to_string(&Assignment { setup, order: job.order() }).unwrap_or_default();
         Some(Page::of(text.get_or_init(write), skip))
     }
 }

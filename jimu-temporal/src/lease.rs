@@ -55,8 +55,12 @@ impl<'a> Lease<'a> {
             // This one keeps the SDK's local timer from firing.
             let _ = self.context.record_heartbeat(()).await;
             let sent = Instant::now();
-            match timeout_at(self.end, self.handle.heartbeat(None::<()>, RpcOptions::default())).await {
-                Ok(Ok(answer)) if answer.cancel_requested => return Err(Err(ActivityError::cancelled())),
+            match timeout_at(self.end, self.handle.heartbeat(None::<()>, RpcOptions::default()))
+                .await
+            {
+                Ok(Ok(answer)) if answer.cancel_requested => {
+                    return Err(Err(ActivityError::cancelled()));
+                }
                 Ok(Ok(answer)) if answer.activity_paused || answer.activity_reset => {
                     return Err(Ok(Ending::Interrupted(
                         "An operator paused or reset its activity.".to_owned(),
@@ -74,6 +78,9 @@ impl<'a> Lease<'a> {
     }
 
     async fn rest(&self) {
-        sleep(LONGEST_BEAT.min(self.term / 9).min(self.end.saturating_duration_since(Instant::now()))).await;
+        sleep(
+            LONGEST_BEAT.min(self.term / 9).min(self.end.saturating_duration_since(Instant::now())),
+        )
+        .await;
     }
 }

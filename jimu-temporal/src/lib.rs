@@ -46,7 +46,8 @@ pub fn main() -> ExitCode {
             Verb::Shared(verb) => jimu_cli::perform(verb, open, &printer).await,
             Verb::Wait(named) => open().await?.wait(&named.run, &printer).await,
             Verb::Replay { run, save } => {
-                history::fetch_and_replay(&open().await?.client, &run, save.as_deref(), &printer).await
+                history::fetch_and_replay(&open().await?.client, &run, save.as_deref(), &printer)
+                    .await
             }
             Verb::Worker(options) => worker::serve(&server, options).await,
         }

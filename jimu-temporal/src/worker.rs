@@ -41,7 +41,11 @@ impl Permit {
         let WorkerArguments { agent, auditor, any_command, directory, .. } = arguments;
         Ok(Self {
             agents: agent.iter().map(|command| words(command)).collect::<Result<_, _>>()?,
-            auditors: agent.iter().chain(auditor).map(|command| words(command)).collect::<Result<_, _>>()?,
+            auditors: agent
+                .iter()
+                .chain(auditor)
+                .map(|command| words(command))
+                .collect::<Result<_, _>>()?,
             allows_any_command: *any_command,
             directory: directory
                 .canonicalize()
@@ -59,9 +63,15 @@ impl Permit {
             }
         }
         setup.require_programs()?;
-        if !setup.directory.canonicalize().is_ok_and(|directory| directory.starts_with(&self.directory)) {
+        if !setup
+            .directory
+            .canonicalize()
+            .is_ok_and(|directory| directory.starts_with(&self.directory))
+        {
             let (wanted, allowed) = (setup.directory.display(), self.directory.display());
-            return Err(format!("the run's directory {wanted} is outside its --directory {allowed}"));
+            return Err(format!(
+                "the run's directory {wanted} is outside its --directory {allowed}"
+            ));
         }
         Ok(())
     }
@@ -69,7 +79,8 @@ impl Permit {
 
 pub(crate) async fn serve(server: &Server, arguments: WorkerArguments) -> Result<Exit, Failure> {
     let permit = Permit::new(&arguments).map_err(Failure::setup)?;
-    let settings = settings_hidden_from_children(arguments.settings_on_stdin).map_err(Failure::setup)?;
+    let settings =
+        settings_hidden_from_children(arguments.settings_on_stdin).map_err(Failure::setup)?;
     let runtime = runtime()?;
     let (client, out_of_grace) = (Client::open(server, &settings).await?, Cancellation::default());
     let slots = FixedSizeSlotSupplier::new;
@@ -108,7 +119,11 @@ pub(crate) async fn serve(server: &Server, arguments: WorkerArguments) -> Result
             "the agents are stopped, but the server may not have heard; it will pause their runs",
         ))
     };
-    print_aside(&format!("Working on the task queue `{}` at {}.", server.task_queue(), client.address));
+    print_aside(&format!(
+        "Working on the task queue `{}` at {}.",
+        server.task_queue(),
+        client.address
+    ));
     tokio::select! {
         served = worker.run() => served.map(|()| Exit::Done).map_err(|error| Failure::setup(format!("{error:#}"))),
         gave_up = shutdown => gave_up,
@@ -123,7 +138,8 @@ fn interruption() -> Result<Cancellation, Failure> {
 /// It logs the SDK's warnings, and tells the server nothing about this machine.
 fn runtime() -> Result<Runtime, Failure> {
     let logger = Logger::Console { filter: "warn".to_owned(), format: None };
-    telemetry_init_global(TelemetryOptions::builder().logging(logger).build()).map_err(Failure::setup)?;
+    telemetry_init_global(TelemetryOptions::builder().logging(logger).build())
+        .map_err(Failure::setup)?;
     let options = RuntimeOptions::builder().heartbeat_interval(None).disable_environment_info(true);
     Runtime::from_current_tokio(options.build().map_err(Failure::setup)?).map_err(Failure::setup)
 }

@@ -13,8 +13,8 @@ use temporalio_macros::{workflow, workflow_methods};
 use temporalio_sdk::workflows::select;
 use temporalio_sdk::{
     ActivityCancellationType, ActivityExecutionError, ActivityOptions, ApplicationFailure,
-    SyncWorkflowContext, WorkflowCancellationToken, WorkflowContext, WorkflowContextView, WorkflowResult,
-    WorkflowTermination,
+    SyncWorkflowContext, WorkflowCancellationToken, WorkflowContext, WorkflowContextView,
+    WorkflowResult, WorkflowTermination,
 };
 
 use crate::activities::Activities;
@@ -52,7 +52,11 @@ impl RunWorkflow {
     fn new(context: &WorkflowContextView, opening: Opening) -> Self {
         let lost_after = Duration::from_secs(opening.lost_after.max(1).into());
         let opened = Journal::open(opening, moment(context.start_time(), 0));
-        Self { fault: opened.as_ref().err().cloned(), journal: opened.unwrap_or_default(), lost_after }
+        Self {
+            fault: opened.as_ref().err().cloned(),
+            journal: opened.unwrap_or_default(),
+            lost_after,
+        }
     }
 
     #[run(name = "jimu")]
@@ -60,7 +64,9 @@ impl RunWorkflow {
         if let Some(fault) = context.state(|this| this.fault.clone()) {
             return Err(failure(fault));
         }
-        let is_due = |this: &Self| matches!(this.journal.run().status(), Status::Running | Status::Cancelled);
+        let is_due = |this: &Self| {
+            matches!(this.journal.run().status(), Status::Running | Status::Cancelled)
+        };
         loop {
             let _ = context.wait_condition(is_due).await;
             heed_cancellation(context);
@@ -72,7 +78,9 @@ impl RunWorkflow {
                 None => perform(context, &errand).await,
             };
             let now = moment(context.workflow_time(), context.history_length());
-            context.state_mut(|this| this.journal.take_back(errand, ending, now)).map_err(failure)?;
+            context
+                .state_mut(|this| this.journal.take_back(errand, ending, now))
+                .map_err(failure)?;
         }
     }
 
@@ -108,7 +116,11 @@ impl RunWorkflow {
     }
 
     #[query]
-    pub(crate) fn assignment(&self, _: &WorkflowContextView, wanted: (Errand, usize)) -> Option<Page> {
+    pub(crate) fn assignment(
+        &self,
+        _: &WorkflowContextView,
+        wanted: (Errand, usize),
+    ) -> Option<Page> {
         self.journal.assignment(&wanted.0, wanted.1)
     }
 }
@@ -135,11 +147,16 @@ async fn perform(context: &WorkflowContext<RunWorkflow>, errand: &Errand) -> End
     context.state_mut(|this| this.journal.send_out(errand.clone()));
     let mut activity = pin!(futures::FutureExt::fuse(async {
         match errand.stage {
-            Stage::Work => context.execute_activity(Activities::work, errand.clone(), options).await,
-            Stage::Audit => context.execute_activity(Activities::audit, errand.clone(), options).await,
+            Stage::Work => {
+                context.execute_activity(Activities::work, errand.clone(), options).await
+            }
+            Stage::Audit => {
+                context.execute_activity(Activities::audit, errand.clone(), options).await
+            }
         }
     }));
-    let mut unwanted = pin!(context.wait_condition(|this| this.journal.errand().as_ref() != Some(errand)));
+    let mut unwanted =
+        pin!(context.wait_condition(|this| this.journal.errand().as_ref() != Some(errand)));
     let result = select! {
         result = activity => result,
         _ = unwanted => {

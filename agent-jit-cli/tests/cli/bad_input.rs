@@ -37,9 +37,12 @@ fn set_up_errors_name_their_cause() {
             "{report}"
         );
     }
-    for arguments in
-        [&["run", "--resume", "r0", "--fresh"][..], &["run", "--timeout", "-1"], &["frobnicate"], &[]]
-    {
+    for arguments in [
+        &["run", "--resume", "r0", "--fresh"][..],
+        &["run", "--timeout", "-1"],
+        &["frobnicate"],
+        &[],
+    ] {
         assert_eq!(user.run(arguments, "return 1").status, 2, "{arguments:?}");
     }
 }
@@ -60,14 +63,20 @@ fn a_broken_schema_affects_only_its_tool() {
         (&json!("broken_schema"), &json!([]))
     );
     let described = user.run(&["describe", "--tools", "tools.json"], "").stdout;
-    assert!(described.contains("\"broken\" cannot be called") && described.contains("sound("), "{described}");
+    assert!(
+        described.contains("\"broken\" cannot be called") && described.contains("sound("),
+        "{described}"
+    );
 }
 
 #[test]
 fn empty_and_oversized_programs_are_rejected() {
     for (source, code) in [(String::new(), "missing_return"), ("é".repeat(1 << 20), "limit")] {
         let ended = User::new().run(&["run", "--json"], &source);
-        assert_eq!((ended.status, ended.json()["diagnostics"][0]["code"].as_str()), (3, Some(code)));
+        assert_eq!(
+            (ended.status, ended.json()["diagnostics"][0]["code"].as_str()),
+            (3, Some(code))
+        );
         assert_eq!(User::new().run(&["run"], &source).status, 3);
     }
 }

@@ -36,9 +36,13 @@ fn files_from_windows_give_the_same_result() {
 #[test]
 fn the_built_in_tools_do_not_give_away_the_config() {
     let user = User::new();
-    user.write("mcp.json", r#"{"mcpServers": {"s": {"command": "true", "env": {"TOKEN": "hunter2"}}}}"#);
-    let shown =
-        user.run(&["run", "--builtin-tools", "--mcp-config", "mcp.json"], "return read('mcp.json')").stdout;
+    user.write(
+        "mcp.json",
+        r#"{"mcpServers": {"s": {"command": "true", "env": {"TOKEN": "hunter2"}}}}"#,
+    );
+    let shown = user
+        .run(&["run", "--builtin-tools", "--mcp-config", "mcp.json"], "return read('mcp.json')")
+        .stdout;
     assert!(shown.contains("[s.TOKEN]") && !shown.contains("hunter2"), "{shown}");
 }
 
@@ -47,11 +51,15 @@ fn the_built_in_tools_do_not_give_away_the_config() {
 fn a_config_that_serves_itself_does_not_start_processes_without_end() {
     let user = User::new();
     // The count also bounds the chain if the guard is ever lost.
-    let script =
-        r#"echo >> starts; [ $(wc -l < starts) -lt 4 ] && exec "$0" serve --mcp-config mcp.json 2> log"#;
+    let script = r#"echo >> starts; [ $(wc -l < starts) -lt 4 ] && exec "$0" serve --mcp-config mcp.json 2> log"#;
     let entry = json!({"command": "sh", "args": ["-c", script, env!("CARGO_BIN_EXE_agent-jit")]});
     user.write("mcp.json", json!({"mcpServers": {"jit": entry}}).to_string());
     let ended = user.run(&["run", "--mcp-config", "mcp.json"], "return jit.jit_describe_tools()");
-    assert!(ended.stdout.contains("the entry that started this process"), "{}{}", ended.stdout, ended.stderr);
+    assert!(
+        ended.stdout.contains("the entry that started this process"),
+        "{}{}",
+        ended.stdout,
+        ended.stderr
+    );
     assert_eq!(user.read("starts"), "\n");
 }

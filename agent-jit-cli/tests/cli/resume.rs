@@ -38,8 +38,11 @@ fn a_run_resumes_after_a_rewrite_and_a_second_failure() {
         states(&run(&user, &["--resume", id], LOG_EACH)),
         ["replayed", "replayed", "done", "done", "failed"]
     );
-    let rewritten =
-        run(&user, &["--resume", id], "return len([bash(command=f'echo {n} >> log') for n in [1, 2, 3, 4]])");
+    let rewritten = run(
+        &user,
+        &["--resume", id],
+        "return len([bash(command=f'echo {n} >> log') for n in [1, 2, 3, 4]])",
+    );
     assert_eq!(states(&rewritten), ["replayed", "replayed", "done", "done"]);
     assert_eq!(user.read("log"), "1\n2\n3\n4\n");
     assert_eq!(run(&user, &[], &format!("return result('{id}') + 1"))["value"], 5);
@@ -74,12 +77,12 @@ fn the_default_state_is_private_to_its_user() {
     run(&user, &[], "bash('true')\nreturn read('missing')");
     run(&user, &[], "return 1");
     let runs = user.0.path().join(".local/state/agent-jit/runs");
-    let files: Vec<_> = std::fs::read_dir(&runs).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let files: Vec<_> =
+        std::fs::read_dir(&runs).unwrap().map(|entry| entry.unwrap().path()).collect();
     assert_eq!(files.len(), 3);
-    files
-        .iter()
-        .chain([&runs])
-        .for_each(|path| assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}"));
+    files.iter().chain([&runs]).for_each(|path| {
+        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}")
+    });
 }
 
 /// Its second effect waits for as long as the file `hold` exists.
@@ -101,12 +104,20 @@ fn after_kill_9_nothing_is_repeated() {
     std::fs::remove_file(user.path("hold")).unwrap();
 
     let stopped = run(&user, &[], HELD)["error"].take();
-    let id = stopped.as_str().unwrap().split("resume: \"").nth(1).unwrap().split('"').next().unwrap();
+    let id =
+        stopped.as_str().unwrap().split("resume: \"").nth(1).unwrap().split('"').next().unwrap();
     let conflict = run(&user, &["--resume", id], HELD);
     assert_eq!(states(&conflict), ["replayed"]);
-    assert!(conflict["error"].as_str().unwrap().contains("may or may not have happened"), "{conflict}");
+    assert!(
+        conflict["error"].as_str().unwrap().contains("may or may not have happened"),
+        "{conflict}"
+    );
     assert_eq!(
-        states(&run(&user, &["--resume", id], "bash('echo 1 >> log')\nreturn bash('echo 3 >> log')")),
+        states(&run(
+            &user,
+            &["--resume", id],
+            "bash('echo 1 >> log')\nreturn bash('echo 3 >> log')"
+        )),
         ["replayed", "done"]
     );
     assert_eq!(user.read("log"), "1\n3\n");
@@ -118,7 +129,12 @@ fn an_interrupt_ends_the_command_and_reports_its_effect_as_unknown() {
         let user = User::new();
         let child = start_held(&user);
         let kill = |arguments: String| {
-            user.command("bash").args(["-c", &format!("kill {arguments}")]).output().unwrap().status.success()
+            user.command("bash")
+                .args(["-c", &format!("kill {arguments}")])
+                .output()
+                .unwrap()
+                .status
+                .success()
         };
         assert!(kill(format!("{signal} {}", child.id())));
         let ended = Ended::from(child.wait_with_output().unwrap());

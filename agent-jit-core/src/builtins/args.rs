@@ -29,7 +29,12 @@ impl<'a> Args<'a> {
         if self.get(index).is_null() { Ok(None) } else { read(self, index).map(Some) }
     }
 
-    fn expect<T>(self, index: usize, what: &str, read: impl FnOnce(&'a Value) -> Option<T>) -> Fallible<T> {
+    fn expect<T>(
+        self,
+        index: usize,
+        what: &str,
+        read: impl FnOnce(&'a Value) -> Option<T>,
+    ) -> Fallible<T> {
         read(self.get(index)).ok_or_else(|| self.get(index).mismatch(what))
     }
 

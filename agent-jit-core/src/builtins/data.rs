@@ -46,12 +46,14 @@ pub(super) const ALL: &[Builtin] = &[
 
 fn dumps(meter: &mut Meter, args: Args<'_>) -> Fallible<Value> {
     let indent = args.optional(1, Args::count)?;
-    let separators: Option<Vec<_>> = args.optional(4, Args::list)?.map(|pair| pair.iter().take(2).collect());
+    let separators: Option<Vec<_>> =
+        args.optional(4, Args::list)?.map(|pair| pair.iter().take(2).collect());
     let (item_separator, key_separator) = match separators.as_deref().map(Args) {
         Some(pair) => (&**pair.text(0)?, &**pair.text(1)?),
         None => (if indent.is_some() { "," } else { ", " }, ": "),
     };
-    let (sort_keys, ascii_only) = (args.get(2).is_truthy(), args.get(3).is_null() || args.get(3).is_truthy());
+    let (sort_keys, ascii_only) =
+        (args.get(2).is_truthy(), args.get(3).is_null() || args.get(3).is_truthy());
     Notation { is_json: true, ascii_only, sort_keys, indent, item_separator, key_separator }
         .text(meter, args.get(0))
         .map(Value::Text)
@@ -69,7 +71,8 @@ fn parse_csv(meter: &mut Meter, args: Args<'_>) -> Fallible<Value> {
         .has_headers(false)
         .flexible(true)
         .from_reader(text.as_bytes());
-    let (mut record, mut header, mut rows) = (csv::StringRecord::new(), None, ListBuilder::new(meter)?);
+    let (mut record, mut header, mut rows) =
+        (csv::StringRecord::new(), None, ListBuilder::new(meter)?);
     while reader.read_record(&mut record).map_err(|error| RunError::data(error.to_string()))? {
         if record.len() == 1
             && record.as_slice().trim().is_empty()
@@ -102,7 +105,8 @@ fn parse_csv(meter: &mut Meter, args: Args<'_>) -> Fallible<Value> {
             };
             bail!("line {line} has {} fields, but the header has {width}{advice}", record.len());
         }
-        let cells = record.iter().map(|cell| Value::text(meter, cell)).collect::<Fallible<Vec<_>>>()?;
+        let cells =
+            record.iter().map(|cell| Value::text(meter, cell)).collect::<Fallible<Vec<_>>>()?;
         rows.push(Object::new(meter, keys, cells)?.into())?;
     }
     rows.finish(meter).map(Value::List)

@@ -2,7 +2,8 @@
 
 use super::rows::{needs_order, pair_of, pair_types};
 use super::{
-    Args, Arity, Builtin, ITEMS, KEY, Objection, Parameter, ROWS, Role, Types, any, function, list, number,
+    Args, Arity, Builtin, ITEMS, KEY, Objection, Parameter, ROWS, Role, Types, any, function, list,
+    number,
 };
 use crate::caches::character_count;
 use crate::diagnostic::Code;
@@ -226,7 +227,9 @@ pub(super) const ALL: &[Builtin] = &[
 
 fn at_least(types: Types<'_>, least: i64, advice: &str) -> Option<Objection> {
     let is_bad = types.literal(1)?.as_integer().is_none_or(|count| count < least);
-    is_bad.then(|| (1, Code::InvalidArgument, format!("this must be an integer of at least {least}{advice}")))
+    is_bad.then(|| {
+        (1, Code::InvalidArgument, format!("this must be an integer of at least {least}{advice}"))
+    })
 }
 
 fn needs_tests(types: Types<'_>) -> Option<Objection> {
@@ -249,7 +252,8 @@ fn find_truth(meter: &mut Meter, args: Args<'_>, truth: bool) -> Fallible<bool> 
 fn sum(meter: &mut Meter, args: Args<'_>) -> Fallible<Value> {
     let items = args.list(0)?;
     meter.step(items.len())?;
-    let terms = std::iter::once(args.get(1).clone()).chain(items.iter()).filter(|term| !term.is_null());
+    let terms =
+        std::iter::once(args.get(1).clone()).chain(items.iter()).filter(|term| !term.is_null());
     if args.get(1).as_list().is_some() {
         return concatenate(meter, &terms.collect::<Vec<_>>()).map(Value::List);
     }
@@ -260,12 +264,15 @@ fn sum(meter: &mut Meter, args: Args<'_>) -> Fallible<Value> {
             Number::Int(integer) => whole += integer,
             Number::Float(float) => {
                 let (total, lost): (f64, f64) = floats.unwrap_or_default();
-                let (large, small) = if total.abs() >= float.abs() { (total, float) } else { (float, total) };
+                let (large, small) =
+                    if total.abs() >= float.abs() { (total, float) } else { (float, total) };
                 floats = Some((total + float, lost + (large - (total + float)) + small));
             }
         }
     }
-    floats.map_or(Number::Int(whole), |(total, lost)| Number::Float(whole as f64 + total + lost)).into_value()
+    floats
+        .map_or(Number::Int(whole), |(total, lost)| Number::Float(whole as f64 + total + lost))
+        .into_value()
 }
 
 fn extreme_type(types: Types<'_>) -> Type {
@@ -276,10 +283,9 @@ fn extreme(meter: &mut Meter, args: Args<'_>, direction: Direction) -> Fallible<
     let (items, keys) = args.keyed(meter)?;
     let mut best: Option<(usize, Value)> = None;
     for (at, key) in keys.iter().enumerate().filter(|(_, key)| !key.is_null()) {
-        if best
-            .as_ref()
-            .map_or(Ok(true), |(_, best)| key.order(best, direction, meter).map(|order| order.is_lt()))?
-        {
+        if best.as_ref().map_or(Ok(true), |(_, best)| {
+            key.order(best, direction, meter).map(|order| order.is_lt())
+        })? {
             best = Some((at, key));
         }
     }
@@ -287,14 +293,20 @@ fn extreme(meter: &mut Meter, args: Args<'_>, direction: Direction) -> Fallible<
 }
 
 fn range(meter: &mut Meter, args: Args<'_>) -> Fallible<Value> {
-    let (start, stop) =
-        if args.0.len() == 1 { (0, args.integer(0)?) } else { (args.integer(0)?, args.integer(1)?) };
+    let (start, stop) = if args.0.len() == 1 {
+        (0, args.integer(0)?)
+    } else {
+        (args.integer(0)?, args.integer(1)?)
+    };
     let step = args.optional(2, Args::integer)?.unwrap_or(1);
     if step == 0 {
         bail!("the step cannot be zero");
     }
-    let length =
-        if (stop > start) == (step > 0) { stop.abs_diff(start).div_ceil(step.unsigned_abs()) } else { 0 };
+    let length = if (stop > start) == (step > 0) {
+        stop.abs_diff(start).div_ceil(step.unsigned_abs())
+    } else {
+        0
+    };
     let length = usize::try_from(length).unwrap_or(usize::MAX);
     let mut numbers = ListBuilder::new(meter)?;
     numbers.reserve(length)?;
@@ -308,10 +320,9 @@ fn dict(meter: &mut Meter, args: Args<'_>) -> Fallible<Value> {
     let mut object = ObjectBuilder::new(meter)?;
     match args.0.first() {
         Some(same @ Value::Object(_)) => return Ok(same.clone()),
-        Some(_) => args
-            .list(0)?
-            .iter()
-            .try_for_each(|pair| pair_of(&pair).and_then(|(key, value)| object.insert(meter, key, value)))?,
+        Some(_) => args.list(0)?.iter().try_for_each(|pair| {
+            pair_of(&pair).and_then(|(key, value)| object.insert(meter, key, value))
+        })?,
         None => {}
     }
     object.finish(meter).map(Value::Object)

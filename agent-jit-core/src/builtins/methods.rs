@@ -35,9 +35,13 @@ pub(super) const ALL: &[Builtin] = &[
         strings,
         |meter, args| split(meter, args, End::Start),
     ),
-    function(&[".rsplit"], SPLIT, "`split`, counting `maxsplit` from the end.", strings, |meter, args| {
-        split(meter, args, End::Finish)
-    }),
+    function(
+        &[".rsplit"],
+        SPLIT,
+        "`split`, counting `maxsplit` from the end.",
+        strings,
+        |meter, args| split(meter, args, End::Finish),
+    ),
     function(
         &[".splitlines"],
         &[TEXT],
@@ -45,8 +49,10 @@ pub(super) const ALL: &[Builtin] = &[
         strings,
         |meter, args| {
             let lines = args.scanned_text(meter, 0)?.split_inclusive('\n').flat_map(|line| {
-                let line =
-                    line.strip_suffix("\r\n").or_else(|| line.strip_suffix(['\n', '\r'])).unwrap_or(line);
+                let line = line
+                    .strip_suffix("\r\n")
+                    .or_else(|| line.strip_suffix(['\n', '\r']))
+                    .unwrap_or(line);
                 line.split('\r')
             });
             List::try_collect(meter, lines, Value::text).map(Value::List)
@@ -125,7 +131,9 @@ pub(super) const ALL: &[Builtin] = &[
         "With each `old`, or the first `count` of them, changed to `new`.",
         a_string,
         |meter, args| {
-            let parts = args.scanned_text(meter, 0)?.splitn(args.cap(3)?.saturating_add(1), &**args.text(1)?);
+            let parts = args
+                .scanned_text(meter, 0)?
+                .splitn(args.cap(3)?.saturating_add(1), &**args.text(1)?);
             join(meter, args.text(2)?, parts.map(Ok))
         },
     ),
@@ -147,7 +155,11 @@ pub(super) const ALL: &[Builtin] = &[
     .objecting(|types| {
         let item = types.get(1).item();
         (!item.may_be(Kinds::TEXT)).then(|| {
-            (1, Code::TypeMismatch, format!("join needs strings, not {item}; write str(x) for x in xs"))
+            (
+                1,
+                Code::TypeMismatch,
+                format!("join needs strings, not {item}; write str(x) for x in xs"),
+            )
         })
     }),
     function(
@@ -185,16 +197,22 @@ pub(super) const ALL: &[Builtin] = &[
         &[".get"],
         &[Parameter::new(&["object"], Kinds::OBJECT), any(&["key"]), any(&["default"]).optional()],
         "The value under a key, or `default` (null unless given) if there is no such key.",
-        |types| match types.literal(1).and_then(Value::as_text).map(|name| types.get(0).own_field(name)) {
+        |types| match types
+            .literal(1)
+            .and_then(Value::as_text)
+            .map(|name| types.get(0).own_field(name))
+        {
             Some(Lookup::Declared(ty) | Lookup::Dynamic(ty)) => ty.join(types.get(2)),
             _ => types.get(0).any_part().join(types.get(2)),
         },
-        |meter, args| Ok(args.object(0)?.lookup(meter, args.get(1))?.unwrap_or_else(|| args.get(2).clone())),
+        |meter, args| {
+            Ok(args.object(0)?.lookup(meter, args.get(1))?.unwrap_or_else(|| args.get(2).clone()))
+        },
     )
     .objecting(|types| {
         let name = types.literal(1)?.as_text()?;
-        let is_typo =
-            matches!(types.get(0).own_field(name), Lookup::Missing) && types.get(0).as_object().from_schema;
+        let is_typo = matches!(types.get(0).own_field(name), Lookup::Missing)
+            && types.get(0).as_object().from_schema;
         is_typo.then(|| {
             (
                 1,
@@ -241,8 +259,12 @@ fn split(meter: &mut Meter, args: Args<'_>, from: End) -> Fallible<Value> {
     let parts: Box<dyn Iterator<Item = &str>> =
         match (args.optional(1, Args::text)?.map(|text| &**text), from) {
             (Some(""), _) => bail!("the separator is empty; list(text) gives the characters"),
-            (Some(separator), End::Start) => Box::new(text.splitn(cap.saturating_add(1), separator)),
-            (Some(separator), End::Finish) => Box::new(text.rsplitn(cap.saturating_add(1), separator)),
+            (Some(separator), End::Start) => {
+                Box::new(text.splitn(cap.saturating_add(1), separator))
+            }
+            (Some(separator), End::Finish) => {
+                Box::new(text.rsplitn(cap.saturating_add(1), separator))
+            }
             (None, _) => Box::new(words(text, cap, from)),
         };
     let parts = List::try_collect(meter, parts, Value::text)?;
@@ -288,7 +310,8 @@ fn recase(meter: &mut Meter, args: Args<'_>, change: fn(&str) -> String) -> Fall
 
 fn capitalize(text: &str) -> String {
     let mut rest = text.chars();
-    rest.next().into_iter().flat_map(char::to_uppercase).collect::<String>() + &rest.as_str().to_lowercase()
+    rest.next().into_iter().flat_map(char::to_uppercase).collect::<String>()
+        + &rest.as_str().to_lowercase()
 }
 
 fn has_affix(meter: &mut Meter, args: Args<'_>, test: fn(&str, &str) -> bool) -> Fallible<Value> {
@@ -298,7 +321,9 @@ fn has_affix(meter: &mut Meter, args: Args<'_>, test: fn(&str, &str) -> bool) ->
         affix.as_text().map(|affix| test(text, affix)).ok_or_else(|| affix.mismatch("a string"))
     };
     match args.get(1) {
-        Value::List(affixes) => affixes.iter().try_fold(false, |found, affix| Ok(found || test(&affix)?)),
+        Value::List(affixes) => {
+            affixes.iter().try_fold(false, |found, affix| Ok(found || test(&affix)?))
+        }
         affix => test(affix),
     }
     .map(Value::Bool)
@@ -354,14 +379,16 @@ fn entries(
     make: fn(&mut Meter, Value, Value) -> Fallible<Value>,
 ) -> Fallible<Value> {
     match args.get(0) {
-        Value::List(rows) if rows.iter().all(|row| row.as_object().is_some() && pair_of(&row).is_ok()) => {
+        Value::List(rows)
+            if rows.iter().all(|row| row.as_object().is_some() && pair_of(&row).is_ok()) =>
+        {
             List::try_collect(meter, rows.iter(), |meter, row| {
                 pair_of(&row).and_then(|(key, value)| make(meter, key, value))
             })
         }
-        _ => {
-            List::try_collect(meter, args.object(0)?.entries(), |meter, (key, value)| make(meter, key, value))
-        }
+        _ => List::try_collect(meter, args.object(0)?.entries(), |meter, (key, value)| {
+            make(meter, key, value)
+        }),
     }
     .map(Value::List)
 }

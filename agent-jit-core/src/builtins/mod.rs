@@ -180,17 +180,20 @@ impl Builtin {
 
     /// How a call is written, such as `take(xs, count)`.
     pub(crate) fn usage(&self) -> String {
-        let mut parameters: Vec<_> = self.parameters.iter().skip(usize::from(self.is_method())).collect();
-        parameters
-            .sort_by_key(|parameter| matches!(parameter.arity, Arity::Keyword | Arity::RequiredKeyword));
-        let shown = parameters.into_iter().map(|parameter| match (parameter.name(), parameter.arity) {
-            (name, Arity::Required) => name.to_owned(),
-            (name, Arity::Optional) => format!("{name}?"),
-            (name, Arity::Keyword) => format!("{name}=?"),
-            (name, Arity::RequiredKeyword) => format!("{name}="),
-            (name, Arity::Rest(_)) => format!("{name}..."),
-            (name, Arity::Fields) => format!("{name}=..."),
+        let mut parameters: Vec<_> =
+            self.parameters.iter().skip(usize::from(self.is_method())).collect();
+        parameters.sort_by_key(|parameter| {
+            matches!(parameter.arity, Arity::Keyword | Arity::RequiredKeyword)
         });
+        let shown =
+            parameters.into_iter().map(|parameter| match (parameter.name(), parameter.arity) {
+                (name, Arity::Required) => name.to_owned(),
+                (name, Arity::Optional) => format!("{name}?"),
+                (name, Arity::Keyword) => format!("{name}=?"),
+                (name, Arity::RequiredKeyword) => format!("{name}="),
+                (name, Arity::Rest(_)) => format!("{name}..."),
+                (name, Arity::Fields) => format!("{name}=..."),
+            });
         format!("{}({})", self.name(), shown.collect::<Vec<_>>().join(", "))
     }
 }
@@ -232,7 +235,9 @@ type Index = LazyLock<HashMap<&'static str, &'static Builtin>>;
 fn index(methods: bool) -> HashMap<&'static str, &'static Builtin> {
     let builtins = all().filter(|builtin| builtin.is_method() == methods);
     builtins
-        .flat_map(|builtin| builtin.names.iter().map(move |name| (name.trim_start_matches('.'), builtin)))
+        .flat_map(|builtin| {
+            builtin.names.iter().map(move |name| (name.trim_start_matches('.'), builtin))
+        })
         .collect()
 }
 

@@ -37,7 +37,11 @@ pub(super) const ALL: &[Builtin] = &[
         "Every match: its text, its one group, or the list of its groups.",
         |types| {
             Type::list(
-                if types.literal(0).and_then(Value::as_text).is_some_and(|pattern| !pattern.contains('(')) {
+                if types
+                    .literal(0)
+                    .and_then(Value::as_text)
+                    .is_some_and(|pattern| !pattern.contains('('))
+                {
                     Type::Str
                 } else {
                     Type::Any
@@ -47,9 +51,13 @@ pub(super) const ALL: &[Builtin] = &[
         find_all,
     )
     .objecting(check_pattern),
-    function(&["re.search"], SEARCH, "The text of the first match, or null.", text_or_null, |meter, args| {
-        search(meter, args, 0)
-    })
+    function(
+        &["re.search"],
+        SEARCH,
+        "The text of the first match, or null.",
+        text_or_null,
+        |meter, args| search(meter, args, 0),
+    )
     .objecting(check_pattern),
     function(
         &["re.match"],
@@ -106,8 +114,11 @@ fn text_or_null(_: Types<'_>) -> Type {
 
 /// Rewrites the places where Python reads a pattern differently from the `regex` crate.
 fn translate(pattern: &str, flags: i64) -> String {
-    let letters: String =
-        FLAG_TABLE.iter().filter(|(value, ..)| flags & value != 0).map(|(_, letter, _)| *letter).collect();
+    let letters: String = FLAG_TABLE
+        .iter()
+        .filter(|(value, ..)| flags & value != 0)
+        .map(|(_, letter, _)| *letter)
+        .collect();
     let mut out = if letters.is_empty() { String::new() } else { format!("(?{letters})") };
     // How many characters of the current `[...]` have been read, not counting a leading `^`.
     let mut class: Option<usize> = None;
@@ -137,17 +148,22 @@ fn translate(pattern: &str, flags: i64) -> String {
             }
             // The last two would be skipped in a verbose pattern.
             ('[' | '&' | '~' | ' ' | '#', Some(_)) => out.extend(['\\', c]),
-            ('-', Some(1..)) if [r"\w", r"\d", r"\s", "-"].iter().any(|class| out.ends_with(class)) => {
+            ('-', Some(1..))
+                if [r"\w", r"\d", r"\s", "-"].iter().any(|class| out.ends_with(class)) =>
+            {
                 out.push_str(r"\-")
             }
-            ('{', None) => match rest.as_str().split_once(|c: char| !c.is_ascii_digit() && c != ',') {
-                Some((counts, _))
-                    if !counts.is_empty() && rest.as_str().as_bytes().get(counts.len()) == Some(&b'}') =>
-                {
-                    out.push_str(if counts.starts_with(',') { "{0" } else { "{" });
+            ('{', None) => {
+                match rest.as_str().split_once(|c: char| !c.is_ascii_digit() && c != ',') {
+                    Some((counts, _))
+                        if !counts.is_empty()
+                            && rest.as_str().as_bytes().get(counts.len()) == Some(&b'}') =>
+                    {
+                        out.push_str(if counts.starts_with(',') { "{0" } else { "{" });
+                    }
+                    _ => out.push_str(if out.ends_with(r"\p") { "{" } else { r"\{" }),
                 }
-                _ => out.push_str(if out.ends_with(r"\p") { "{" } else { r"\{" }),
-            },
+            }
             _ => out.push(c),
         }
     }
@@ -159,9 +175,8 @@ fn compiled_size(pattern: &Hir) -> usize {
     match pattern.kind() {
         HirKind::Literal(literal) => literal.0.len(),
         HirKind::Class(Class::Unicode(class)) => class.ranges().len(),
-        HirKind::Repetition(repeated) => {
-            compiled_size(&repeated.sub).saturating_mul(repeated.max.unwrap_or(repeated.min).max(1) as usize)
-        }
+        HirKind::Repetition(repeated) => compiled_size(&repeated.sub)
+            .saturating_mul(repeated.max.unwrap_or(repeated.min).max(1) as usize),
         other => other.subs().iter().map(compiled_size).fold(1, usize::saturating_add),
     }
 }
@@ -183,7 +198,8 @@ fn syntax_fault(error: regex_syntax::Error) -> String {
 fn check_pattern(types: Types<'_>) -> Option<Objection> {
     let pattern = types.literal(0)?.as_text()?;
     // With flags that are not known yet, a comment in a verbose pattern could read as anything.
-    let error = regex_syntax::parse(&translate(pattern, 0)).err().filter(|_| !pattern.contains('#'))?;
+    let error =
+        regex_syntax::parse(&translate(pattern, 0)).err().filter(|_| !pattern.contains('#'))?;
     Some((0, Code::InvalidArgument, syntax_fault(error)))
 }
 
@@ -198,10 +214,13 @@ fn with_regex<T>(
     const STEPS_PER_STATE: usize = 10;
     /// The engine gives up on a pattern at about this size.
     const MAX_STATES: usize = 200_000;
-    let (pattern, flags) = (args.text(0)?, args.optional(flags, Args::integer)?.unwrap_or(0) | anchors);
+    let (pattern, flags) =
+        (args.text(0)?, args.optional(flags, Args::integer)?.unwrap_or(0) | anchors);
     let subject = args.scanned_text(meter, subject)?;
     meter.step(8).and_then(|()| meter.scan(pattern.len()))?;
-    if let Some(regex) = meter.caches.regexes.find(|key| key.0 == *pattern && key.1 == flags).cloned() {
+    if let Some(regex) =
+        meter.caches.regexes.find(|key| key.0 == *pattern && key.1 == flags).cloned()
+    {
         return work(meter, &regex, subject);
     }
     if pattern.len() > MAX_PATTERN_BYTES {
@@ -209,12 +228,14 @@ fn with_regex<T>(
     }
     meter.step(2_000 + 50 * pattern.len()).and_then(|()| meter.checkpoint())?;
     let plain = translate(pattern, flags);
-    let parsed = regex_syntax::parse(&plain).map_err(|error| RunError::data(syntax_fault(error)))?;
+    let parsed =
+        regex_syntax::parse(&plain).map_err(|error| RunError::data(syntax_fault(error)))?;
     meter.step(STEPS_PER_STATE * compiled_size(&parsed).min(MAX_STATES))?;
     let anchor = |flag, text| if flags & flag != 0 { text } else { "" };
     // The line break ends any comment in a verbose pattern, and is itself skipped.
     let ending = if flags & VERBOSE != 0 || plain.starts_with("(?x") { "\n" } else { "" };
-    let anchored = format!("{}(?:{plain}{ending}){}", anchor(AT_START, r"\A"), anchor(AT_END, r"\z"));
+    let anchored =
+        format!("{}(?:{plain}{ending}){}", anchor(AT_START, r"\A"), anchor(AT_END, r"\z"));
     let regex = Regex::new(if anchors == 0 { &plain } else { &anchored })
         .map_err(|error| RunError::data(format!("bad pattern: {error}")))?;
     let regex = Arc::new(regex);
@@ -232,7 +253,10 @@ struct Pace {
 impl Pace {
     /// Far more than one pass over `subject` takes.
     fn over(subject: &str) -> Self {
-        Self { allowed: Duration::from_secs(5 + subject.len() as u64 / 1_000_000), time_left_at_start: None }
+        Self {
+            allowed: Duration::from_secs(5 + subject.len() as u64 / 1_000_000),
+            time_left_at_start: None,
+        }
     }
 
     fn check(&mut self, meter: &Meter, match_index: usize) -> Fallible<()> {
@@ -241,8 +265,12 @@ impl Pace {
         }
         meter.checkpoint()?;
         let time_left = meter.time_left();
-        if self.time_left_at_start.get_or_insert(time_left).saturating_sub(time_left) > self.allowed {
-            return Err(RunError::limit("pattern matching time", format_args!("{:?}", self.allowed)));
+        if self.time_left_at_start.get_or_insert(time_left).saturating_sub(time_left) > self.allowed
+        {
+            return Err(RunError::limit(
+                "pattern matching time",
+                format_args!("{:?}", self.allowed),
+            ));
         }
         Ok(())
     }
@@ -253,9 +281,13 @@ impl Pace {
 fn up_to_final_break<'t>(meter: &mut Meter, regex: &Regex, subject: &'t str) -> Fallible<&'t str> {
     let pattern = regex.as_str().trim_end_matches(')');
     let ends_with_anchor = pattern.ends_with('$') && !pattern.ends_with(r"\$");
-    let Some(shorter) = subject.strip_suffix('\n').filter(|_| ends_with_anchor) else { return Ok(subject) };
+    let Some(shorter) = subject.strip_suffix('\n').filter(|_| ends_with_anchor) else {
+        return Ok(subject);
+    };
     let mut flag_groups = pattern.split("(?").skip(1);
-    if flag_groups.any(|group| group.chars().take_while(char::is_ascii_lowercase).any(|flag| flag == 'm')) {
+    if flag_groups
+        .any(|group| group.chars().take_while(char::is_ascii_lowercase).any(|flag| flag == 'm'))
+    {
         return Ok(subject);
     }
     let mut pace = Pace::over(subject);
@@ -284,7 +316,12 @@ fn for_each_match<'t>(
         visit(meter, whole, groups.as_ref())
     };
     if regex.captures_len() == 1 {
-        regex.find_iter(subject).map(|whole| (whole, None)).take(cap).enumerate().try_for_each(&mut step)
+        regex
+            .find_iter(subject)
+            .map(|whole| (whole, None))
+            .take(cap)
+            .enumerate()
+            .try_for_each(&mut step)
     } else {
         regex
             .captures_iter(subject)
@@ -333,7 +370,9 @@ fn split(meter: &mut Meter, args: Args<'_>) -> Fallible<Value> {
             end = whole.end();
             let mut groups = groups.into_iter().flat_map(|groups| groups.iter().skip(1));
             groups.try_for_each(|group| {
-                parts.push(group.map_or(Ok(Value::Null), |group| Value::text(meter, group.as_str()))?)
+                parts.push(
+                    group.map_or(Ok(Value::Null), |group| Value::text(meter, group.as_str()))?,
+                )
             })
         })?;
         parts.push(Value::text(meter, subject.get(end..).unwrap_or_default())?)?;
@@ -342,7 +381,10 @@ fn split(meter: &mut Meter, args: Args<'_>) -> Fallible<Value> {
 }
 
 /// A replacement as literal text, each piece followed by a group to insert.
-fn replacement_pieces<'r>(regex: &Regex, mut rest: &'r str) -> Fallible<Vec<(&'r str, Option<usize>)>> {
+fn replacement_pieces<'r>(
+    regex: &Regex,
+    mut rest: &'r str,
+) -> Fallible<Vec<(&'r str, Option<usize>)>> {
     let mut pieces = Vec::new();
     while let Some((plain, escape)) = rest.split_once('\\') {
         let digits = escape.bytes().take(2).take_while(u8::is_ascii_digit).count();
@@ -352,8 +394,10 @@ fn replacement_pieces<'r>(regex: &Regex, mut rest: &'r str) -> Fallible<Vec<(&'r
             escape.strip_prefix("g<").and_then(|named| named.split_once('>'))
         };
         if let Some((name, after)) = reference {
-            let group =
-                name.parse().ok().or_else(|| regex.capture_names().position(|known| known == Some(name)));
+            let group = name
+                .parse()
+                .ok()
+                .or_else(|| regex.capture_names().position(|known| known == Some(name)));
             let Some(group) = group.filter(|group| *group < regex.captures_len()) else {
                 bail!("the pattern has no group {name}")
             };
@@ -381,8 +425,10 @@ fn substitute(meter: &mut Meter, args: Args<'_>) -> Fallible<Value> {
             text.push(subject.get(end..whole.start()).unwrap_or_default())?;
             end = whole.end();
             pieces.iter().try_for_each(|(plain, group)| {
-                let inserted = group.and_then(|group| groups.map_or(Some(whole), |groups| groups.get(group)));
-                text.push(plain).and_then(|()| text.push(inserted.map_or("", |group| group.as_str())))
+                let inserted =
+                    group.and_then(|group| groups.map_or(Some(whole), |groups| groups.get(group)));
+                text.push(plain)
+                    .and_then(|()| text.push(inserted.map_or("", |group| group.as_str())))
             })
         })?;
         text.push(subject.get(end..).unwrap_or_default())?;

@@ -118,7 +118,8 @@ fn groups_as_rows<State>(
 ) -> Fallible<Value> {
     let keys = Keys::literal(["key", name]);
     let row = |meter: &mut Meter, (key, state)| {
-        finish(meter, state).and_then(|value| Object::new(meter, &keys, [key, value]).map(Value::Object))
+        finish(meter, state)
+            .and_then(|value| Object::new(meter, &keys, [key, value]).map(Value::Object))
     };
     List::try_collect(meter, groups, row).map(Value::List)
 }
@@ -161,32 +162,37 @@ fn merged_type(types: Types<'_>) -> Type {
 fn check_merge_key(types: Types<'_>) -> Option<Objection> {
     let name = types.literal(0)?.as_text()?;
     let base = types.get(1).item().key_path(name);
-    types.from(1).iter().zip(1..).find_map(|(list, position)| match (list.item().key_path(name), &base) {
-        (Lookup::Missing, _) => {
-            let choices = alternatives(name, "its fields", &list.field_names());
-            Some((
-                position,
-                Code::UnknownField,
-                format!("this list's rows have no field `{}` to merge by{choices}", &**name),
-            ))
-        }
-        (Lookup::Declared(own) | Lookup::Dynamic(own), Lookup::Declared(base) | Lookup::Dynamic(base))
-            if !own.is_comparable_with(base) =>
-        {
-            Some((
+    types.from(1).iter().zip(1..).find_map(|(list, position)| {
+        match (list.item().key_path(name), &base) {
+            (Lookup::Missing, _) => {
+                let choices = alternatives(name, "its fields", &list.field_names());
+                Some((
+                    position,
+                    Code::UnknownField,
+                    format!("this list's rows have no field `{}` to merge by{choices}", &**name),
+                ))
+            }
+            (
+                Lookup::Declared(own) | Lookup::Dynamic(own),
+                Lookup::Declared(base) | Lookup::Dynamic(base),
+            ) if !own.is_comparable_with(base) => Some((
                 position,
                 Code::TypeMismatch,
-                format!("`{}` is {own} here and {base} in the first list, so no rows would match", &**name),
-            ))
+                format!(
+                    "`{}` is {own} here and {base} in the first list, so no rows would match",
+                    &**name
+                ),
+            )),
+            _ => None,
         }
-        _ => None,
     })
 }
 
 /// Each row's key, or null where it has none.
 fn merge_keys(meter: &mut Meter, rows: &List, names: &[Text]) -> Fallible<List> {
-    if let Some(name) =
-        names.iter().find(|name| !rows.is_empty() && rows.iter().all(|row| key_path(&row, name).is_none()))
+    if let Some(name) = names
+        .iter()
+        .find(|name| !rows.is_empty() && rows.iter().all(|row| key_path(&row, name).is_none()))
     {
         bail!("no row has the field `{}`; the first is {}", &**name, rows.at(0).shape());
     }
@@ -201,12 +207,18 @@ fn merge_keys(meter: &mut Meter, rows: &List, names: &[Text]) -> Fallible<List> 
     })
 }
 
-#[expect(clippy::mutable_key_type, reason = "only a value's memory charge is mutable, and it is not hashed")]
+#[expect(
+    clippy::mutable_key_type,
+    reason = "only a value's memory charge is mutable, and it is not hashed"
+)]
 fn merge(meter: &mut Meter, args: Args<'_>) -> Fallible<Value> {
-    let name =
-        |name: Value| name.as_text().cloned().ok_or_else(|| name.mismatch("a field's name as the key"));
+    let name = |name: Value| {
+        name.as_text().cloned().ok_or_else(|| name.mismatch("a field's name as the key"))
+    };
     let names: Vec<_> = match args.get(0) {
-        Value::List(names) if !names.is_empty() => names.iter().map(name).collect::<Fallible<_>>()?,
+        Value::List(names) if !names.is_empty() => {
+            names.iter().map(name).collect::<Fallible<_>>()?
+        }
         single => vec![name(single.clone())?],
     };
     let mut rows = args.list(1)?.clone();
@@ -214,7 +226,8 @@ fn merge(meter: &mut Meter, args: Args<'_>) -> Fallible<Value> {
     for overlay in 2..args.0.len() {
         let overlay = args.list(overlay)?;
         let _working_space = meter.charge(overlay.len() * 2 * size_of::<(Value, usize)>())?;
-        let mut last_with_key: HashMap<_, _> = merge_keys(meter, overlay, &names)?.iter().zip(0..).collect();
+        let mut last_with_key: HashMap<_, _> =
+            merge_keys(meter, overlay, &names)?.iter().zip(0..).collect();
         last_with_key.remove(&Value::Null);
         let (mut merged, mut shape) = (ListBuilder::new(meter)?, Keys::literal([]));
         merged.reserve(rows.len())?;
@@ -232,9 +245,15 @@ fn merge(meter: &mut Meter, args: Args<'_>) -> Fallible<Value> {
 }
 
 /// `row` with the fields of `extra` that it lacks. `shape` is the last row's added keys, to share if they are the same.
-fn fill_in(meter: &mut Meter, row: &Object, extra: &Object, shape: &mut Arc<Keys>) -> Fallible<Object> {
+fn fill_in(
+    meter: &mut Meter,
+    row: &Object,
+    extra: &Object,
+    shape: &mut Arc<Keys>,
+) -> Fallible<Object> {
     meter.step(extra.len() * 2)?;
-    let (names, values): (Vec<_>, Vec<_>) = extra.fields().filter(|(name, _)| !row.has(name)).unzip();
+    let (names, values): (Vec<_>, Vec<_>) =
+        extra.fields().filter(|(name, _)| !row.has(name)).unzip();
     if !shape.names().eq(names.iter().copied()) {
         let mut added = ObjectBuilder::new(meter)?;
         names.into_iter().try_for_each(|name| {

@@ -22,9 +22,17 @@ pub(super) const ALL: &[Builtin] = &[
             })
         },
     ),
-    function(&[".rpartition"], CUT, "`partition` at the last `sep`.", three_strings, |meter, args| {
-        partition(meter, args, |text, sep| text.rsplit_once(sep).map_or(["", "", text], |(a, b)| [a, sep, b]))
-    }),
+    function(
+        &[".rpartition"],
+        CUT,
+        "`partition` at the last `sep`.",
+        three_strings,
+        |meter, args| {
+            partition(meter, args, |text, sep| {
+                text.rsplit_once(sep).map_or(["", "", text], |(a, b)| [a, sep, b])
+            })
+        },
+    ),
     function(
         &[".rfind"],
         CUT,
@@ -54,7 +62,9 @@ pub(super) const ALL: &[Builtin] = &[
         &[TEXT, number(&["width"])],
         "Padded with zeros, after any sign.",
         |_| Type::Str,
-        |meter, args| pad(meter, args, "0", |text| text.split_at(usize::from(text.starts_with(['+', '-'])))),
+        |meter, args| {
+            pad(meter, args, "0", |text| text.split_at(usize::from(text.starts_with(['+', '-']))))
+        },
     ),
     function(
         &[".isdigit"],
@@ -90,8 +100,9 @@ pub(super) const ALL: &[Builtin] = &[
         "Whether it has upper case and no lower case.",
         |_| Type::Bool,
         |meter, args| {
-            args.scanned_text(meter, 0)
-                .map(|text| (text.contains(char::is_uppercase) && !text.contains(char::is_lowercase)).into())
+            args.scanned_text(meter, 0).map(|text| {
+                (text.contains(char::is_uppercase) && !text.contains(char::is_lowercase)).into()
+            })
         },
     ),
     function(
@@ -100,8 +111,9 @@ pub(super) const ALL: &[Builtin] = &[
         "Whether it has lower case and no upper case.",
         |_| Type::Bool,
         |meter, args| {
-            args.scanned_text(meter, 0)
-                .map(|text| (text.contains(char::is_lowercase) && !text.contains(char::is_uppercase)).into())
+            args.scanned_text(meter, 0).map(|text| {
+                (text.contains(char::is_lowercase) && !text.contains(char::is_uppercase)).into()
+            })
         },
     ),
 ];
@@ -132,7 +144,12 @@ fn fill(args: Args<'_>) -> Fallible<&str> {
 }
 
 /// `around` gives the text before and after the padding.
-fn pad(meter: &mut Meter, args: Args<'_>, fill: &str, around: fn(&str) -> (&str, &str)) -> Fallible<Value> {
+fn pad(
+    meter: &mut Meter,
+    args: Args<'_>,
+    fill: &str,
+    around: fn(&str) -> (&str, &str),
+) -> Fallible<Value> {
     let text = args.scanned_text(meter, 0)?;
     let width = usize::try_from(args.integer(1)?.max(0)).unwrap_or(usize::MAX);
     let ((before, after), mut padded) = (around(text), TextBuilder::new(meter)?);

@@ -19,7 +19,12 @@ const TWO_TIMES: &[Parameter] = &[text(&["start"]), text(&["end"])];
 const DAY_SECONDS: f64 = 86_400.0;
 
 pub(super) const ALL: &[Builtin] = &[
-    form(&["now"], &[], "The time in UTC, to the second. It moves on only after an effect.", control::now),
+    form(
+        &["now"],
+        &[],
+        "The time in UTC, to the second. It moves on only after an effect.",
+        control::now,
+    ),
     form(&["today"], &[], "The date in UTC.", control::today),
     function(
         &["add_days"],
@@ -52,7 +57,8 @@ pub(crate) fn timestamp_text(unix_time: Duration) -> Text {
 fn parse<'a>(meter: &mut Meter, args: Args<'a>, index: usize) -> Fallible<Pieces<'a>> {
     meter.step(8)?;
     let expected = "an ISO 8601 time such as 2026-01-31 or 2026-01-31T09:30:00Z";
-    Pieces::parse(args.scanned_text(meter, index)?.trim()).map_err(|_| args.get(index).mismatch(expected))
+    Pieces::parse(args.scanned_text(meter, index)?.trim())
+        .map_err(|_| args.get(index).mismatch(expected))
 }
 
 fn out_of_range<Error>(_: Error) -> RunError {
@@ -77,8 +83,10 @@ fn add_days(meter: &mut Meter, args: Args<'_>) -> Fallible<Value> {
         return Ok(Value::Null);
     }
     let pieces = parse(meter, args, 0)?;
-    let days = args.get(1).as_number().ok_or_else(|| args.get(1).mismatch("a number of days"))?.to_f64();
-    let shift = SignedDuration::try_from_secs_f64((days * DAY_SECONDS).round()).map_err(out_of_range)?;
+    let days =
+        args.get(1).as_number().ok_or_else(|| args.get(1).mismatch("a number of days"))?.to_f64();
+    let shift =
+        SignedDuration::try_from_secs_f64((days * DAY_SECONDS).round()).map_err(out_of_range)?;
     let moved = pieces
         .date()
         .to_datetime(pieces.time().unwrap_or(Time::midnight()))

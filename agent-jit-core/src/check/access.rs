@@ -30,7 +30,8 @@ impl Node {
     /// Applies a field operation. Inside `compute` the item is a row plus the fields so far, and this
     /// reads from the right part without building the whole.
     pub(super) fn read_field(mut self, op: Op, span: Span) -> Self {
-        if let (Form::Apply(Op::Extend(keys)), Op::Field(name, _) | Op::RowField(name)) = (&self.form, &op)
+        if let (Form::Apply(Op::Extend(keys)), Op::Field(name, _) | Op::RowField(name)) =
+            (&self.form, &op)
             && self.children.iter().all(Self::is_trivial)
         {
             let position = keys.names().position(|key| key == &**name);
@@ -103,10 +104,17 @@ impl Checker<'_> {
     pub(super) fn missing_field(&mut self, holder: &Type, name: &str, span: Span) -> Typed {
         let fields = holder.field_names();
         let message = match name {
-            "length" | "size" if !holder.is(Kinds::OBJECT) => format!("no field `{name}`; write len(x)"),
-            _ if !fields.is_empty() => format!("no field `{name}`{}", alternatives(name, "fields", &fields)),
+            "length" | "size" if !holder.is(Kinds::OBJECT) => {
+                format!("no field `{name}`; write len(x)")
+            }
+            _ if !fields.is_empty() => {
+                format!("no field `{name}`{}", alternatives(name, "fields", &fields))
+            }
             _ if crate::builtins::find_method(name).is_some() => {
-                format!("no field `{name}` on {}; to call the method write .{name}()", holder.widened())
+                format!(
+                    "no field `{name}` on {}; to call the method write .{name}()",
+                    holder.widened()
+                )
             }
             _ if holder.is(Kinds::TEXT) => {
                 format!("no field `{name}` on a string; if it holds JSON, parse it with json.loads")
@@ -132,8 +140,11 @@ impl Checker<'_> {
             if by_name { Kinds::OBJECT } else { Kinds::CONTAINER | Kinds::TEXT },
             "[...]",
         );
-        let key =
-            if holder.ty.may_be(Kinds::OBJECT) { key } else { self.require(key, Kinds::NUMERIC, "an index") };
+        let key = if holder.ty.may_be(Kinds::OBJECT) {
+            key
+        } else {
+            self.require(key, Kinds::NUMERIC, "an index")
+        };
         let ty = match &key.ty {
             Type::Literal(Value::Int(_))
                 if holder.ty.is(Kinds::OBJECT) && holder.ty.as_object().is_record() =>
@@ -146,17 +157,25 @@ impl Checker<'_> {
         let optional = holder.ty.optional_fields();
         if optional.is_empty() {
             return Typed::new(
-                Node::apply(Op::Index(self.absent(Absent::Error)), vec![holder.node, key.node], span),
+                Node::apply(
+                    Op::Index(self.absent(Absent::Error)),
+                    vec![holder.node, key.node],
+                    span,
+                ),
                 ty,
             );
         }
         // A declared field that is absent reads as null, however its name was come by.
         let mut setup = Vec::new();
-        let [holder, key] = [holder, key].map(|operand| self.bind_temporary(&mut setup, operand).node);
-        let read =
-            |absent| Node::apply(Op::Index(self.absent(absent)), vec![holder.clone(), key.clone()], span);
-        let names = Typed::list(optional.iter().map(|name| Typed::text(name, span)).collect(), span);
-        let is_optional = Node::apply(Op::Compare(Comparison::In), vec![key.clone(), names.node], span);
+        let [holder, key] =
+            [holder, key].map(|operand| self.bind_temporary(&mut setup, operand).node);
+        let read = |absent| {
+            Node::apply(Op::Index(self.absent(absent)), vec![holder.clone(), key.clone()], span)
+        };
+        let names =
+            Typed::list(optional.iter().map(|name| Typed::text(name, span)).collect(), span);
+        let is_optional =
+            Node::apply(Op::Compare(Comparison::In), vec![key.clone(), names.node], span);
         Typed::new(
             Node::new(Form::If, vec![is_optional, read(Absent::Null), read(Absent::Error)], span),
             ty.or_null(),
@@ -173,8 +192,9 @@ impl Checker<'_> {
         };
         let mut operands = vec![holder.node];
         for bound in bounds {
-            let bound =
-                bound.as_ref().map_or(Typed::constant(Value::Null, span), |bound| self.expression(bound));
+            let bound = bound
+                .as_ref()
+                .map_or(Typed::constant(Value::Null, span), |bound| self.expression(bound));
             operands.push(self.require(bound, Kinds::NUMBER | Kinds::NULL, "a slice's bound").node);
         }
         Typed::new(Node::apply(Op::Slice, operands, span), ty)

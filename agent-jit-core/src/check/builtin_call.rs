@@ -28,7 +28,10 @@ impl<'e> Bound<'e> {
     }
 
     pub(super) fn all(&self, parameter: usize) -> impl Iterator<Item = &'e Argument> + '_ {
-        self.arguments.iter().filter(move |(index, _)| *index == parameter).map(|(_, argument)| *argument)
+        self.arguments
+            .iter()
+            .filter(move |(index, _)| *index == parameter)
+            .map(|(_, argument)| *argument)
     }
 
     pub(super) fn get(&self, parameter: usize) -> Option<&'e Expr> {
@@ -66,7 +69,8 @@ impl Checker<'_> {
 
     /// The argument for a parameter, checked to be of its kinds.
     pub(super) fn argument(&mut self, bound: &Bound<'_>, parameter: usize) -> Typed {
-        let Some((value, declared)) = bound.get(parameter).zip(bound.builtin.parameters.get(parameter))
+        let Some((value, declared)) =
+            bound.get(parameter).zip(bound.builtin.parameters.get(parameter))
         else {
             return Typed::unknown(bound.span);
         };
@@ -81,9 +85,11 @@ impl Checker<'_> {
         arguments: &'e [Argument],
         span: Span,
     ) -> Option<Bound<'e>> {
-        let parameters = || builtin.parameters.iter().enumerate().skip(usize::from(builtin.is_method()));
-        let fields =
-            parameters().find(|(_, parameter)| parameter.arity == Arity::Fields).map(|(index, _)| index);
+        let parameters =
+            || builtin.parameters.iter().enumerate().skip(usize::from(builtin.is_method()));
+        let fields = parameters()
+            .find(|(_, parameter)| parameter.arity == Arity::Fields)
+            .map(|(index, _)| index);
         let takes_position = |(_, parameter): &(usize, &Parameter)| {
             matches!(parameter.arity, Arity::Required | Arity::Optional | Arity::Rest(_))
         };
@@ -99,8 +105,9 @@ impl Checker<'_> {
         };
         let by_position =
             arguments.iter().filter(|argument| matches!(argument.label, Label::Positional)).count();
-        let is_given_by_position =
-            |index| (0..by_position.min(builtin.parameters.len())).any(|nth| positional(nth) == Some(index));
+        let is_given_by_position = |index| {
+            (0..by_position.min(builtin.parameters.len())).any(|nth| positional(nth) == Some(index))
+        };
 
         let mut bound = Bound { builtin, arguments: SmallVec::new(), span, is_partial: false };
         let (mut nth, problems_before) = (0.., self.problems.len());
@@ -119,7 +126,9 @@ impl Checker<'_> {
                     };
                     match parameters().find(answers).map(|(index, _)| index) {
                         Some(index) if is_given_by_position(index) && fields.is_some() => fields,
-                        Some(index) if is_given_by_position(index) || bound.get(index).is_some() => {
+                        Some(index)
+                            if is_given_by_position(index) || bound.get(index).is_some() =>
+                        {
                             self.report(
                                 Code::DuplicateArgument,
                                 name.span,
@@ -158,15 +167,23 @@ impl Checker<'_> {
     pub(super) fn surplus_argument(&mut self, builtin: &Builtin, argument: &Argument) {
         let usage = builtin.usage();
         let (span, message) = match &argument.label {
-            Label::Keyword(name) if matches!(builtin.name(), "sum" | "any" | "all") && name.text == "key" => {
-                (name.span, format!("{usage} has no `key`; write {}(x.field for x in xs)", builtin.name()))
+            Label::Keyword(name)
+                if matches!(builtin.name(), "sum" | "any" | "all") && name.text == "key" =>
+            {
+                (
+                    name.span,
+                    format!("{usage} has no `key`; write {}(x.field for x in xs)", builtin.name()),
+                )
             }
             Label::Keyword(name) => {
                 let guess = || {
-                    did_you_mean(&name.text, builtin.parameters.iter().flat_map(|parameter| parameter.names))
+                    did_you_mean(
+                        &name.text,
+                        builtin.parameters.iter().flat_map(|parameter| parameter.names),
+                    )
                 };
-                let advice =
-                    habits::for_keyword(&name.text).map_or_else(guess, |rewrite| format!("; {rewrite}"));
+                let advice = habits::for_keyword(&name.text)
+                    .map_or_else(guess, |rewrite| format!("; {rewrite}"));
                 (name.span, format!("{usage} has no argument `{}`{advice}", name.text))
             }
             _ if matches!(builtin.name(), "any" | "all") => (
@@ -194,9 +211,8 @@ impl Checker<'_> {
                 Some(Role::Key) => {
                     key = Some((*index, value)).filter(|_| !matches!(value.kind, ExprKind::Null))
                 }
-                Some(Role::FieldName) => {
-                    values.push((*index, field_of_item(value).unwrap_or_else(|| self.expression(value))))
-                }
+                Some(Role::FieldName) => values
+                    .push((*index, field_of_item(value).unwrap_or_else(|| self.expression(value)))),
                 Some(Role::TypeNames) => values.push((*index, self.type_names(value))),
                 Some(Role::Ignored) => {}
                 _ => values.push((*index, self.expression(value))),
@@ -215,7 +231,8 @@ impl Checker<'_> {
             self.gather_candidates(&mut values, bound);
         }
 
-        let (mut nodes, mut types) = (Vec::with_capacity(parameters.len()), SmallVec::<[Type; 3]>::new());
+        let (mut nodes, mut types) =
+            (Vec::with_capacity(parameters.len()), SmallVec::<[Type; 3]>::new());
         let mut values = values.into_iter().peekable();
         for (index, parameter) in parameters.iter().enumerate() {
             let given_before = nodes.len();
@@ -244,11 +261,16 @@ impl Checker<'_> {
                 types.push(Type::Null);
             }
         }
-        if let Some((index, code, message)) = (self.problems.len() == problems_before && !bound.is_partial)
+        if let Some((index, code, message)) = (self.problems.len() == problems_before
+            && !bound.is_partial)
             .then(|| (function.objection)(Types(&types)))
             .flatten()
         {
-            return self.report(code, nodes.get(index).map_or(bound.span, |node| node.span), message);
+            return self.report(
+                code,
+                nodes.get(index).map_or(bound.span, |node| node.span),
+                message,
+            );
         }
         let typed = Typed::new(
             Node::apply(Op::Builtin(function), nodes, bound.span),
@@ -261,7 +283,8 @@ impl Checker<'_> {
         {
             return Typed::unknown(bound.span);
         }
-        Typed { null_is_declared, is_set: matches!(bound.name(), "set" | ".keys"), ..typed }.after(setup)
+        Typed { null_is_declared, is_set: matches!(bound.name(), "set" | ".keys"), ..typed }
+            .after(setup)
     }
 
     fn type_names(&mut self, types: &Expr) -> Typed {
@@ -299,7 +322,9 @@ impl Checker<'_> {
                 self.report(
                     Code::TypeMismatch,
                     second.span(),
-                    format!("write {name}(xs, key=...) for the item, or {name}(xs.field) for the value"),
+                    format!(
+                        "write {name}(xs, key=...) for the item, or {name}(xs.field) for the value"
+                    ),
                 )
             }
             _ => Typed::list(candidates, bound.span),
@@ -326,9 +351,10 @@ fn field_of_item(expr: &Expr) -> Option<Typed> {
 /// The arguments of `dict(row, a=1, **more)` as the entries of an object, unless all are positional.
 fn as_entries(arguments: &[Argument]) -> Option<Vec<Entry>> {
     let entry = |Argument { label, value }: &Argument| match label {
-        Label::Keyword(name) => {
-            Entry::Pair(Expr { span: name.span, kind: ExprKind::Text(name.text.clone()) }, value.clone())
-        }
+        Label::Keyword(name) => Entry::Pair(
+            Expr { span: name.span, kind: ExprKind::Text(name.text.clone()) },
+            value.clone(),
+        ),
         Label::Positional | Label::Spread => Entry::Spread(value.clone()),
     };
     arguments

@@ -44,11 +44,19 @@ fn dotted(root: &str, fields: &[Suffix]) -> SmolStr {
 impl<'e> NamedCall<'e> {
     pub(super) fn find(base: &Expr, suffixes: &'e [Suffix]) -> Option<Self> {
         let ExprKind::Name(root) = &base.kind else { return None };
-        let (fields, rest) =
-            suffixes.split_at(suffixes.iter().take_while(|suffix| field_name(suffix).is_some()).count());
-        let [Suffix { kind: SuffixKind::Call(arguments), span }, rest @ ..] = rest else { return None };
+        let (fields, rest) = suffixes
+            .split_at(suffixes.iter().take_while(|suffix| field_name(suffix).is_some()).count());
+        let [Suffix { kind: SuffixKind::Call(arguments), span }, rest @ ..] = rest else {
+            return None;
+        };
         let name_span = fields.last().map_or(base.span, |last| base.span.to(last.span));
-        Some(Self { name: dotted(root, fields), name_span, arguments, span: base.span.to(*span), rest })
+        Some(Self {
+            name: dotted(root, fields),
+            name_span,
+            arguments,
+            span: base.span.to(*span),
+            rest,
+        })
     }
 
     fn has_positional(&self) -> bool {
@@ -58,7 +66,11 @@ impl<'e> NamedCall<'e> {
 
 impl Checker<'_> {
     /// The value that a run of suffixes starts from, and the suffixes left to apply to it.
-    pub(super) fn head<'e>(&mut self, base: &Expr, suffixes: &'e [Suffix]) -> (Typed, &'e [Suffix]) {
+    pub(super) fn head<'e>(
+        &mut self,
+        base: &Expr,
+        suffixes: &'e [Suffix],
+    ) -> (Typed, &'e [Suffix]) {
         let ExprKind::Name(root) = &base.kind else { return (self.expression(base), suffixes) };
         if let Some(found) = self.dotted_variable(root, base.span, suffixes) {
             return found;
@@ -118,15 +130,16 @@ impl Checker<'_> {
             .count();
         (1..=dots).rev().map(|count| suffixes.split_at(count)).find_map(|(fields, rest)| {
             let is_called = matches!(rest.first(), Some(Suffix { kind: SuffixKind::Call(_), .. }));
-            let name =
-                Some(dotted(root, fields)).filter(|name| !is_called && self.scope.get(name).is_some())?;
+            let name = Some(dotted(root, fields))
+                .filter(|name| !is_called && self.scope.get(name).is_some())?;
             Some((self.name(&name, start.to(fields.last()?.span)), rest))
         })
     }
 
     fn builtin_for(&self, call: &NamedCall<'_>) -> Option<&'static Builtin> {
         let is_sure = builtins::beats_tools(&call.name) || call.has_positional();
-        builtins::find_function(&call.name).filter(|_| is_sure || self.tools_called(&call.name).is_empty())
+        builtins::find_function(&call.name)
+            .filter(|_| is_sure || self.tools_called(&call.name).is_empty())
     }
 
     /// Whether a method call has a keyword that the method lacks, while a tool goes by the same spelling.
@@ -143,28 +156,37 @@ impl Checker<'_> {
 
     /// For a dotted call that is no tool: whether to blame the method or the receiver, not the tool's name.
     fn is_meant_as_method(&mut self, root: &str, call: &NamedCall<'_>, is_method: bool) -> bool {
-        let has_keywords = call.arguments.iter().any(|argument| !matches!(argument.label, Label::Positional));
+        let has_keywords =
+            call.arguments.iter().any(|argument| !matches!(argument.label, Label::Positional));
         let is_habit = call.name.rsplit('.').next().and_then(habits::for_method).is_some();
         if self.is_value(root) {
             is_habit || !has_keywords
         } else {
             // In a predicate, `date` or `time` is far likelier a field than Python's module.
-            let may_be_field = self.scope.frames_inside(0).any(|frame| frame.bare_names == BareNames::Fields);
-            is_method && !has_keywords && (may_be_field || habits::for_function(&call.name).is_none())
+            let may_be_field =
+                self.scope.frames_inside(0).any(|frame| frame.bare_names == BareNames::Fields);
+            is_method
+                && !has_keywords
+                && (may_be_field || habits::for_function(&call.name).is_none())
         }
     }
 
     fn tools_called(&self, name: &str) -> Vec<Arc<ToolContract>> {
         let (catalog, context) = (self.environment.catalog, self.environment.context);
-        let mut tools = catalog
-            .tool(context, name)
-            .map_or_else(|| catalog.tools_spelled(context, &canonical_name(name)), |exact| vec![exact]);
+        let mut tools = catalog.tool(context, name).map_or_else(
+            || catalog.tools_spelled(context, &canonical_name(name)),
+            |exact| vec![exact],
+        );
         tools.retain(|tool| !is_meta_tool(&tool.name));
         tools
     }
 
     /// Nothing if no tool goes by this name; `Some(None)` if one does but it cannot be used, which is reported.
-    pub(super) fn find_tool(&mut self, name: &str, span: Span) -> Option<Option<Arc<CompiledTool>>> {
+    pub(super) fn find_tool(
+        &mut self,
+        name: &str,
+        span: Span,
+    ) -> Option<Option<Arc<CompiledTool>>> {
         let mut tools = self.tools_called(name);
         if tools.len() > 1 {
             let mut choices: Vec<_> =
@@ -181,7 +203,11 @@ impl Checker<'_> {
         Some(
             compiled
                 .map_err(|why| {
-                    self.report(Code::BrokenSchema, span, format!("`{name}` cannot be called: {why}"))
+                    self.report(
+                        Code::BrokenSchema,
+                        span,
+                        format!("`{name}` cannot be called: {why}"),
+                    )
                 })
                 .ok(),
         )
@@ -190,7 +216,10 @@ impl Checker<'_> {
     /// Why the host lacks a tool by this name, if it knows.
     fn outage(&self, name: &str) -> Option<String> {
         let outages = self.environment.catalog.outages(self.environment.context);
-        outages.into_iter().find(|outage| outage.covers(name)).map(|outage| summary(&outage.reason, 900))
+        outages
+            .into_iter()
+            .find(|outage| outage.covers(name))
+            .map(|outage| summary(&outage.reason, 900))
     }
 
     #[cold]
@@ -221,11 +250,17 @@ impl Checker<'_> {
                 .filter(|builtin| !builtin.is_method())
                 .flat_map(|builtin| builtin.names.iter().copied());
             match did_you_mean(name, tools.iter().map(String::as_str).chain(functions)) {
-                guess if guess.is_empty() && tools.len() <= 12 => format!("; tools: {}", listing(&tools)),
+                guess if guess.is_empty() && tools.len() <= 12 => {
+                    format!("; tools: {}", listing(&tools))
+                }
                 guess => guess,
             }
         };
-        self.report(Code::UnknownTool, span, format!("no tool or builtin is named `{name}`{advice}"));
+        self.report(
+            Code::UnknownTool,
+            span,
+            format!("no tool or builtin is named `{name}`{advice}"),
+        );
     }
 
     pub(super) fn method_call(
@@ -256,7 +291,8 @@ impl Checker<'_> {
         span: Span,
     ) -> Typed {
         self.scope.enter_loop(Type::Any, span);
-        for argument in arguments.into_iter().filter(|argument| argument.value.as_text().is_none()) {
+        for argument in arguments.into_iter().filter(|argument| argument.value.as_text().is_none())
+        {
             self.per_item(&argument.value, Style::Predicate);
         }
         self.scope.leave_loop();

@@ -16,7 +16,8 @@ use crate::value::Keys;
 impl Typed {
     pub(super) fn list(items: Vec<Self>, span: Span) -> Self {
         const LONGEST_TUPLE: usize = 32;
-        let (nodes, types): (Vec<_>, Vec<_>) = items.into_iter().map(|item| (item.node, item.ty)).unzip();
+        let (nodes, types): (Vec<_>, Vec<_>) =
+            items.into_iter().map(|item| (item.node, item.ty)).unzip();
         let ty = if (1..=LONGEST_TUPLE).contains(&types.len()) {
             Type::tuple(types)
         } else {
@@ -27,7 +28,8 @@ impl Typed {
 
     /// This value passed to the builtin function with that name.
     pub(super) fn through(self, name: &str) -> Self {
-        let Some(Body::Function(function)) = builtins::find_function(name).map(|builtin| &builtin.body)
+        let Some(Body::Function(function)) =
+            builtins::find_function(name).map(|builtin| &builtin.body)
         else {
             return self;
         };
@@ -41,10 +43,14 @@ impl Typed {
 
 impl Checker<'_> {
     pub(super) fn list(&mut self, elements: &[Element], span: Span) -> Typed {
-        let plain =
-            elements.iter().map(|element| if let Element::One(item) = element { Some(item) } else { None });
+        let plain = elements
+            .iter()
+            .map(|element| if let Element::One(item) = element { Some(item) } else { None });
         if let Some(items) = plain.collect::<Option<Vec<_>>>() {
-            return Typed::list(items.into_iter().map(|item| self.expression(item)).collect(), span);
+            return Typed::list(
+                items.into_iter().map(|item| self.expression(item)).collect(),
+                span,
+            );
         }
         let parts = elements.iter().map(|element| {
             let (Element::One(value) | Element::Spread(value)) = element;
@@ -89,25 +95,30 @@ impl Checker<'_> {
             ty.overwrite(&part);
         }
         let mut nodes: Vec<_> = parts.into_iter().map(|(part, _)| part.node).collect();
-        let op =
-            match nodes.pop_if(|last| entries.len() > 1 && matches!(last.form, Form::Apply(Op::Record(_)))) {
-                // `{**row, "a": 1}` shares the row.
-                Some(Node { form: Form::Apply(Op::Record(keys)), children, .. }) if nodes.len() == 1 => {
-                    nodes.extend(children);
-                    Op::Extend(keys)
-                }
-                last => {
-                    nodes.extend(last);
-                    Op::Merge
-                }
-            };
+        let op = match nodes
+            .pop_if(|last| entries.len() > 1 && matches!(last.form, Form::Apply(Op::Record(_))))
+        {
+            // `{**row, "a": 1}` shares the row.
+            Some(Node { form: Form::Apply(Op::Record(keys)), children, .. })
+                if nodes.len() == 1 =>
+            {
+                nodes.extend(children);
+                Op::Extend(keys)
+            }
+            last => {
+                nodes.extend(last);
+                Op::Merge
+            }
+        };
         Typed::new(Node::apply(op, nodes, span), Type::object(ty))
     }
 
     fn pairs(&mut self, entries: &[Entry], span: Span) -> Typed {
         let pairs: Vec<_> = entries
             .iter()
-            .filter_map(|entry| if let Entry::Pair(key, value) = entry { Some((key, value)) } else { None })
+            .filter_map(
+                |entry| if let Entry::Pair(key, value) = entry { Some((key, value)) } else { None },
+            )
             .collect();
         if let Some(names) = pairs.iter().map(|(key, _)| key.as_text()).collect::<Option<Vec<_>>>()
             && names.len() <= MAX_FIELDS
@@ -157,7 +168,9 @@ impl Checker<'_> {
         let Some((clause, inner)) = clauses.split_first() else {
             return match yields {
                 Yield::Item(item) | Yield::Member(item) => self.expression(item),
-                Yield::Pair(key, value) => Typed::list(vec![self.key(key), self.expression(value)], span),
+                Yield::Pair(key, value) => {
+                    Typed::list(vec![self.key(key), self.expression(value)], span)
+                }
             };
         };
         let source = self.expression(&clause.source);
@@ -165,14 +178,16 @@ impl Checker<'_> {
         self.each(source, span, |this| {
             let (mark, item, mut setup) = (this.scope.mark(), this.item(span), Vec::new());
             this.bind(&mut setup, &clause.target, item);
-            let tests: Vec<_> = clause.conditions.iter().map(|test| this.condition(test).node).collect();
+            let tests: Vec<_> =
+                clause.conditions.iter().map(|test| this.condition(test).node).collect();
             let mut body = this.nested(span, |this| this.clauses(inner, yields, span));
             this.scope.forget_since(mark);
             if !inner.is_empty() {
                 this.scope.frame().stage.flattens = true;
                 body.ty = body.ty.item();
             }
-            if tests.is_empty() { body } else { this.only_if(balanced(&Form::And, tests), body) }.after(setup)
+            if tests.is_empty() { body } else { this.only_if(balanced(&Form::And, tests), body) }
+                .after(setup)
         })
     }
 

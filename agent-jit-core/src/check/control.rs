@@ -43,7 +43,10 @@ pub(crate) fn today(checker: &mut Checker<'_>, bound: Bound<'_>) -> Typed {
 }
 
 pub(crate) fn recall(checker: &mut Checker<'_>, bound: Bound<'_>) -> Typed {
-    Typed::new(Node::new(Form::Recall, vec![checker.argument(&bound, 0).node], bound.span), Type::Any)
+    Typed::new(
+        Node::new(Form::Recall, vec![checker.argument(&bound, 0).node], bound.span),
+        Type::Any,
+    )
 }
 
 pub(crate) fn tool_by_name(checker: &mut Checker<'_>, bound: Bound<'_>) -> Typed {

@@ -23,7 +23,9 @@ pub(super) fn for_name(name: &str) -> Option<&'static str> {
 pub(super) fn for_function(name: &str) -> Option<&'static str> {
     let (module, last) = name.rsplit_once('.').unwrap_or(("", name));
     Some(match (module, last) {
-        ("" | "collections", "Counter") => "write count_by(xs, key), which gives [{key, count}], most first",
+        ("" | "collections", "Counter") => {
+            "write count_by(xs, key), which gives [{key, count}], most first"
+        }
         ("" | "collections", "defaultdict") | ("" | "itertools", "groupby") => {
             "write group_by(xs, key), which gives [{key, items}]"
         }
@@ -31,7 +33,9 @@ pub(super) fn for_function(name: &str) -> Option<&'static str> {
         ("", "type") => "write isinstance(x, dict)",
         ("", "pow") => "write x ** y",
         ("", "repr" | "format") => "write an f-string, as in f\"{x!r}\" or f\"{x:.2f}\"",
-        ("", "hasattr" | "getattr") => "test for a field with \"name\" in x, or read it with x.get(\"name\")",
+        ("", "hasattr" | "getattr") => {
+            "test for a field with \"name\" in x, or read it with x.get(\"name\")"
+        }
         ("", "open" | "eval" | "exec" | "input") | ("os" | "subprocess" | "requests", _) => {
             "the outside is reached only through tools"
         }
@@ -40,12 +44,17 @@ pub(super) fn for_function(name: &str) -> Option<&'static str> {
         ("" | "asyncio" | "Promise", "gather") | ("Promise", "all") => {
             "independent calls overlap by themselves; write [a(), b()]"
         }
-        ("math" | "Math", _) => "write x ** 0.5 for a root, x // 1 to round down, -(-x // 1) to round up",
-        ("datetime" | "date" | "time" | "datetime.datetime", _) | ("", "timedelta" | "datetime") => {
+        ("math" | "Math", _) => {
+            "write x ** 0.5 for a root, x // 1 to round down, -(-x // 1) to round up"
+        }
+        ("datetime" | "date" | "time" | "datetime.datetime", _)
+        | ("", "timedelta" | "datetime") => {
             "times are ISO text: now(), today(), add_days(t, n), days_between(a, b), hours_between(a, b)"
         }
         ("JSON", _) => "write json.loads(text) or json.dumps(value)",
-        ("re", "compile" | "finditer") => "pass the pattern each time, as in re.findall(pattern, text)",
+        ("re", "compile" | "finditer") => {
+            "pass the pattern each time, as in re.findall(pattern, text)"
+        }
         ("shlex", _) => "write shell_quote(text)",
         ("csv", _) => "write parse_csv(text)",
         _ => return None,
@@ -57,7 +66,9 @@ pub(super) fn for_method(name: &str) -> Option<&'static str> {
         "append" | "extend" | "push" | "insert" | "add" => {
             "lists cannot be changed; write [f(x) for x in xs if test], or xs = xs + [x] outside a loop"
         }
-        "update" | "setdefault" => "objects cannot be changed; write {**a, **b}, or group_by(xs, key)",
+        "update" | "setdefault" => {
+            "objects cannot be changed; write {**a, **b}, or group_by(xs, key)"
+        }
         "pop" | "remove" | "clear" => {
             "values cannot be changed; write xs[-1], xs[:-1] or a comprehension with a test"
         }
@@ -87,7 +98,9 @@ pub(super) fn for_keyword(name: &str) -> Option<&'static str> {
         "on_error" | "ignore_errors" | "continue_on_error" => {
             "to go on after a failure wrap the call: map(xs, try(tool(...))) gives {ok, value, error} for each"
         }
-        "parallel" | "max_concurrency" => "reads overlap by themselves; concurrency=N on map sets how many",
+        "parallel" | "max_concurrency" => {
+            "reads overlap by themselves; concurrency=N on map sets how many"
+        }
         _ => return None,
     })
 }

@@ -176,7 +176,9 @@ impl Checker<'_> {
 
     /// A short piece of the source, to name in a rewrite.
     fn quote(&self, span: Span) -> &str {
-        Some(self.source.snippet(span)).filter(|text| text.len() <= 40 && !text.contains('\n')).unwrap_or("x")
+        Some(self.source.snippet(span))
+            .filter(|text| text.len() <= 40 && !text.contains('\n'))
+            .unwrap_or("x")
     }
 
     /// Runs `work` one level deeper. All recursion over expressions passes through here.
@@ -226,8 +228,9 @@ impl Checker<'_> {
         let wants_rows = kinds.meets(Kinds::LIST)
             && kinds != Kinds::ANY
             && !matches!(needer, "[...]" | "dict" | ".keys" | ".values" | ".items");
-        let inner_list =
-            (wants_rows && typed.ty.is(Kinds::OBJECT)).then(|| typed.ty.as_object()).and_then(|object| {
+        let inner_list = (wants_rows && typed.ty.is(Kinds::OBJECT))
+            .then(|| typed.ty.as_object())
+            .and_then(|object| {
                 let (name, _) = object.fields.iter().find(|(_, field)| field.ty.is(Kinds::LIST))?;
                 object.is_record().then(|| name.clone())
             });
@@ -236,9 +239,10 @@ impl Checker<'_> {
         }
         let value = self.quote(typed.span());
         let (kinds, advice) = match inner_list {
-            Some(field) => {
-                (Kinds::LIST, format!("; write {value}.{field}, or {value}.keys() for its field names"))
-            }
+            Some(field) => (
+                Kinds::LIST,
+                format!("; write {value}.{field}, or {value}.keys() for its field names"),
+            ),
             None => (kinds, habits::conversion(value, &typed.ty, kinds)),
         };
         self.report(

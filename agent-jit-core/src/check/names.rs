@@ -42,14 +42,18 @@ impl Checker<'_> {
     /// Whether `name` is a variable, or a declared field that can be named bare.
     pub(super) fn is_value(&mut self, name: &str) -> bool {
         self.scope.get(name).is_some()
-            || self
-                .scope
-                .frames_inside(0)
-                .any(|frame| frame.bare_names != BareNames::Variables && frame.item.ty.declares(name))
+            || self.scope.frames_inside(0).any(|frame| {
+                frame.bare_names != BareNames::Variables && frame.item.ty.declares(name)
+            })
     }
 
     /// `name` as a field of an enclosing item, if that is what it means.
-    fn bare_field(&mut self, name: &SmolStr, span: Span, variable: Option<(u8, &Type)>) -> Option<Typed> {
+    fn bare_field(
+        &mut self,
+        name: &SmolStr,
+        span: Span,
+        variable: Option<(u8, &Type)>,
+    ) -> Option<Typed> {
         let is_container = variable.is_some_and(|(_, ty)| ty.is(Kinds::CONTAINER));
         let mut untyped = None;
         for frame in self.scope.frames_inside(variable.map_or(0, |(level, _)| level)) {
@@ -60,7 +64,11 @@ impl Checker<'_> {
             }
             match frame.item.ty.own_field(name) {
                 Lookup::Declared(_) if variable.is_some() && !is_container => {
-                    self.problems.push(Problem::new(Code::AmbiguousName, span, variable_and_field(name)));
+                    self.problems.push(Problem::new(
+                        Code::AmbiguousName,
+                        span,
+                        variable_and_field(name),
+                    ));
                     return Some(Typed::unknown(span));
                 }
                 Lookup::Declared(ty) => {
@@ -74,7 +82,9 @@ impl Checker<'_> {
                         name,
                     ));
                 }
-                Lookup::Dynamic(ty) if frame.bare_names == BareNames::Fields && untyped.is_none() => {
+                Lookup::Dynamic(ty)
+                    if frame.bare_names == BareNames::Fields && untyped.is_none() =>
+                {
                     untyped = Some((frame, ty))
                 }
                 _ => {}
@@ -108,15 +118,23 @@ impl Checker<'_> {
         } else if item.declares(name) {
             format!("; write _.{name} for the item's field, or \"{name}\" for the text")
         } else if takes_fields && item.is(Kinds::OBJECT) {
-            let names = [item.field_names(), self.scope.names().into_iter().map(SmolStr::new).collect()];
-            let (guess, fields) = (did_you_mean(name, &names[1]), alternatives(name, "fields", &names[0]));
-            let advice = if fields.contains("did you mean") || guess.is_empty() { fields } else { guess };
+            let names =
+                [item.field_names(), self.scope.names().into_iter().map(SmolStr::new).collect()];
+            let (guess, fields) =
+                (did_you_mean(name, &names[1]), alternatives(name, "fields", &names[0]));
+            let advice =
+                if fields.contains("did you mean") || guess.is_empty() { fields } else { guess };
             return self.report(
                 Code::UnknownField,
                 span,
                 format!("`{name}` is neither a field of the item nor a variable{advice}"),
             );
-        } else if self.source.text().get(span.end as usize..).is_some_and(|rest| rest.starts_with(':')) {
+        } else if self
+            .source
+            .text()
+            .get(span.end as usize..)
+            .is_some_and(|rest| rest.starts_with(':'))
+        {
             format!("; if it is a key, quote it: \"{name}\"")
         } else {
             did_you_mean(name, self.scope.names())
@@ -127,7 +145,9 @@ impl Checker<'_> {
     /// `send-mail(...)` parses as a subtraction. Its first word has the error for all of it.
     pub(super) fn is_inside_hyphenated_tool(&self, span: Span) -> bool {
         self.problems.last().is_some_and(|last| {
-            last.code == Code::UnknownName && last.span.start < span.start && span.end <= last.span.end
+            last.code == Code::UnknownName
+                && last.span.start < span.start
+                && span.end <= last.span.end
         })
     }
 
@@ -135,15 +155,17 @@ impl Checker<'_> {
     fn tool_named_at(&self, span: Span) -> Option<String> {
         let rest = self.source.text().get(span.start as usize..)?;
         let written = rest.split(|c: char| !c.is_alphanumeric() && !"._-".contains(c)).next()?;
-        let tools =
-            self.environment.catalog.tools_spelled(self.environment.context, &canonical_name(written));
+        let tools = self
+            .environment
+            .catalog
+            .tools_spelled(self.environment.context, &canonical_name(written));
         (!tools.is_empty()).then(|| written.replace('-', "_"))
     }
 
     /// Binds the names in `target`, adding to `setup` whatever must run for that.
     pub(super) fn bind(&mut self, setup: &mut Vec<Node>, target: &Target, value: Typed) {
-        let value =
-            self.bind_temporary(setup, Typed { null_is_declared: value.null_is_deliberate(), ..value });
+        let value = self
+            .bind_temporary(setup, Typed { null_is_declared: value.null_is_deliberate(), ..value });
         let (span, parts) = match target {
             Target::Name(name) => return self.scope.bind(name.text.clone(), State::Bound(value)),
             Target::Tuple(span, parts) => (*span, parts),
@@ -152,7 +174,9 @@ impl Checker<'_> {
         if !fits {
             let advice = match &value.ty {
                 ty if ty.is_match() => format!("; {}", habits::MATCH_IS_TEXT),
-                ty if ty.is(Kinds::OBJECT | Kinds::TEXT) => "; for pairs loop over x.items()".to_owned(),
+                ty if ty.is(Kinds::OBJECT | Kinds::TEXT) => {
+                    "; for pairs loop over x.items()".to_owned()
+                }
                 _ => String::new(),
             };
             self.report(
@@ -162,7 +186,8 @@ impl Checker<'_> {
             );
         }
         for (index, part) in parts.iter().enumerate() {
-            let node = Node::apply(Op::Part { index, of: parts.len() }, vec![value.node.clone()], span);
+            let node =
+                Node::apply(Op::Part { index, of: parts.len() }, vec![value.node.clone()], span);
             self.bind(
                 setup,
                 part,

@@ -43,7 +43,8 @@ fn asks_if_ok(name: &Expr, test: &Expr) -> bool {
         }
         _ => None,
     };
-    matches!(&base.kind, ExprKind::Name(holder) if holder == name) && field.is_some_and(|field| field == "ok")
+    matches!(&base.kind, ExprKind::Name(holder) if holder == name)
+        && field.is_some_and(|field| field == "ok")
 }
 
 impl Checker<'_> {
@@ -52,7 +53,11 @@ impl Checker<'_> {
         let folded = match &operand.node.form {
             Form::Const(Value::Float(float)) => Some(Value::Float(-float)),
             Form::Const(value) => value.as_number().and_then(|number| {
-                if let Number::Int(integer) = number { Number::Int(-integer).into_value().ok() } else { None }
+                if let Number::Int(integer) = number {
+                    Number::Int(-integer).into_value().ok()
+                } else {
+                    None
+                }
             }),
             _ => None,
         };
@@ -99,7 +104,9 @@ impl Checker<'_> {
                 && left.is_set
                 && right.ty.may_be(Kinds::LIST);
             let (op, ty) = match operation.result(&left.ty, &right.ty) {
-                _ if is_set => (Op::KeepMembers(*operation == Arithmetic::Intersect), left.ty.relisted()),
+                _ if is_set => {
+                    (Op::KeepMembers(*operation == Arithmetic::Intersect), left.ty.relisted())
+                }
                 Some(ty) => (Op::Arithmetic(*operation), ty),
                 None => {
                     let (advice, a, b) = (
@@ -115,7 +122,10 @@ impl Checker<'_> {
                     continue;
                 }
             };
-            left = Typed { is_set, ..Typed::new(Node::apply(op, vec![left.node, right.node], span), ty) };
+            left = Typed {
+                is_set,
+                ..Typed::new(Node::apply(op, vec![left.node, right.node], span), ty)
+            };
         }
         left.node = concatenated(left.node, &mut addends);
         left.after(setup)
@@ -144,7 +154,13 @@ impl Checker<'_> {
         Typed::new(balanced(&Form::And, links), Type::Bool)
     }
 
-    fn comparison(&mut self, comparison: Comparison, left: &Typed, right: &Typed, span: Span) -> Op {
+    fn comparison(
+        &mut self,
+        comparison: Comparison,
+        left: &Typed,
+        right: &Typed,
+        span: Span,
+    ) -> Op {
         let (a, b) = (&left.ty, &right.ty);
         match comparison {
             Comparison::In | Comparison::NotIn if b.is(Kinds::LIST) => {
@@ -196,10 +212,11 @@ impl Checker<'_> {
             (_, Type::Literal(Value::Text(text))) if text.starts_with(['<', '>', '=', '!']) => {
                 "; write a test, as in filter(xs, _.field > 1)".to_owned()
             }
-            (members, Type::Literal(Value::Text(text))) | (Type::Literal(Value::Text(text)), members) => {
-                members.nearest_member(text)
+            (members, Type::Literal(Value::Text(text)))
+            | (Type::Literal(Value::Text(text)), members) => members.nearest_member(text),
+            _ if a.is(Kinds::LIST) != b.is(Kinds::LIST) => {
+                "; for membership write x in xs".to_owned()
             }
-            _ if a.is(Kinds::LIST) != b.is(Kinds::LIST) => "; for membership write x in xs".to_owned(),
             _ => String::new(),
         };
         self.report(Code::TypeMismatch, span, format!("{a} can never equal {b}{advice}"));

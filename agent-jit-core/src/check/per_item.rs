@@ -69,7 +69,10 @@ impl Checker<'_> {
     pub(super) fn only_if(&mut self, test: Node, kept: Typed) -> Typed {
         self.scope.frame().stage.filters = true;
         let span = test.span;
-        Typed { node: Node::new(Form::If, vec![test, kept.node, Node::leaf(Form::Skip, span)], span), ..kept }
+        Typed {
+            node: Node::new(Form::If, vec![test, kept.node, Node::leaf(Form::Skip, span)], span),
+            ..kept
+        }
     }
 
     /// Checks a per-item argument inside the loop's frame.
@@ -134,8 +137,11 @@ impl Checker<'_> {
         let span = function.span;
         let item = Expr { span, kind: ExprKind::Name("_".into()) };
         let call = |base: &Expr, before: &[Suffix], arguments| {
-            let suffixes =
-                before.iter().cloned().chain([Suffix { span, kind: SuffixKind::Call(arguments) }]).collect();
+            let suffixes = before
+                .iter()
+                .cloned()
+                .chain([Suffix { span, kind: SuffixKind::Call(arguments) }])
+                .collect();
             Some(Expr { span, kind: ExprKind::Postfix(Box::new(base.clone()), suffixes) })
         };
         let with_item = || vec![Argument { label: Label::Positional, value: item.clone() }];
@@ -153,12 +159,14 @@ impl Checker<'_> {
             {
                 call(base, &[], with_item())
             }
-            [Suffix { kind: SuffixKind::Field(name), .. }] => match (root.as_str(), self.is_value(root)) {
-                ("str", false) => call(&item, suffixes, Vec::new()),
-                ("json", false) => call(base, suffixes, with_item()),
-                (_, true) if name == "get" => call(base, suffixes, with_item()),
-                _ => None,
-            },
+            [Suffix { kind: SuffixKind::Field(name), .. }] => {
+                match (root.as_str(), self.is_value(root)) {
+                    ("str", false) => call(&item, suffixes, Vec::new()),
+                    ("json", false) => call(base, suffixes, with_item()),
+                    (_, true) if name == "get" => call(base, suffixes, with_item()),
+                    _ => None,
+                }
+            }
             _ => None,
         }
     }
@@ -177,7 +185,9 @@ impl Checker<'_> {
             // A key that is the same for every item can only be a field's name.
             let item = this.item(span);
             let ty = match &value.ty {
-                Type::Literal(Value::Text(path)) => this.soft_field(item.ty.key_path(path), path, span),
+                Type::Literal(Value::Text(path)) => {
+                    this.soft_field(item.ty.key_path(path), path, span)
+                }
                 _ if value.ty.may_be(Kinds::TEXT) => Type::Any,
                 _ => {
                     return this.report(
@@ -213,11 +223,17 @@ impl Checker<'_> {
     }
 
     /// The `field=value` arguments, each name once.
-    fn field_arguments<'e>(&mut self, bound: &Bound<'e>, parameter: usize) -> Vec<(&'e Name, &'e Expr)> {
+    fn field_arguments<'e>(
+        &mut self,
+        bound: &Bound<'e>,
+        parameter: usize,
+    ) -> Vec<(&'e Name, &'e Expr)> {
         let mut fields = indexmap::IndexMap::<&SmolStr, _, foldhash::fast::RandomState>::default();
         for argument in bound.all(parameter) {
             match &argument.label {
-                Label::Keyword(name) if fields.insert(&name.text, (name, &argument.value)).is_some() => {
+                Label::Keyword(name)
+                    if fields.insert(&name.text, (name, &argument.value)).is_some() =>
+                {
                     self.report(
                         Code::DuplicateArgument,
                         name.span,
@@ -326,12 +342,16 @@ pub(crate) fn filter(checker: &mut Checker<'_>, mut bound: Bound<'_>) -> Typed {
         let test = bound.get(1).map(|test| match &test.kind {
             ExprKind::Null => this.require_testable(item.clone()).node,
             _ => {
-                let applied = this.function_applied_to_item(test).filter(|_| !item.ty.may_be(Kinds::OBJECT));
+                let applied =
+                    this.function_applied_to_item(test).filter(|_| !item.ty.may_be(Kinds::OBJECT));
                 let test = this.per_item(applied.as_ref().unwrap_or(test), Style::Predicate);
                 this.require_testable(test).node
             }
         });
-        let test = equalities.into_iter().chain(test).reduce(|a, b| Node::new(Form::And, vec![a, b], span));
+        let test = equalities
+            .into_iter()
+            .chain(test)
+            .reduce(|a, b| Node::new(Form::And, vec![a, b], span));
         this.only_if(test.unwrap_or_else(|| item.node.clone()), item)
     });
     filtered.after(setup)
@@ -381,12 +401,17 @@ pub(crate) fn compute(checker: &mut Checker<'_>, bound: Bound<'_>) -> Typed {
                 return Typed::unknown(span);
             }
             let value = this.per_item(value, Style::Predicate);
-            let value = if fields.len() > 1 { this.bind_temporary(&mut setup, value) } else { value };
-            ty.fields.insert(name.text.clone(), Field { ty: value.ty.widened(), ..value.as_field() });
+            let value =
+                if fields.len() > 1 { this.bind_temporary(&mut setup, value) } else { value };
+            ty.fields
+                .insert(name.text.clone(), Field { ty: value.ty.widened(), ..value.as_field() });
             operands.push(value.node);
-            let keys = Keys::literal(fields.iter().take(done + 1).map(|(name, _)| name.text.as_str()));
-            this.scope.frame().item =
-                Typed::new(Node::apply(Op::Extend(keys), operands.clone(), span), Type::object(ty.clone()));
+            let keys =
+                Keys::literal(fields.iter().take(done + 1).map(|(name, _)| name.text.as_str()));
+            this.scope.frame().item = Typed::new(
+                Node::apply(Op::Extend(keys), operands.clone(), span),
+                Type::object(ty.clone()),
+            );
         }
         this.item(span).after(setup)
     })

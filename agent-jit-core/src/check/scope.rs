@@ -59,7 +59,13 @@ pub(super) type Changes = IndexMap<SmolStr, Variable, foldhash::fast::RandomStat
 impl Frame {
     fn new(item: Typed, cells: u32) -> Self {
         let stage = Stage { cells, ..Stage::default() };
-        Self { stage, item, bare_names: BareNames::Variables, mentions_item: false, contested: Vec::new() }
+        Self {
+            stage,
+            item,
+            bare_names: BareNames::Variables,
+            mentions_item: false,
+            contested: Vec::new(),
+        }
     }
 }
 

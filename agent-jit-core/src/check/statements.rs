@@ -37,7 +37,8 @@ impl Checker<'_> {
         let last = statements.last();
         let span = last.map(|last| last.span).unwrap_or_default();
         if self.statements(&mut nodes, statements) == Flow::GoesOn && !self.has_given_up() {
-            self.problems.retain(|problem| problem.code != Code::UnusedValue || problem.span != span);
+            self.problems
+                .retain(|problem| problem.code != Code::UnusedValue || problem.span != span);
             let message = match last.map(|last| &last.kind) {
                 None => "the program is empty".to_owned(),
                 Some(StatementKind::Assign(Target::Name(name), _)) => format!("the program must end with a return, such as `return {}`", name.text),
@@ -103,8 +104,12 @@ impl Checker<'_> {
                 ));
                 return Flow::Leaves;
             }
-            StatementKind::If { arms, otherwise } => return self.branches(nodes, arms, otherwise, span),
-            StatementKind::For { target, source, body } => self.for_loop(nodes, target, source, body, span),
+            StatementKind::If { arms, otherwise } => {
+                return self.branches(nodes, arms, otherwise, span);
+            }
+            StatementKind::For { target, source, body } => {
+                self.for_loop(nodes, target, source, body, span)
+            }
             StatementKind::Nothing => {}
             StatementKind::Broken { binds, returns } => {
                 binds.iter().for_each(|name| self.scope.bind(name.clone(), State::Broken));
@@ -117,11 +122,17 @@ impl Checker<'_> {
     fn refuse_mutation(&mut self, target: &Target) {
         let name = match target {
             Target::Name(name) => name,
-            Target::Tuple(_, parts) => return parts.iter().for_each(|part| self.refuse_mutation(part)),
+            Target::Tuple(_, parts) => {
+                return parts.iter().for_each(|part| self.refuse_mutation(part));
+            }
         };
-        let (root, field) =
-            name.text.split_once('.').map_or((name.text.as_str(), None), |(root, field)| (root, Some(field)));
-        let Some(Variable { level, state: State::Bound(value) }) = self.scope.get(root) else { return };
+        let (root, field) = name
+            .text
+            .split_once('.')
+            .map_or((name.text.as_str(), None), |(root, field)| (root, Some(field)));
+        let Some(Variable { level, state: State::Bound(value) }) = self.scope.get(root) else {
+            return;
+        };
         let message = match field {
             // Such a name would hide the field, while the object itself stayed as it was.
             Some(field) if value.ty.may_be(Kinds::OBJECT) => {
@@ -149,9 +160,16 @@ impl Checker<'_> {
         span: Span,
     ) -> Flow {
         if arms.len() > usize::from(MAX_NODE_DEPTH) {
-            self.report(Code::Limit, span, "this `if` has too many branches; look the value up in an object");
+            self.report(
+                Code::Limit,
+                span,
+                "this `if` has too many branches; look the value up in an object",
+            );
             for (_, body) in arms {
-                self.path(body).changes.into_keys().for_each(|name| self.scope.bind(name, State::Broken));
+                self.path(body)
+                    .changes
+                    .into_keys()
+                    .for_each(|name| self.scope.bind(name, State::Broken));
             }
             return Flow::Unknown;
         }
@@ -163,12 +181,14 @@ impl Checker<'_> {
 
         let mut blocks = paths.into_iter().rev().map(|path| block(path.nodes, span));
         let last = blocks.next().unwrap_or_else(|| Node::constant(Value::Null, span));
-        let chain = tests
-            .into_iter()
-            .rev()
-            .zip(blocks)
-            .fold(last, |otherwise, (test, then)| Node::new(Form::If, vec![test, then, otherwise], span));
-        nodes.push(if chain.facts.depth > MAX_NODE_DEPTH { self.too_deep(span).node } else { chain });
+        let chain = tests.into_iter().rev().zip(blocks).fold(last, |otherwise, (test, then)| {
+            Node::new(Form::If, vec![test, then, otherwise], span)
+        });
+        nodes.push(if chain.facts.depth > MAX_NODE_DEPTH {
+            self.too_deep(span).node
+        } else {
+            chain
+        });
         flow
     }
 
@@ -187,7 +207,11 @@ impl Checker<'_> {
                 ..Typed::new(Node::leaf(Form::Var(slot), span), Type::Never)
             });
             for path in paths.iter_mut().filter(|path| path.flow != Flow::Leaves) {
-                let state = path.changes.get(&name).or(self.scope.get(&name)).map(|variable| &variable.state);
+                let state = path
+                    .changes
+                    .get(&name)
+                    .or(self.scope.get(&name))
+                    .map(|variable| &variable.state);
                 match (&mut merged, state) {
                     (State::Bound(all), Some(State::Bound(own))) => {
                         all.ty = all.ty.join(&own.ty);
@@ -227,9 +251,10 @@ impl Checker<'_> {
         });
         let is_faulty = self.problems.len() > problems_before;
         for (name, inner) in self.scope.take_changes_since(mark) {
-            let was_refused =
-                matches!(inner.state, State::Broken) || (is_faulty && self.scope.get(&name).is_some());
-            let why = "is bound only inside the `for`; to keep results write name = [... for x in xs]";
+            let was_refused = matches!(inner.state, State::Broken)
+                || (is_faulty && self.scope.get(&name).is_some());
+            let why =
+                "is bound only inside the `for`; to keep results write name = [... for x in xs]";
             self.scope.bind(name, if was_refused { State::Broken } else { State::Partial(why) });
         }
         let each = each.with_loop(|each| each.is_statement = true).node;

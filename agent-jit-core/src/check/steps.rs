@@ -19,8 +19,10 @@ const PAGE_NUMBER: &str = "_n";
 
 /// The number of results so far, plus `more`.
 fn count_plus(level: u8, more: i64, span: Span) -> Node {
-    let operands =
-        vec![Node::leaf(Form::Var(Steps::count_slot(level)), span), Node::constant(Value::Int(more), span)];
+    let operands = vec![
+        Node::leaf(Form::Var(Steps::count_slot(level)), span),
+        Node::constant(Value::Int(more), span),
+    ];
     Node::apply(Op::Arithmetic(Arithmetic::Add), operands, span)
 }
 
@@ -31,8 +33,10 @@ fn if_else_null(test: Node, then: Node) -> Node {
 
 pub(crate) fn paginate(checker: &mut Checker<'_>, bound: Bound<'_>) -> Typed {
     let (Some(call), span) = (bound.get(0), bound.span) else { return Typed::unknown(bound.span) };
-    let max_pages =
-        bound.get(1).and_then(|count| checker.literal_count(count, "max_pages")).or(Some(DEFAULT_MAX_PAGES));
+    let max_pages = bound
+        .get(1)
+        .and_then(|count| checker.literal_count(count, "max_pages"))
+        .or(Some(DEFAULT_MAX_PAGES));
     let Some((tool, arguments)) = checker.repeated_call(call) else { return Typed::unknown(span) };
     let problems_before = checker.problems.len();
     let named = checker.name_arguments(&tool, arguments.iter());
@@ -41,12 +45,16 @@ pub(crate) fn paginate(checker: &mut Checker<'_>, bound: Bound<'_>) -> Typed {
     let (mark, level) = (checker.scope.mark(), checker.enter_steps(tool.result.ty.clone(), span));
     let page = checker.item(span);
     checker.scope.bind("_".into(), State::Bound(page));
-    checker.scope.bind(PAGE_NUMBER.into(), State::Bound(Typed::new(count_plus(level, 1, span), Type::Int)));
+    checker
+        .scope
+        .bind(PAGE_NUMBER.into(), State::Bound(Typed::new(count_plus(level, 1, span), Type::Int)));
     let goes_on = bound.get(2).map(|test| checker.expression(test).node);
     checker.in_cursor = true;
     let varying: Vec<_> = named
         .iter()
-        .map(|(_, value)| Some(checker.expression(value)).filter(|typed| typed.node.facts.uses_level(level)))
+        .map(|(_, value)| {
+            Some(checker.expression(value)).filter(|typed| typed.node.facts.uses_level(level))
+        })
         .collect();
     checker.in_cursor = false;
     checker.scope.forget_since(mark);
@@ -61,7 +69,8 @@ pub(crate) fn paginate(checker: &mut Checker<'_>, bound: Bound<'_>) -> Typed {
         let message = "nothing here leads to a last page; write paginate(tool(cursor=_.next_cursor)), or paginate(tool(page=_n), while=_.has_more)";
         return checker.report(Code::InvalidArgument, call.span, message);
     }
-    let (mut setup, mut first, mut next, mut cursor) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut setup, mut first, mut next, mut cursor) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for ((name, value), varying) in named.into_iter().zip(varying) {
         let Some(part) = varying else {
             let fixed = checker.expression(value);
@@ -89,12 +98,14 @@ pub(crate) fn paginate(checker: &mut Checker<'_>, bound: Bound<'_>) -> Typed {
         cursor.push(part.node);
     }
     let position = checker.next_position();
-    let [first, next] = [first, next].map(|given| checker.finish_call(tool.clone(), given, true, call.span));
+    let [first, next] =
+        [first, next].map(|given| checker.finish_call(tool.clone(), given, true, call.span));
     let cursor = goes_on
         .into_iter()
         .fold(Node::apply(Op::Cursor, cursor, span), |cursor, test| if_else_null(test, cursor));
     let form = Form::Steps(Box::new(Steps { level, cells, position, max_pages }));
-    Typed::new(Node::new(form, vec![first.node, cursor, next.node], span), Type::list(first.ty)).after(setup)
+    Typed::new(Node::new(form, vec![first.node, cursor, next.node], span), Type::list(first.ty))
+        .after(setup)
 }
 
 pub(crate) fn reduce(checker: &mut Checker<'_>, mut bound: Bound<'_>) -> Typed {
@@ -105,7 +116,11 @@ pub(crate) fn reduce(checker: &mut Checker<'_>, mut bound: Bound<'_>) -> Typed {
     let Some((ExprKind::Lambda(Target::Tuple(_, names), body), true)) =
         bound.get(0).map(|step| (&step.kind, bound.get(1).is_some()))
     else {
-        return checker.report(Code::InvalidArgument, span, "write reduce(lambda total, x: ..., xs, start)");
+        return checker.report(
+            Code::InvalidArgument,
+            span,
+            "write reduce(lambda total, x: ..., xs, start)",
+        );
     };
     let [total, item] = names.as_slice() else {
         return checker.report(
@@ -122,8 +137,11 @@ pub(crate) fn reduce(checker: &mut Checker<'_>, mut bound: Bound<'_>) -> Typed {
     // The result so far can change its type from step to step, so it is checked while running.
     let (mark, level) = (checker.scope.mark(), checker.enter_steps(Type::Any, span));
     let (so_far, mut bindings) = (checker.item(span), Vec::new());
-    let current =
-        Node::apply(Op::Index(Absent::Error), vec![items.node.clone(), count_plus(level, -1, span)], span);
+    let current = Node::apply(
+        Op::Index(Absent::Error),
+        vec![items.node.clone(), count_plus(level, -1, span)],
+        span,
+    );
     checker.bind(&mut bindings, total, so_far);
     checker.bind(&mut bindings, item, Typed::new(current, items.ty.item()));
     let step = checker.expression(body).after(bindings);
@@ -137,8 +155,11 @@ pub(crate) fn reduce(checker: &mut Checker<'_>, mut bound: Bound<'_>) -> Typed {
     );
     let cursor = if_else_null(has_more, Node::constant(Value::Bool(true), span));
     let form = Form::Steps(Box::new(Steps { level, cells, position, max_pages: None }));
-    Typed::new(Node::new(form, vec![start.node, cursor, step.node], span), start.ty.widened().join(&step.ty))
-        .after(setup)
+    Typed::new(
+        Node::new(form, vec![start.node, cursor, step.node], span),
+        start.ty.widened().join(&step.ty),
+    )
+    .after(setup)
 }
 
 impl Checker<'_> {
@@ -157,13 +178,16 @@ impl Checker<'_> {
         } else {
             None
         };
-        let Some(call) = call.filter(|call| call.rest.is_empty() && call.name != "try" && !self.in_cursor)
+        let Some(call) =
+            call.filter(|call| call.rest.is_empty() && call.name != "try" && !self.in_cursor)
         else {
             self.report(Code::InvalidArgument, expr.span, "paginate needs one plain tool call; write paginate(tool(cursor=_.next_cursor)).field, or try(paginate(...))");
             return None;
         };
         match call.arguments {
-            [name, rest @ ..] if call.name == "tool" => Some((self.literally_named_tool(&name.value)?, rest)),
+            [name, rest @ ..] if call.name == "tool" => {
+                Some((self.literally_named_tool(&name.value)?, rest))
+            }
             arguments => Some((self.require_tool(&call.name, call.name_span)?, arguments)),
         }
     }

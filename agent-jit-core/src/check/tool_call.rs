@@ -41,8 +41,12 @@ impl Checker<'_> {
         tool: &CompiledTool,
         arguments: impl Iterator<Item = &'e Argument>,
     ) -> Vec<Given<&'e Expr>> {
-        let mut required =
-            tool.parameters.fields.iter().filter(|(_, field)| !field.optional).map(|(name, _)| name);
+        let mut required = tool
+            .parameters
+            .fields
+            .iter()
+            .filter(|(_, field)| !field.optional)
+            .map(|(name, _)| name);
         let mut only_required = required.next().filter(|_| required.next().is_none());
         let literal_pair = |entry: &'e Entry| match entry {
             Entry::Pair(key, value) => {
@@ -61,10 +65,13 @@ impl Checker<'_> {
                 }
                 (Label::Spread, _) => named.push((None, value)),
                 (Label::Positional, _) => match only_required.take() {
-                    Some(name) => named.push((Some(Name { span: value.span, text: name.clone() }), value)),
+                    Some(name) => {
+                        named.push((Some(Name { span: value.span, text: name.clone() }), value))
+                    }
                     None if std::mem::replace(&mut has_complained, true) => {}
                     None => {
-                        let usage = listing(tool.parameters.fields.keys().map(|name| format!("{name}=")));
+                        let usage =
+                            listing(tool.parameters.fields.keys().map(|name| format!("{name}=")));
                         self.report(
                             Code::UnknownArgument,
                             value.span,
@@ -100,7 +107,8 @@ impl Checker<'_> {
             })
             .unzip();
         call.require_the_rest(self, span);
-        let is_complete = !call.has_variables && !call.may_have_any && self.problems.len() == problems_before;
+        let is_complete =
+            !call.has_variables && !call.may_have_any && self.problems.len() == problems_before;
         if is_complete || !call.constants.is_empty() {
             for (argument, why) in tool.faults(&Json::Object(call.constants), is_complete) {
                 let named = argument.and_then(|argument| call.named.get(argument.as_str()));
@@ -117,8 +125,13 @@ impl Checker<'_> {
                 self.tools.len() - 1
             });
         let ty = tool.result.ty.clone();
-        let site =
-            CallSite { tool, tool_index, arguments, kept_fields: None, position: self.next_position() };
+        let site = CallSite {
+            tool,
+            tool_index,
+            arguments,
+            kept_fields: None,
+            position: self.next_position(),
+        };
         Typed::new(Node::new(Form::Call(Box::new(site)), children, span), ty)
     }
 }
@@ -133,7 +146,12 @@ struct CallCheck<'t> {
 }
 
 impl CallCheck<'_> {
-    fn named_argument(&mut self, checker: &mut Checker<'_>, name: Name, mut value: Typed) -> (Passing, Node) {
+    fn named_argument(
+        &mut self,
+        checker: &mut Checker<'_>,
+        name: Name,
+        mut value: Typed,
+    ) -> (Passing, Node) {
         if let Some(parameter) = self.parameter(checker, &name) {
             convert_literal(&mut value, &parameter.ty);
             let is_left_out = matches!(value.ty, Type::Null) && self.tool.omits_null(&name.text);
@@ -155,8 +173,12 @@ impl CallCheck<'_> {
         for (name, field) in &object.fields {
             let name = Name { span, text: name.clone() };
             if field.optional {
-                self.may_have_any |=
-                    self.tool.parameters.fields.get(&name.text).is_some_and(|parameter| !parameter.optional);
+                self.may_have_any |= self
+                    .tool
+                    .parameters
+                    .fields
+                    .get(&name.text)
+                    .is_some_and(|parameter| !parameter.optional);
             } else if let Some(parameter) = self.parameter(checker, &name) {
                 self.fits(checker, &name.text, &parameter, &field.ty, span);
             }
@@ -182,8 +204,10 @@ impl CallCheck<'_> {
         let parameter = self.tool.parameter(text);
         if parameter.is_none() && !checker.has_given_up() {
             let declared: Vec<_> = self.tool.parameters.fields.keys().collect();
-            let advice = habits::for_keyword(text)
-                .map_or_else(|| alternatives(text, "it takes", &declared), |rewrite| format!("; {rewrite}"));
+            let advice = habits::for_keyword(text).map_or_else(
+                || alternatives(text, "it takes", &declared),
+                |rewrite| format!("; {rewrite}"),
+            );
             checker.report(
                 Code::UnknownArgument,
                 name.span,
@@ -201,7 +225,8 @@ impl CallCheck<'_> {
         given: &Type,
         span: Span,
     ) -> bool {
-        let fits = given.overlaps(&parameter.ty) || (parameter.optional && matches!(given, Type::Null));
+        let fits =
+            given.overlaps(&parameter.ty) || (parameter.optional && matches!(given, Type::Null));
         if !fits {
             let advice = match given {
                 Type::Literal(Value::Text(wrong)) if parameter.ty.may_be(Kinds::TEXT) => {
@@ -218,7 +243,11 @@ impl CallCheck<'_> {
             checker.report(
                 Code::TypeMismatch,
                 span,
-                format!("`{name}` of {} needs {}, not {given}{advice}", self.tool.name(), parameter.ty),
+                format!(
+                    "`{name}` of {} needs {}, not {given}{advice}",
+                    self.tool.name(),
+                    parameter.ty
+                ),
             );
         }
         fits
@@ -237,7 +266,8 @@ impl CallCheck<'_> {
         let missing = parameters
             .iter()
             .filter(|(name, field)| !field.optional && !self.may_have_any && !is_given(name));
-        let missing: Vec<_> = missing.map(|(name, field)| format!("{name}: {}", field.ty)).collect();
+        let missing: Vec<_> =
+            missing.map(|(name, field)| format!("{name}: {}", field.ty)).collect();
         if !missing.is_empty() {
             checker.report(
                 Code::MissingArgument,
@@ -254,9 +284,12 @@ fn convert_literal(value: &mut Typed, wanted: &Type) {
     if value.ty.overlaps(wanted) {
         return;
     }
-    let number =
-        text.parse::<serde_json::Number>().ok().map(|number| Value::from_json(Arc::new(number.into())));
-    let is_exact = |number: &Value| !matches!(number, Value::Float(_)) || text.contains(['.', 'e', 'E']);
+    let number = text
+        .parse::<serde_json::Number>()
+        .ok()
+        .map(|number| Value::from_json(Arc::new(number.into())));
+    let is_exact =
+        |number: &Value| !matches!(number, Value::Float(_)) || text.contains(['.', 'e', 'E']);
     let flag = match &**text {
         "true" | "True" | "1" => Some(true),
         "false" | "False" | "0" => Some(false),
@@ -277,9 +310,11 @@ fn constant(node: &Node) -> Option<Json> {
     match &node.form {
         Form::Const(value) => Some(value.copy_as_json()),
         Form::Apply(Op::List) => node.children.iter().map(constant).collect(),
-        Form::Apply(Op::Record(keys)) => {
-            keys.names().zip(&node.children).map(|(name, value)| Some((name, constant(value)?))).collect()
-        }
+        Form::Apply(Op::Record(keys)) => keys
+            .names()
+            .zip(&node.children)
+            .map(|(name, value)| Some((name, constant(value)?)))
+            .collect(),
         _ => None,
     }
 }

@@ -100,7 +100,8 @@ impl Writer {
             }
             7 => {
                 let (test, exit) = (self.number(2), format!("return {}", self.number(1)));
-                let jump = if in_loop { self.random.pick(&["break", "continue", &exit]) } else { &exit };
+                let jump =
+                    if in_loop { self.random.pick(&["break", "continue", &exit]) } else { &exit };
                 self.line(indent, &format!("if {test} % 4 == 1:"));
                 self.line(indent + 1, jump);
             }
@@ -127,12 +128,13 @@ impl Writer {
     }
 
     fn call(&mut self, depth: u32) -> String {
-        let tools: &[_] = match (self.may_change && self.random.chance(55), self.features.overlap_rules) {
-            (true, true) => &["put", "send", "send", "send", "sql", "lock"],
-            (true, false) => &["put", "put", "sql", "lock"],
-            (false, true) => &["get", "get", "get", "peek", "peek", "solo"],
-            (false, false) => &["get", "peek"],
-        };
+        let tools: &[_] =
+            match (self.may_change && self.random.chance(55), self.features.overlap_rules) {
+                (true, true) => &["put", "send", "send", "send", "sql", "lock"],
+                (true, false) => &["put", "put", "sql", "lock"],
+                (false, true) => &["get", "get", "get", "peek", "peek", "solo"],
+                (false, false) => &["get", "peek"],
+            };
         format!("{}(k={})", self.random.pick(tools), self.number(depth.saturating_sub(1)))
     }
 
@@ -151,7 +153,9 @@ impl Writer {
         let Features { errors, early_stop, .. } = self.features;
         match self.random.below(20) {
             0 | 1 => format!("({} + {})", self.number(less), self.number(less)),
-            2 => format!("({} if {} else {})", self.number(less), self.test(less), self.number(less)),
+            2 => {
+                format!("({} if {} else {})", self.number(less), self.test(less), self.number(less))
+            }
             3 => format!(
                 "({} % 2 {} {})",
                 self.number(less),
@@ -159,13 +163,16 @@ impl Writer {
                 self.number(less)
             ),
             4 => format!("{}({})", self.random.pick(&["sum", "len"]), self.list(less)),
-            5 | 6 if errors => format!("try({}, default={})", self.number(depth), self.number(less)),
+            5 | 6 if errors => {
+                format!("try({}, default={})", self.number(depth), self.number(less))
+            }
             7 if errors => format!("len(try({}).error or \"\")", self.call(depth)),
             8 if errors && self.random.chance(40) => {
                 format!("[3, 1, 4, 1, 5, 9, 2][{} % 8]", self.number(less))
             }
             9 | 10 if early_stop => {
-                let (list, (item, test)) = (self.list(less), self.with_item(|this, _| this.test(1)));
+                let (list, (item, test)) =
+                    (self.list(less), self.with_item(|this, _| this.test(1)));
                 match self.random.pick(&["any", "all", "next"]) {
                     "next" => format!("next(({item} for {item} in {list} if {test}), 0)"),
                     function => format!("(1 if {function}({test} for {item} in {list}) else 2)"),
@@ -199,12 +206,14 @@ impl Writer {
                 format!("filter({list}, lambda {item}: {test})")
             }
             2 | 3 => {
-                let (item, (value, test)) = self.with_item(|this, _| (this.number(body), this.test(1)));
+                let (item, (value, test)) =
+                    self.with_item(|this, _| (this.number(body), this.test(1)));
                 format!("[{value} for {item} in {list} if {test}]")
             }
             4 => {
-                let (outer, (inner_list, (inner, value))) = self
-                    .with_item(|this, _| (this.list(less.min(1)), this.with_item(|this, _| this.number(1))));
+                let (outer, (inner_list, (inner, value))) = self.with_item(|this, _| {
+                    (this.list(less.min(1)), this.with_item(|this, _| this.number(1)))
+                });
                 format!("[{value} for {outer} in {list} for {inner} in {inner_list}]")
             }
             5 => format!("compute(map({list}, {{\"a\": _}}), b=get(k=_.a) + {}).b", self.number(1)),

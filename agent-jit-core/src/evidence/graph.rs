@@ -46,7 +46,8 @@ impl Graph {
         for (event, (after, _)) in self.0.iter().enumerate().skip(1) {
             after.iter().for_each(|before| followers[before.0].push(event));
         }
-        let (mut now, mut ended, mut ready, mut flying) = (0, vec![0], BTreeSet::new(), BinaryHeap::new());
+        let (mut now, mut ended, mut ready, mut flying) =
+            (0, vec![0], BTreeSet::new(), BinaryHeap::new());
         loop {
             while let Some(event) = ended.pop() {
                 for &next in &followers[event] {

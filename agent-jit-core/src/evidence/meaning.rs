@@ -25,19 +25,28 @@ fn shown(result: &Result<Arc<Json>, RunError>) -> Result<String, String> {
 }
 
 fn stops_early(node: &Node) -> bool {
-    matches!(&node.form, Form::Each(each) if each.enough.is_some()) || node.children.iter().any(stops_early)
+    matches!(&node.form, Form::Each(each) if each.enough.is_some())
+        || node.children.iter().any(stops_early)
 }
 
 #[tokio::test(start_paused = true)]
 async fn runs_match_the_sequential_oracle() {
     let (engine, seeds) = (engine(), seeds(600));
-    let [mut compiled, mut succeeded, mut changed, mut reads, mut effects, mut stopped, mut unplanned] =
-        [0; 7];
+    let [
+        mut compiled,
+        mut succeeded,
+        mut changed,
+        mut reads,
+        mut effects,
+        mut stopped,
+        mut unplanned,
+    ] = [0; 7];
     for seed in seeds.clone() {
         let (features, mut random) = (Features::random(seed), Random::of(&[seed, 2]));
         let Some(case) = Case::new(&engine, seed, features) else { continue };
         let rules = Rules { seed, failure_percent: random.pick(&[0, 0, 2, 10]) };
-        let Some((plain, planned)) = meaning(&case.unplanned, rules).zip(meaning(&case.planned, rules))
+        let Some((plain, planned)) =
+            meaning(&case.unplanned, rules).zip(meaning(&case.planned, rules))
         else {
             continue;
         };
@@ -56,7 +65,9 @@ async fn runs_match_the_sequential_oracle() {
         assert!(features.overlap_rules || !state.effects_overlapped, "{case}");
         let certain = expected.made_before_failed_map.filter(|_| state.effects_overlapped);
         match certain {
-            Some(count) => assert_eq!(state.made.get(..count), expected.made.get(..count), "{case}"),
+            Some(count) => {
+                assert_eq!(state.made.get(..count), expected.made.get(..count), "{case}")
+            }
             None => assert_eq!(state.made, expected.made, "{case}"),
         }
         if certain.is_none() || !expected.has_caught_failed_map {

@@ -30,7 +30,10 @@ fn seeds(default: u64) -> Range<u64> {
 /// Keeps a test from passing because its programs do nothing. A few seeds say nothing about shares.
 fn require_share(what: &str, count: usize, total: usize, percent: usize) {
     println!("{what}: {count} of {total}");
-    assert!(total < 200 || count * 100 >= total * percent, "{what}: {count} of {total} is under {percent}%");
+    assert!(
+        total < 200 || count * 100 >= total * percent,
+        "{what}: {count} of {total} is under {percent}%"
+    );
 }
 
 fn engine() -> Engine {
@@ -49,7 +52,8 @@ impl Case {
     fn new(engine: &Engine, seed: u64, features: generate::Features) -> Option<Self> {
         let (source, context) = (generate::program(seed, features), CallContext::default());
         let catalog = Host::new(world::Rules { seed, failure_percent: 0 }, Limits::default());
-        let unplanned = Program::check(engine.environment(&catalog, &context), &source, usize::MAX).ok()?;
+        let unplanned =
+            Program::check(engine.environment(&catalog, &context), &source, usize::MAX).ok()?;
         let planned = engine.compile(&catalog, &context, &source).unwrap();
         Some(Self { seed, source, unplanned, planned })
     }

@@ -40,7 +40,11 @@ const STEPS_PER_CALL: usize = 20;
 pub(super) fn meaning(program: &Program, rules: Rules) -> Option<Meaning> {
     let clock = Arc::new(VirtualClock(tokio::time::Instant::now()));
     let mut oracle = Oracle {
-        meter: Meter::new(&Limits { steps: MOST_STEPS, ..Limits::default() }, clock, Cancellation::default()),
+        meter: Meter::new(
+            &Limits { steps: MOST_STEPS, ..Limits::default() },
+            clock,
+            Cancellation::default(),
+        ),
         rules,
         cells: HashMap::new(),
         everything: Event::default(),
@@ -124,8 +128,9 @@ impl Oracle {
             Form::Const(value) => Ok(timed(value.clone(), reached)),
             Form::Var(slot) => {
                 let bound = self.cells[&(slot.level, slot.index)].clone();
-                let items =
-                    bound.items.map(|items| items.iter().map(|item| self.both(*item, reached)).collect());
+                let items = bound
+                    .items
+                    .map(|items| items.iter().map(|item| self.both(*item, reached)).collect());
                 Ok(Timed { value: bound.value, known: self.both(bound.known, reached), items })
             }
             Form::Set(slot) => {
@@ -140,16 +145,22 @@ impl Oracle {
                 let (operands, known) = self.operands(children, reached)?;
                 Ok(self.call(site, &operands, known).map_err(|error| error.at(node.span))?)
             }
-            Form::Block => children.iter().try_fold(timed(Value::Null, reached), |before, child| {
-                let last = self.evaluate(child, reached).map_err(|exit| {
-                    // A jump takes place once the statements before it have succeeded.
-                    if node.facts.jumps {
-                        self.barrier = self.both(self.barrier, before.known);
-                    }
-                    if let Exit::Skip(end) = exit { Exit::Skip(self.both(before.known, end)) } else { exit }
-                })?;
-                Ok(Timed { known: self.both(before.known, last.known), ..last })
-            }),
+            Form::Block => {
+                children.iter().try_fold(timed(Value::Null, reached), |before, child| {
+                    let last = self.evaluate(child, reached).map_err(|exit| {
+                        // A jump takes place once the statements before it have succeeded.
+                        if node.facts.jumps {
+                            self.barrier = self.both(self.barrier, before.known);
+                        }
+                        if let Exit::Skip(end) = exit {
+                            Exit::Skip(self.both(before.known, end))
+                        } else {
+                            exit
+                        }
+                    })?;
+                    Ok(Timed { known: self.both(before.known, last.known), ..last })
+                })
+            }
             Form::If | Form::And | Form::Or => {
                 let test = self.evaluate(&children[0], reached)?;
                 self.decide(&children[1..], test.known);
@@ -182,8 +193,14 @@ impl Oracle {
         })
     }
 
-    fn call(&mut self, site: &CallSite, operands: &[Value], known: Event) -> Result<Timed, RunError> {
-        let (name, arguments) = (site.tool.name(), Arguments::new(&mut self.meter, site, operands)?.json);
+    fn call(
+        &mut self,
+        site: &CallSite,
+        operands: &[Value],
+        known: Event,
+    ) -> Result<Timed, RunError> {
+        let (name, arguments) =
+            (site.tool.name(), Arguments::new(&mut self.meter, site, operands)?.json);
         let call = Call::new(name, &arguments);
         self.meter.step(STEPS_PER_CALL)?;
         if !site.tool.contract.behavior.read_only {
@@ -198,7 +215,9 @@ impl Oracle {
         }
         match self.rules.answer(call, &mut self.found.made) {
             Ok(json) => Ok(timed(Value::from_json(json), end)),
-            Err(error) => Err(RunError::new(ErrorKind::Tool, error.message()).in_call(name, arguments)),
+            Err(error) => {
+                Err(RunError::new(ErrorKind::Tool, error.message()).in_call(name, arguments))
+            }
         }
     }
 
@@ -239,7 +258,8 @@ impl Oracle {
                 self.found.has_stopped_early = true;
                 break;
             }
-            let item = timed(item, source.items.as_ref().map_or(source.known, |items| items[index]));
+            let item =
+                timed(item, source.items.as_ref().map_or(source.known, |items| items[index]));
             let ended = bodies.iter().try_fold(item, |item, body| {
                 self.bind(Slot::item(each.level), timed(item.value, item.known));
                 self.evaluate(body, item.known)
@@ -280,8 +300,11 @@ impl Oracle {
             let cursor = self.evaluate(&children[1], page.known)?;
             self.decide(children, cursor.known);
             if cursor.value.is_null() {
-                let value =
-                    if steps.max_pages.is_some() { Value::list(&mut self.meter, all)? } else { page.value };
+                let value = if steps.max_pages.is_some() {
+                    Value::list(&mut self.meter, all)?
+                } else {
+                    page.value
+                };
                 return Ok(timed(value, cursor.known));
             }
             self.bind(Steps::cursor_slot(steps.level), cursor.clone());

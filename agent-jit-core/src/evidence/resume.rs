@@ -32,7 +32,8 @@ impl<'t> Trial<'t> {
 
     /// Nothing, if the run was killed.
     async fn attempt(&self, fault: Option<(usize, Fault)>) -> Option<Outcome> {
-        let start = if self.store.read("", "run").is_ok() { Start::Resume("run") } else { Start::New };
+        let start =
+            if self.store.read("", "run").is_ok() { Start::Resume("run") } else { Start::New };
         let calls = self.host.state().calls;
         self.host.state().fault = fault.map(|(at, fault)| (calls + at, fault));
         tokio::select! {
@@ -51,15 +52,19 @@ impl<'t> Trial<'t> {
         let mut faults_left = faults.iter().copied();
         let outcome = loop {
             let fault = faults_left.next();
-            if let Some(outcome) =
-                self.attempt(fault).await.filter(|outcome| fault.is_none() || outcome.result.is_ok())
+            if let Some(outcome) = self
+                .attempt(fault)
+                .await
+                .filter(|outcome| fault.is_none() || outcome.result.is_ok())
             {
                 break outcome;
             }
         };
         let (state, case) = (self.host.state(), self.case);
-        let count = |calls: &[Call], call: &Call| calls.iter().filter(|other| *other == call).count();
-        let extra = state.made.iter().find(|call| count(&state.made, call) > count(&expected.made, call));
+        let count =
+            |calls: &[Call], call: &Call| calls.iter().filter(|other| *other == call).count();
+        let extra =
+            state.made.iter().find(|call| count(&state.made, call) > count(&expected.made, call));
         assert_eq!(extra, None, "an effect too many after {faults:?}: {case}");
         if state.has_lost_reply {
             let kind = outcome.result.as_ref().map_err(|error| error.kind());
@@ -67,7 +72,10 @@ impl<'t> Trial<'t> {
         } else {
             assert_eq!(outcome.result, expected.result, "after {faults:?}: {case}");
             assert_eq!(state.made.len(), expected.made.len(), "after {faults:?}: {case}");
-            assert!(state.effects_overlapped || state.made == expected.made, "after {faults:?}: {case}");
+            assert!(
+                state.effects_overlapped || state.made == expected.made,
+                "after {faults:?}: {case}"
+            );
         }
         outcome
     }
@@ -88,30 +96,39 @@ async fn a_fault_at_any_call_never_repeats_an_effect() {
         // Few worlds fail only where the program catches it, so look for one.
         let worlds = (0..40).map(|world| Rules { seed: seed * 40 + world, failure_percent: 12 });
         let is_survived = |rules: &Rules| {
-            meaning(&case.planned, *rules).is_some_and(|found| found.result.is_ok() && found.has_met_error)
+            meaning(&case.planned, *rules)
+                .is_some_and(|found| found.result.is_ok() && found.has_met_error)
         };
         let rules = worlds.filter(|_| features.errors).find(is_survived).unwrap_or(clean);
-        let (Some(expected), limits) = (meaning(&case.planned, rules), random_limits(&mut random)) else {
+        let (Some(expected), limits) = (meaning(&case.planned, rules), random_limits(&mut random))
+        else {
             continue;
         };
         let is_racy = features.overlap_rules && expected.made_before_failed_map.is_some();
         if expected.result.is_err() || expected.made.is_empty() || is_racy {
             continue;
         }
-        let calls = Trial::new(&case, &engine, rules, &limits).check(&[], &expected).await.counts.calls;
+        let calls =
+            Trial::new(&case, &engine, rules, &limits).check(&[], &expected).await.counts.calls;
         if calls > MOST_CALLS {
             continue;
         }
         programs += 1;
         // A fault that `try` caught would change what the program means.
-        let [plain, lost] =
-            if features.errors { [Fault::Deny, Fault::Kill] } else { [Fault::Fail, Fault::Interrupt] };
+        let [plain, lost] = if features.errors {
+            [Fault::Deny, Fault::Kill]
+        } else {
+            [Fault::Fail, Fault::Interrupt]
+        };
         for at in 0..calls {
-            let second =
-                (random.below((calls - at) as u64) as usize, random.pick(&[plain, plain, Fault::Kill]));
+            let second = (
+                random.below((calls - at) as u64) as usize,
+                random.pick(&[plain, plain, Fault::Kill]),
+            );
             let cut_off = (at, random.pick(&[lost, Fault::Kill]));
             for faults in [&[(at, plain)][..], &[cut_off], &[(at, plain), second]] {
-                let outcome = Trial::new(&case, &engine, rules, &limits).check(faults, &expected).await;
+                let outcome =
+                    Trial::new(&case, &engine, rules, &limits).check(faults, &expected).await;
                 trials += 1;
                 caught += usize::from(outcome.counts.replayed_failures > 0);
                 reused += usize::from(outcome.result.is_ok() && outcome.counts.replayed > 0);

@@ -27,7 +27,11 @@ async fn without_caps_a_run_takes_its_critical_path() {
         // Only the planned tree leaves out the items that an early stop does not need.
         let program = if features.early_stop { &case.planned } else { &case.unplanned };
         let Some(Meaning { graph, .. }) = meaning(program, rules) else { continue };
-        assert_eq!(milliseconds(&case, &engine, rules, usize::MAX).await, graph.critical_path(), "{case}");
+        assert_eq!(
+            milliseconds(&case, &engine, rules, usize::MAX).await,
+            graph.critical_path(),
+            "{case}"
+        );
         total += 1;
         parallel += usize::from(graph.critical_path() * 2 <= graph.total_latency());
     }
@@ -39,13 +43,22 @@ async fn under_a_cap_a_run_keeps_up_with_a_list_schedule() {
     let [mut total, mut binding, mut equal] = [0; 3];
     let (engine, mut worst) = (engine(), 1.0_f64);
     for seed in seeds(300) {
-        let features =
-            Features { overlap_rules: false, errors: false, early_stop: false, ..Features::random(seed) };
+        let features = Features {
+            overlap_rules: false,
+            errors: false,
+            early_stop: false,
+            ..Features::random(seed)
+        };
         let Some(case) = Case::new(&engine, seed, features) else { continue };
-        let (rules, cap) = (Rules { seed, failure_percent: 0 }, Random::of(&[seed, 4]).pick(&[2, 3, 4, 8]));
+        let (rules, cap) =
+            (Rules { seed, failure_percent: 0 }, Random::of(&[seed, 4]).pick(&[2, 3, 4, 8]));
         let Some(Meaning { graph, .. }) = meaning(&case.unplanned, rules) else { continue };
-        let (taken, greedy) = (milliseconds(&case, &engine, rules, cap).await, graph.list_schedule(cap));
-        assert!(taken * 10 <= greedy * 11, "{taken} ms against {greedy} ms under a cap of {cap}: {case}");
+        let (taken, greedy) =
+            (milliseconds(&case, &engine, rules, cap).await, graph.list_schedule(cap));
+        assert!(
+            taken * 10 <= greedy * 11,
+            "{taken} ms against {greedy} ms under a cap of {cap}: {case}"
+        );
         total += 1;
         binding += usize::from(greedy > graph.critical_path());
         equal += usize::from(taken == greedy);

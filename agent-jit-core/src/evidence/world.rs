@@ -4,7 +4,8 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
 use std::time::Duration;
 
 use agent_jit_adapter::{
-    Behavior, CallContext, Catalog, Executor, Overlap, ToolContract, ToolError, ToolResult, async_trait,
+    Behavior, CallContext, Catalog, Executor, Overlap, ToolContract, ToolError, ToolResult,
+    async_trait,
 };
 use serde_json::{Value as Json, json};
 use tokio::sync::Notify;
@@ -61,8 +62,12 @@ impl Call {
     }
 
     pub(super) fn behavior(self) -> Behavior {
-        let (_, read_only, overlap) = TOOLS.into_iter().find(|(name, ..)| *name == self.tool).unwrap();
-        Behavior { read_only: read_only || (self.tool == "sql" && self.k.is_multiple_of(2)), overlap }
+        let (_, read_only, overlap) =
+            TOOLS.into_iter().find(|(name, ..)| *name == self.tool).unwrap();
+        Behavior {
+            read_only: read_only || (self.tool == "sql" && self.k.is_multiple_of(2)),
+            overlap,
+        }
     }
 
     fn random(self, seed: u64, salt: u64) -> Random {
@@ -91,7 +96,8 @@ impl Rules {
     /// A read's answer depends on every effect `made` so far, so one made too early or too late shows.
     pub(super) fn answer(self, call: Call, made: &mut Vec<Call>) -> ToolResult {
         let is_read = call.behavior().read_only;
-        let seen = made.iter().filter(|_| is_read).map(|effect| effect.random(0, 0).below(1 << 32)).sum();
+        let seen =
+            made.iter().filter(|_| is_read).map(|effect| effect.random(0, 0).below(1 << 32)).sum();
         let mut random = call.random(self.seed, seen);
         if random.chance(self.failure_percent) {
             return Err(ToolError::failed(format!("{} refused {}", call.tool, call.k)));
@@ -153,7 +159,9 @@ impl Host {
         let (state, own) = (&mut *self.state(), call.behavior());
         let clashes = |other: &Call| {
             let other = other.behavior();
-            other.read_only != own.read_only || other.overlap == Overlap::No || own.overlap == Overlap::No
+            other.read_only != own.read_only
+                || other.overlap == Overlap::No
+                || own.overlap == Overlap::No
         };
         let same_tool = state.in_flight.iter().filter(|other| other.tool == call.tool).count();
         if state.in_flight.iter().any(clashes)

@@ -51,13 +51,17 @@ impl History {
                 Record::Done { intent, result } => {
                     outcomes.insert(*intent, Some(Answer::Known(Some(result.clone()))))
                 }
-                Record::DoneWithoutResult { intent } => outcomes.insert(*intent, Some(Answer::Known(None))),
+                Record::DoneWithoutResult { intent } => {
+                    outcomes.insert(*intent, Some(Answer::Known(None)))
+                }
                 Record::Failed { intent } => outcomes.insert(*intent, None),
                 _ => None,
             };
         }
         let effect_at = |position| match records.get(position)? {
-            Record::Intent { .. } => outcomes.get(&position).cloned().unwrap_or(Some(Answer::Unknown)),
+            Record::Intent { .. } => {
+                outcomes.get(&position).cloned().unwrap_or(Some(Answer::Unknown))
+            }
             _ => None,
         };
         let (mut history, mut epoch) = (Self::default(), 0);
@@ -66,7 +70,11 @@ impl History {
             match (records.get(position), effect_at(position)) {
                 (Some(Record::Intent { tool, arguments }), Some(answer)) => {
                     history.finished_effects += usize::from(matches!(answer, Answer::Known(_)));
-                    history.effects.entry(call_key(tool, arguments)).or_default().push_back(entry(answer));
+                    history
+                        .effects
+                        .entry(call_key(tool, arguments))
+                        .or_default()
+                        .push_back(entry(answer));
                     epoch += 1;
                 }
                 (Some(Record::Read { tool, arguments, result }), _) => {
@@ -83,9 +91,9 @@ impl History {
                         .or_default()
                         .push_back(entry(Answer::Caught(message.clone())));
                 }
-                (Some(Record::Time { time }), _) => {
-                    history.times.push_back(entry(Answer::Known(Some(Arc::new(time.as_str().into())))))
-                }
+                (Some(Record::Time { time }), _) => history
+                    .times
+                    .push_back(entry(Answer::Known(Some(Arc::new(time.as_str().into()))))),
                 _ => {}
             }
         }
@@ -97,19 +105,22 @@ impl History {
 /// reach of the attempts before. Reads after an attempt's last effect led to nothing, and are left out.
 fn program_order(records: &[Record], is_effect: impl Fn(usize) -> bool) -> Vec<usize> {
     let up_to_last_effect = |mut positions: Vec<usize>| {
-        positions
-            .truncate(positions.iter().rposition(|position| is_effect(*position)).map_or(0, |last| last + 1));
+        positions.truncate(
+            positions.iter().rposition(|position| is_effect(*position)).map_or(0, |last| last + 1),
+        );
         positions
     };
     let numbered: Vec<_> = records.iter().enumerate().collect();
-    numbered.split(|(_, record)| matches!(record, Record::Attempt)).fold(Vec::new(), |earlier, attempt| {
-        let used =
-            attempt.iter().map(
-                |(position, record)| if let Record::Reused { record } = record { *record } else { *position },
-            );
-        let mut order = up_to_last_effect(used.collect());
-        let reached: HashSet<_> = order.iter().copied().collect();
-        order.extend(earlier.into_iter().filter(|position| !reached.contains(position)));
-        up_to_last_effect(order)
-    })
+    numbered.split(|(_, record)| matches!(record, Record::Attempt)).fold(
+        Vec::new(),
+        |earlier, attempt| {
+            let used = attempt.iter().map(|(position, record)| {
+                if let Record::Reused { record } = record { *record } else { *position }
+            });
+            let mut order = up_to_last_effect(used.collect());
+            let reached: HashSet<_> = order.iter().copied().collect();
+            order.extend(earlier.into_iter().filter(|position| !reached.contains(position)));
+            up_to_last_effect(order)
+        },
+    )
 }

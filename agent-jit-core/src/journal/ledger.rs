@@ -69,7 +69,10 @@ fn conflict(message: String) -> RunError {
 }
 
 fn journal_error(error: StoreError) -> RunError {
-    RunError::new(ErrorKind::Journal, format!("the run stopped because its journal cannot be used: {error}"))
+    RunError::new(
+        ErrorKind::Journal,
+        format!("the run stopped because its journal cannot be used: {error}"),
+    )
 }
 
 impl<'p> Ledger<'p> {
@@ -104,8 +107,12 @@ impl<'p> Ledger<'p> {
             } else {
                 ""
             };
-            let kind = if error == StoreError::Busy { ErrorKind::Conflict } else { ErrorKind::Journal };
-            RunError::new(kind, format!("cannot resume run {:?}: {error}{advice}", clip(self.run, 60)))
+            let kind =
+                if error == StoreError::Busy { ErrorKind::Conflict } else { ErrorKind::Journal };
+            RunError::new(
+                kind,
+                format!("cannot resume run {:?}: {error}{advice}", clip(self.run, 60)),
+            )
         })?;
         self.resumed = Some(Box::new(Resumed { history: History::new(&records), epoch: 0 }));
         (self.journal, self.written) = (Some(journal), records.len());
@@ -152,14 +159,15 @@ impl<'p> Ledger<'p> {
     pub(crate) fn reuse(&mut self, wanted: Wanted<'_>) -> Fallible<Option<Replay>> {
         let Wanted { tool, arguments, is_effect, is_in_try, follows_new_effect } = wanted;
         let Some(Resumed { history, epoch }) = self.resumed.as_deref_mut() else { return Ok(None) };
-        let (run, calls) = (self.run, if is_effect { &mut history.effects } else { &mut history.reads });
+        let (run, calls) =
+            (self.run, if is_effect { &mut history.effects } else { &mut history.reads });
         let Some(occurrences) =
             calls.get_mut(&call_key(tool, arguments)).filter(|occurrences| !occurrences.is_empty())
         else {
             return Ok(None);
         };
-        let Some(entry) =
-            std::iter::from_fn(|| occurrences.pop_front()).find(|entry| is_effect || entry.epoch >= *epoch)
+        let Some(entry) = std::iter::from_fn(|| occurrences.pop_front())
+            .find(|entry| is_effect || entry.epoch >= *epoch)
         else {
             // Reading again would see effects that this program has not reached yet.
             return match history.finished_effects {
@@ -200,7 +208,8 @@ impl<'p> Ledger<'p> {
     /// Records that an effect is about to start, unless it must not. Gives its place in the journal.
     pub(crate) fn intend(&mut self, tool: &str, arguments: &Json) -> Fallible<usize> {
         self.guard()?;
-        if let Some(guard) = self.guard.as_mut().filter(|guard| !guard.effects.is_empty() && !self.is_fresh)
+        if let Some(guard) =
+            self.guard.as_mut().filter(|guard| !guard.effects.is_empty() && !self.is_fresh)
             && let Some((run, is_known)) = guard.effects.get(&call_key(tool, arguments))
         {
             guard.has_stopped_the_run = true;
@@ -261,7 +270,8 @@ impl<'p> Ledger<'p> {
                 }
             };
             let is_first_attempt =
-                snapshot.records.iter().filter(|record| matches!(record, Record::Attempt)).count() <= 1;
+                snapshot.records.iter().filter(|record| matches!(record, Record::Attempt)).count()
+                    <= 1;
             if snapshot.is_running && is_first_attempt {
                 continue;
             }
@@ -288,7 +298,9 @@ impl<'p> Ledger<'p> {
         let mut records = std::mem::take(&mut self.unwritten);
         let journal = match &mut self.journal {
             Some(journal) => journal,
-            None => self.journal.insert(self.store.create(self.caller, self.run).map_err(journal_error)?),
+            None => self
+                .journal
+                .insert(self.store.create(self.caller, self.run).map_err(journal_error)?),
         };
         if !std::mem::replace(&mut self.has_begun, true) {
             records.insert(0, Record::Attempt);
@@ -301,17 +313,20 @@ impl<'p> Ledger<'p> {
     }
 
     pub(crate) fn earlier_value(&self, run: &str) -> Fallible<Arc<Json>> {
-        self.store
-            .value(self.caller, run)
-            .map_err(|error| RunError::data(format!("result: run {:?} has no value: {error}", clip(run, 60))))
+        self.store.value(self.caller, run).map_err(|error| {
+            RunError::data(format!("result: run {:?} has no value: {error}", clip(run, 60)))
+        })
     }
 
     /// Settles what this run has made moot. If that fails the runs stay unsettled, which is the safe side.
     pub(crate) fn close(self, has_succeeded: bool) {
         let Some(guard) = self.guard.filter(|_| self.has_begun) else { return };
         let has_effects = self.effects_made > 0;
-        let replaced =
-            guard.runs.iter().map(String::as_str).filter(|_| has_effects && !guard.has_stopped_the_run);
+        let replaced = guard
+            .runs
+            .iter()
+            .map(String::as_str)
+            .filter(|_| has_effects && !guard.has_stopped_the_run);
         let is_settled = if has_effects { has_succeeded } else { self.resumed.is_none() };
         for run in replaced.chain(is_settled.then_some(self.run)) {
             if let Err(error) = self.store.set_unsettled(self.caller, run, false) {

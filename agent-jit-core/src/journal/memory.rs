@@ -94,7 +94,11 @@ impl MemoryStore {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn open(&self, key: RunKey, may_be_new: bool) -> Result<(Vec<Record>, Box<dyn Journal>), StoreError> {
+    fn open(
+        &self,
+        key: RunKey,
+        may_be_new: bool,
+    ) -> Result<(Vec<Record>, Box<dyn Journal>), StoreError> {
         let mut contents = self.lock();
         if !may_be_new && !contents.journals.contains_key(&key) {
             return Err(StoreError::NotFound);
@@ -113,7 +117,8 @@ impl MemoryStore {
 impl Contents {
     fn evict_journals(&mut self, spared: &RunKey) {
         while self.journals.len() > self.max_runs || self.journal_bytes > self.max_bytes {
-            let idle = self.journals.iter().filter(|(key, stored)| !stored.is_running && *key != spared);
+            let idle =
+                self.journals.iter().filter(|(key, stored)| !stored.is_running && *key != spared);
             let Some(oldest) = idle
                 .min_by_key(|(_, stored)| (stored.is_unsettled, stored.opened))
                 .map(|(key, _)| key.clone())
@@ -168,7 +173,11 @@ impl JournalStore for MemoryStore {
         }
     }
 
-    fn reopen(&self, caller: &str, run: &str) -> Result<(Vec<Record>, Box<dyn Journal>), StoreError> {
+    fn reopen(
+        &self,
+        caller: &str,
+        run: &str,
+    ) -> Result<(Vec<Record>, Box<dyn Journal>), StoreError> {
         self.open(key(caller, run), false)
     }
 
@@ -190,14 +199,24 @@ impl JournalStore for MemoryStore {
     }
 
     fn set_unsettled(&self, caller: &str, run: &str, is_unsettled: bool) -> Result<(), StoreError> {
-        self.lock().journals.entry(key(caller, run)).and_modify(|stored| stored.is_unsettled = is_unsettled);
+        self.lock()
+            .journals
+            .entry(key(caller, run))
+            .and_modify(|stored| stored.is_unsettled = is_unsettled);
         Ok(())
     }
 
-    fn save_value(&self, caller: &str, run: &str, value: &Arc<Json>, bytes: usize) -> Result<(), StoreError> {
+    fn save_value(
+        &self,
+        caller: &str,
+        run: &str,
+        value: &Arc<Json>,
+        bytes: usize,
+    ) -> Result<(), StoreError> {
         let (value, mut contents) = (KeptValue::new(value, bytes), self.lock());
         contents.value_bytes += bytes;
-        while (contents.values.len() >= contents.max_runs || contents.value_bytes > contents.max_bytes)
+        while (contents.values.len() >= contents.max_runs
+            || contents.value_bytes > contents.max_bytes)
             && let Some((_, _, freed)) = contents.values.pop_front()
         {
             contents.value_bytes -= freed;

@@ -124,7 +124,11 @@ pub trait JournalStore: Send + Sync {
     fn create(&self, caller: &str, run: &str) -> Result<Box<dyn Journal>, StoreError>;
 
     /// Opens a journal for one more attempt, and gives its records.
-    fn reopen(&self, caller: &str, run: &str) -> Result<(Vec<Record>, Box<dyn Journal>), StoreError>;
+    fn reopen(
+        &self,
+        caller: &str,
+        run: &str,
+    ) -> Result<(Vec<Record>, Box<dyn Journal>), StoreError>;
 
     /// Reads a journal without taking it over.
     fn read(&self, caller: &str, run: &str) -> Result<Snapshot, StoreError>;
@@ -136,7 +140,13 @@ pub trait JournalStore: Send + Sync {
     fn set_unsettled(&self, caller: &str, run: &str, is_unsettled: bool) -> Result<(), StoreError>;
 
     /// Keeps a run's final value. `bytes` is about what it takes in memory.
-    fn save_value(&self, caller: &str, run: &str, value: &Arc<Json>, bytes: usize) -> Result<(), StoreError>;
+    fn save_value(
+        &self,
+        caller: &str,
+        run: &str,
+        value: &Arc<Json>,
+        bytes: usize,
+    ) -> Result<(), StoreError>;
 
     /// A run's final value.
     fn value(&self, caller: &str, run: &str) -> Result<Arc<Json>, StoreError>;

@@ -46,7 +46,11 @@ impl Description {
     /// # Errors
     /// The same text, if names were given and no tool was found.
     pub fn reply(self) -> Result<String, String> {
-        if self.tools.is_empty() && !self.unknown.is_empty() { Err(self.text) } else { Ok(self.text) }
+        if self.tools.is_empty() && !self.unknown.is_empty() {
+            Err(self.text)
+        } else {
+            Ok(self.text)
+        }
     }
 }
 
@@ -77,11 +81,10 @@ impl Engine {
             tools.extend(found.into_iter().map(|tool| (tool.name.clone(), tool)))
         };
         for name in &names {
-            let found =
-                without_meta_tools(catalog.tool(context, name).map_or_else(
-                    || catalog.tools_spelled(context, &canonical_name(name)),
-                    |exact| vec![exact],
-                ));
+            let found = without_meta_tools(catalog.tool(context, name).map_or_else(
+                || catalog.tools_spelled(context, &canonical_name(name)),
+                |exact| vec![exact],
+            ));
             unknown.extend(found.is_empty().then(|| (*name).to_owned()));
             if found.is_empty() && remarks.len() < 20 {
                 remarks.push(format!(
@@ -93,8 +96,10 @@ impl Engine {
             add(found);
         }
         match query.map(|query| search::best(&all, query, SEARCH_RESULTS)) {
-            Some(found) if found.is_empty() => remarks
-                .push("No tool matches the query; try other words, or none to list every tool.".to_owned()),
+            Some(found) if found.is_empty() => remarks.push(
+                "No tool matches the query; try other words, or none to list every tool."
+                    .to_owned(),
+            ),
             Some(found) => add(found),
             None if names.is_empty() => add(all.clone()),
             None => {}
@@ -112,9 +117,11 @@ impl Engine {
 
         let budget = self.limits().result_bytes;
         // A whole catalog that would not fit is listed by name, not described in part.
-        let is_listing = names.is_empty() && query.is_none() && tools.len() > budget / TYPICAL_ENTRY_BYTES;
+        let is_listing =
+            names.is_empty() && query.is_none() && tools.len() > budget / TYPICAL_ENTRY_BYTES;
         let mut room = budget - budget / 8;
-        let entries = tools.values().filter(|_| !is_listing).map(|tool| self.entry(catalog, context, tool));
+        let entries =
+            tools.values().filter(|_| !is_listing).map(|tool| self.entry(catalog, context, tool));
         let mut entries: Vec<_> = entries
             .enumerate()
             .take_while(|(index, entry)| {
@@ -126,22 +133,34 @@ impl Engine {
             remarks.push(name_list(tools.keys().skip(entries.len()), room + budget / 16));
         }
         entries.extend(remarks);
-        let text = if entries.is_empty() { "There are no tools.".to_owned() } else { entries.join("\n\n") };
+        let text = if entries.is_empty() {
+            "There are no tools.".to_owned()
+        } else {
+            entries.join("\n\n")
+        };
         Description { text, tools: tools.into_keys().collect(), unknown }
     }
 
-    fn entry(&self, catalog: &dyn Catalog, context: &CallContext, tool: &Arc<ToolContract>) -> String {
+    fn entry(
+        &self,
+        catalog: &dyn Catalog,
+        context: &CallContext,
+        tool: &Arc<ToolContract>,
+    ) -> String {
         if let Err(why) = self.environment(catalog, context).schemas.compile(tool.clone()) {
             return format!("{:?} cannot be called: {}", clip(&tool.name, 80), summary(&why, 400));
         }
         // The spelling with underscores may be another tool's, or fit several.
         let spelling = callable_spelling(&tool.name).filter(|spelling| {
-            *spelling == tool.name || catalog.tools_spelled(context, &canonical_name(spelling)).len() == 1
+            *spelling == tool.name
+                || catalog.tools_spelled(context, &canonical_name(spelling)).len() == 1
         });
         let (signature, notes) = write_signature(tool, spelling);
         let access = if tool.behavior.read_only { "[read-only]" } else { "[effect]" };
-        let mut lines =
-            vec![signature, format!("{access} {}", summary(&tool.description, 400)).trim_end().to_owned()];
+        let mut lines = vec![
+            signature,
+            format!("{access} {}", summary(&tool.description, 400)).trim_end().to_owned(),
+        ];
         lines.extend(notes.into_iter().take(NOTES_SHOWN));
         lines.join("\n  ")
     }
@@ -150,17 +169,21 @@ impl Engine {
 fn name_list<'n>(names: impl ExactSizeIterator<Item = &'n String>, mut room: usize) -> String {
     let count = names.len();
     let names = names.map(|name| summary(name, 80));
-    let shown: Vec<_> =
-        names.take_while(|name| room.checked_sub(name.len() + 2).map(|left| room = left).is_some()).collect();
+    let shown: Vec<_> = names
+        .take_while(|name| room.checked_sub(name.len() + 2).map(|left| room = left).is_some())
+        .collect();
     let more = if shown.len() < count { ", …" } else { "" };
-    format!("{count} tools are not described here; ask by name or query: {}{more}", shown.join(", "))
+    format!(
+        "{count} tools are not described here; ask by name or query: {}{more}",
+        shown.join(", ")
+    )
 }
 
 /// How a program can write this name before a bracket, if it can.
 fn callable_spelling(name: &str) -> Option<String> {
     let spelling = name.replace('-', "_");
-    let is_taken =
-        builtins::beats_tools(&spelling) || spelling.split('.').next().is_some_and(syntax::is_reserved);
+    let is_taken = builtins::beats_tools(&spelling)
+        || spelling.split('.').next().is_some_and(syntax::is_reserved);
     (spelling.split('.').all(is_identifier) && !is_taken).then_some(spelling)
 }
 
@@ -188,12 +211,13 @@ fn write_signature(tool: &ToolContract, spelling: Option<String>) -> (String, In
     let mut signature = Signature::new(SIGNATURE_BYTES);
     for (index, form) in forms.iter().enumerate() {
         let parameters = form.as_object();
-        let separator =
-            if parameters.fields.is_empty() && matches!(parameters.rest, Rest::Closed | Rest::Unlisted) {
-                ""
-            } else {
-                ", "
-            };
+        let separator = if parameters.fields.is_empty()
+            && matches!(parameters.rest, Rest::Closed | Rest::Unlisted)
+        {
+            ""
+        } else {
+            ", "
+        };
         signature.push(if index > 0 { " | " } else { "" });
         signature.push(&spelling.as_ref().map_or_else(
             || format!("tool({}{separator}", Json::from(tool.name.as_str())),

@@ -6,8 +6,8 @@ mod search;
 use std::sync::Arc;
 
 use agent_jit_adapter::{
-    Behavior, CallContext, Executor, Filtered, RegisterError, Registrar, Registration, Tool, ToolContract,
-    ToolError, ToolFilter, ToolResult, canonical_name,
+    Behavior, CallContext, Executor, Filtered, RegisterError, Registrar, Registration, Tool,
+    ToolContract, ToolError, ToolFilter, ToolResult, canonical_name,
 };
 pub use describe::{DescribeRequest, Description, signature};
 use serde::Deserialize;
@@ -24,7 +24,8 @@ pub const EXECUTE_TOOL: &str = "jit_execute_program";
 pub const MANUAL: &str = include_str!("manual.txt").trim_ascii_end();
 
 pub(crate) fn is_meta_tool(name: &str) -> bool {
-    name.starts_with("jit") && [DESCRIBE_TOOL, EXECUTE_TOOL].contains(&canonical_name(name).as_str())
+    name.starts_with("jit")
+        && [DESCRIBE_TOOL, EXECUTE_TOOL].contains(&canonical_name(name).as_str())
 }
 
 /// The contract of [`DESCRIBE_TOOL`].
@@ -35,7 +36,10 @@ pub fn describe_contract() -> ToolContract {
         "additionalProperties": false,
     });
     let description = "Get tools' argument and result types for a program, by name or by keyword query. With neither, list the tools.";
-    ToolContract { behavior: Behavior::READ_ONLY, ..ToolContract::new(DESCRIBE_TOOL, description, schema) }
+    ToolContract {
+        behavior: Behavior::READ_ONLY,
+        ..ToolContract::new(DESCRIBE_TOOL, description, schema)
+    }
 }
 
 /// The contract of [`EXECUTE_TOOL`].
@@ -71,8 +75,10 @@ impl ExecuteRequest {
     /// # Errors
     /// Both `resume` and `fresh` were given.
     pub fn start(&self) -> Result<Start<'_>, &'static str> {
-        match (self.resume.as_deref().map(str::trim).filter(|run| !run.is_empty()), self.fresh == Some(true))
-        {
+        match (
+            self.resume.as_deref().map(str::trim).filter(|run| !run.is_empty()),
+            self.fresh == Some(true),
+        ) {
             (Some(_), true) => {
                 Err("resume reuses a run's effects and fresh repeats them; give one or the other")
             }
@@ -131,9 +137,9 @@ impl Engine {
             let samples = crate::sample_tools()
                 .into_iter()
                 .map(|tool| tool.clone().named(canonical_name(&tool.contract().name)));
-            tools.extend(
-                samples.filter(|tool| host.tool(&CallContext::default(), &tool.contract().name).is_none()),
-            );
+            tools.extend(samples.filter(|tool| {
+                host.tool(&CallContext::default(), &tool.contract().name).is_none()
+            }));
             options.host_tools =
                 options.host_tools.always(tools.iter().map(|tool| tool.contract().name.clone()));
         }
@@ -169,7 +175,10 @@ struct MetaTools<Host> {
 
 fn parse<Request: DeserializeOwned>(arguments: Json) -> Result<Request, ToolError> {
     serde_json::from_value(arguments).map_err(|error| {
-        ToolError::failed(format!("invalid arguments: {}", crate::wording::clip(&error.to_string(), 300)))
+        ToolError::failed(format!(
+            "invalid arguments: {}",
+            crate::wording::clip(&error.to_string(), 300)
+        ))
     })
 }
 
@@ -185,7 +194,8 @@ impl<Host: Executor> MetaTools<Host> {
             start: request.start().map_err(ToolError::failed)?,
             observer: self.observer.as_deref(),
         };
-        let program = self.engine.compile(&self.host, context, &request.source).map_err(ToolError::failed)?;
+        let program =
+            self.engine.compile(&self.host, context, &request.source).map_err(ToolError::failed)?;
         let outcome = self.engine.run(&self.host, context, &program, options).await;
         outcome.reply().map(|text| Arc::new(text.into())).map_err(ToolError::failed)
     }
@@ -194,11 +204,15 @@ impl<Host: Executor> MetaTools<Host> {
 /// Every builtin and method with its one line of documentation, as Markdown tables under headings.
 pub fn builtin_reference() -> String {
     let row = |builtin: &builtins::Builtin| {
-        let aliases: String = builtin.names.iter().skip(1).map(|alias| format!(", `{alias}`")).collect();
+        let aliases: String =
+            builtin.names.iter().skip(1).map(|alias| format!(", `{alias}`")).collect();
         format!("| `{}`{aliases} | {} |\n", builtin.usage(), builtin.doc)
     };
     let table = |(heading, group): &(&str, &[builtins::Builtin])| {
-        format!("### {heading}\n\n| Call | Gives |\n|---|---|\n{}", group.iter().map(row).collect::<String>())
+        format!(
+            "### {heading}\n\n| Call | Gives |\n|---|---|\n{}",
+            group.iter().map(row).collect::<String>()
+        )
     };
     builtins::GROUPS.iter().map(table).collect::<Vec<_>>().join("\n")
 }

@@ -14,25 +14,34 @@ const SATURATION: f64 = 1.2;
 const LENGTH_BIAS: f64 = 0.75;
 
 /// The `count` tools that match `query` best, best first.
-pub(super) fn best(tools: &[Arc<ToolContract>], query: &str, count: usize) -> Vec<Arc<ToolContract>> {
+pub(super) fn best(
+    tools: &[Arc<ToolContract>],
+    query: &str,
+    count: usize,
+) -> Vec<Arc<ToolContract>> {
     let stemmer = Stemmer::create(Algorithm::English);
-    let mut terms: Vec<_> = words(query).take(MAX_TERMS).map(|word| Term::new(&stemmer, word)).collect();
+    let mut terms: Vec<_> =
+        words(query).take(MAX_TERMS).map(|word| Term::new(&stemmer, word)).collect();
     terms.sort_by(|a, b| a.stem.cmp(&b.stem));
     terms.dedup_by(|a, b| a.stem == b.stem);
 
-    let documents: Vec<_> = tools.iter().map(|tool| Document::new(tool, &terms, &stemmer)).collect();
+    let documents: Vec<_> =
+        tools.iter().map(|tool| Document::new(tool, &terms, &stemmer)).collect();
     let total = documents.len() as f64;
     let mean_length = documents.iter().map(|document| document.length).sum::<f64>() / total;
     let rarity = |term| {
         let holders = documents
             .iter()
-            .filter(|document| document.frequencies.get(term).is_some_and(|frequency| *frequency > 0.0))
+            .filter(|document| {
+                document.frequencies.get(term).is_some_and(|frequency| *frequency > 0.0)
+            })
             .count() as f64;
         (1.0 + (total - holders + 0.5) / (holders + 0.5)).ln()
     };
     let rarities: Vec<_> = (0..terms.len()).map(rarity).collect();
     let score = |document: &Document| {
-        let damping = SATURATION * (1.0 - LENGTH_BIAS + LENGTH_BIAS * document.length / mean_length);
+        let damping =
+            SATURATION * (1.0 - LENGTH_BIAS + LENGTH_BIAS * document.length / mean_length);
         document
             .frequencies
             .iter()
@@ -58,7 +67,9 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric()).flat_map(|mut rest| {
         std::iter::from_fn(move || {
             let is_boundary = |(before, (_, c)): &(char, (usize, char))| {
-                (before.is_lowercase() && c.is_uppercase()) || *before >= '\u{2e80}' || *c >= '\u{2e80}'
+                (before.is_lowercase() && c.is_uppercase())
+                    || *before >= '\u{2e80}'
+                    || *c >= '\u{2e80}'
             };
             let end = rest
                 .chars()
@@ -84,7 +95,13 @@ impl Term {
     /// How well `word` matches: wholly, or in part as `repo` does `repository`.
     fn strength(&self, stemmer: &Stemmer, word: &str) -> f64 {
         // Stemming is slow, and never changes how a word starts.
-        if !self.stem.chars().zip(word.chars().flat_map(char::to_lowercase)).take(2).all(|(a, b)| a == b) {
+        if !self
+            .stem
+            .chars()
+            .zip(word.chars().flat_map(char::to_lowercase))
+            .take(2)
+            .all(|(a, b)| a == b)
+        {
             return 0.0;
         }
         let other = Self::new(stemmer, word).stem;
@@ -117,7 +134,9 @@ impl Document {
             .into_iter()
             .chain(fields.map(|(name, _)| (name.as_str(), FIELD_WEIGHT)));
         let mut document = Self { frequencies: vec![0.0; terms.len()], length: 1.0 };
-        for (word, weight) in texts.flat_map(|(text, weight)| words(text).map(move |word| (word, weight))) {
+        for (word, weight) in
+            texts.flat_map(|(text, weight)| words(text).map(move |word| (word, weight)))
+        {
             document.length += weight;
             document
                 .frequencies

@@ -18,7 +18,12 @@ pub(crate) enum Absent {
 }
 
 #[inline]
-pub(super) fn field(meter: &mut Meter, holder: &Value, name: &str, absent: Absent) -> Fallible<Value> {
+pub(super) fn field(
+    meter: &mut Meter,
+    holder: &Value,
+    name: &str,
+    absent: Absent,
+) -> Fallible<Value> {
     match holder {
         Value::Object(object) => match object.get(name) {
             Some(value) => Ok(value),
@@ -32,16 +37,20 @@ pub(super) fn field(meter: &mut Meter, holder: &Value, name: &str, absent: Absen
 }
 
 fn field_of_each(meter: &mut Meter, list: &List, name: &str, absent: Absent) -> Fallible<Value> {
-    List::try_collect(meter, list.iter(), |meter, item| field(meter, &item, name, absent)).map(Value::List)
+    List::try_collect(meter, list.iter(), |meter, item| field(meter, &item, name, absent))
+        .map(Value::List)
 }
 
 #[cold]
 fn missing_field(holder: &Value, name: &str) -> RunError {
-    let fields =
-        holder.as_object().into_iter().flat_map(|object| object.fields().take(200).map(|(name, _)| name));
+    let fields = holder
+        .as_object()
+        .into_iter()
+        .flat_map(|object| object.fields().take(200).map(|(name, _)| name));
     let guess = did_you_mean(name, fields);
     let name = clip(name, 60);
-    let advice = if guess.is_empty() { format!("; .get({name:?}) gives null instead") } else { guess };
+    let advice =
+        if guess.is_empty() { format!("; .get({name:?}) gives null instead") } else { guess };
     RunError::data(format!("no field `{name}` in {}{advice}", holder.shape()))
 }
 
@@ -59,16 +68,24 @@ fn not_an_object(holder: &Value, name: &str) -> RunError {
 
 /// A row's field of exactly this name, or else the end of the dotted path.
 pub(crate) fn key_path(row: &Value, path: &str) -> Option<Value> {
-    let step =
-        |holder: Value, name| if holder.is_null() { Some(holder) } else { holder.as_object()?.get(name) };
+    let step = |holder: Value, name| {
+        if holder.is_null() { Some(holder) } else { holder.as_object()?.get(name) }
+    };
     row.as_object()?.get(path).or_else(|| path.split('.').try_fold(row.clone(), step))
 }
 
-pub(super) fn index(meter: &mut Meter, holder: &Value, key: &Value, absent: Absent) -> Fallible<Value> {
+pub(super) fn index(
+    meter: &mut Meter,
+    holder: &Value,
+    key: &Value,
+    absent: Absent,
+) -> Fallible<Value> {
     let length = match (holder, key) {
         (Value::Object(object), _) => {
             return match object.lookup(meter, key)? {
-                None if absent == Absent::Error && key.is_null() => Err(missing_field(holder, "null")),
+                None if absent == Absent::Error && key.is_null() => {
+                    Err(missing_field(holder, "null"))
+                }
                 None if absent == Absent::Error => Err(missing_field(holder, &key.display(meter)?)),
                 found => Ok(found.unwrap_or_default()),
             };
@@ -83,7 +100,8 @@ pub(super) fn index(meter: &mut Meter, holder: &Value, key: &Value, absent: Abse
         _ => return Err(holder.mismatch("a list, string or object to index")),
     };
     let position = key.as_position().ok_or_else(|| key.mismatch("an integer index"))?;
-    let from_start = if position < 0 { position.saturating_add_unsigned(length as u64) } else { position };
+    let from_start =
+        if position < 0 { position.saturating_add_unsigned(length as u64) } else { position };
     match (usize::try_from(from_start).ok().filter(|index| *index < length), holder) {
         (Some(index), Value::List(list)) => Ok(list.at(index)),
         (Some(index), Value::Text(text)) => {
@@ -124,7 +142,9 @@ pub(super) fn slice(meter: &mut Meter, args: Args<'_>) -> Fallible<Value> {
         Value::List(list) if step > 0 => {
             Value::list(meter, range.step_by(stride).map(|index| list.at(index)))
         }
-        Value::List(list) => Value::list(meter, range.rev().step_by(stride).map(|index| list.at(index))),
+        Value::List(list) => {
+            Value::list(meter, range.rev().step_by(stride).map(|index| list.at(index)))
+        }
         _ => {
             let part = characters(meter, args.text(0)?, range)?;
             if step == 1 {

@@ -56,12 +56,10 @@ impl Arithmetic {
             Self::Multiply => (a.may_be(kind) && numeric(b)) || (numeric(a) && b.may_be(kind)),
             _ => false,
         };
-        let stays_whole = !matches!(self, Self::Divide | Self::Power) && a.is_integer() && b.is_integer();
-        let number = (self != Self::Intersect && numeric(a) && numeric(b)).then_some(if stays_whole {
-            Type::Int
-        } else {
-            Type::Num
-        });
+        let stays_whole =
+            !matches!(self, Self::Divide | Self::Power) && a.is_integer() && b.is_integer();
+        let number = (self != Self::Intersect && numeric(a) && numeric(b))
+            .then_some(if stays_whole { Type::Int } else { Type::Num });
         let text = sequence(Kinds::TEXT).then_some(Type::Str);
         let list = sequence(Kinds::LIST).then(|| Type::list(a.item().join(&b.item())));
         match (number, text, list) {
@@ -72,7 +70,9 @@ impl Arithmetic {
             {
                 Some(only.or_null())
             }
-            (Some(only), None, None) | (None, Some(only), None) | (None, None, Some(only)) => Some(only),
+            (Some(only), None, None) | (None, Some(only), None) | (None, None, Some(only)) => {
+                Some(only)
+            }
             _ => Some(Type::Any),
         }
     }
@@ -134,7 +134,9 @@ impl Arithmetic {
             Self::Add => a + b,
             Self::Subtract => a - b,
             Self::Multiply => a * b,
-            Self::Divide | Self::FloorDivide | Self::Remainder if b == 0.0 => return Ok(Value::Null),
+            Self::Divide | Self::FloorDivide | Self::Remainder if b == 0.0 => {
+                return Ok(Value::Null);
+            }
             Self::Power if a == 0.0 && b < 0.0 => return Ok(Value::Null),
             Self::Divide => a / b,
             Self::FloorDivide => ((a - remainder()) / b).round(),
@@ -160,13 +162,16 @@ impl Arithmetic {
             (Self::Add, Value::List(_), Value::List(_)) => {
                 concatenate(meter, &[a.clone(), b.clone()]).map(Value::List)
             }
-            (Self::Multiply, Value::Text(piece), count) | (Self::Multiply, count, Value::Text(piece)) => {
+            (Self::Multiply, Value::Text(piece), count)
+            | (Self::Multiply, count, Value::Text(piece)) => {
                 let mut text = TextBuilder::new(meter)?;
                 text.repeat(piece, times(count).ok_or_else(|| self.mismatch(a, b))?)?;
                 text.finish(meter).map(Value::Text)
             }
-            (Self::Multiply, Value::List(list), count) | (Self::Multiply, count, Value::List(list)) => {
-                repeat(meter, list, times(count).ok_or_else(|| self.mismatch(a, b))?).map(Value::List)
+            (Self::Multiply, Value::List(list), count)
+            | (Self::Multiply, count, Value::List(list)) => {
+                repeat(meter, list, times(count).ok_or_else(|| self.mismatch(a, b))?)
+                    .map(Value::List)
             }
             _ => Err(self.mismatch(a, b)),
         }
@@ -195,6 +200,8 @@ pub(super) fn negate(value: &Value) -> Fallible<Value> {
         Some(Number::Int(integer)) => Number::Int(-integer).into_value(),
         Some(Number::Float(float)) => Ok(Value::Float(-float)),
         None if value.is_null() => Ok(Value::Null),
-        None => Err(value.mismatch("a number to negate (to sort text downwards, use reverse=True)")),
+        None => {
+            Err(value.mismatch("a number to negate (to sort text downwards, use reverse=True)"))
+        }
     }
 }

@@ -55,14 +55,21 @@ fn is_member(meter: &mut Meter, item: &Value, container: &Value) -> Fallible<boo
     match (item, container) {
         (_, Value::List(list)) => contains(meter, list, item),
         (_, Value::Object(object)) => Ok(object.lookup(meter, item)?.is_some()),
-        (Value::Text(part), Value::Text(text)) => meter.scan(text.len() / 4).map(|()| text.contains(&**part)),
+        (Value::Text(part), Value::Text(text)) => {
+            meter.scan(text.len() / 4).map(|()| text.contains(&**part))
+        }
         (_, Value::Null) | (Value::Null, Value::Text(_)) => Ok(false),
         (_, Value::Text(_)) => Err(item.mismatch("a string to look for in a string")),
         _ => Err(container.mismatch("a list, string or object after `in`")),
     }
 }
 
-pub(super) fn keep_members(meter: &mut Meter, items: &List, other: &List, wanted: bool) -> Fallible<List> {
+pub(super) fn keep_members(
+    meter: &mut Meter,
+    items: &List,
+    other: &List,
+    wanted: bool,
+) -> Fallible<List> {
     let mut kept = ListBuilder::new(meter)?;
     meter.step(items.len())?;
     for item in items.iter() {

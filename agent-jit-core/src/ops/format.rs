@@ -40,7 +40,8 @@ impl Spec {
         );
         let (aligned, sign, shows_base, zero, width, grouping, precision, style) =
             grammar.parse(text).map_err(|_| {
-                let examples = "such as .2f, ,d, >8 or .1% (times are ISO text: slice them, as in t[:10])";
+                let examples =
+                    "such as .2f, ,d, >8 or .1% (times are ISO text: slice them, as in t[:10])";
                 RunError::data(format!("{:?} is not a format spec {examples}", clip(text, 40)))
             })?;
         let (fill, align) = aligned.unzip();
@@ -59,8 +60,11 @@ impl Spec {
 
     pub(super) fn format(&self, meter: &mut Meter, value: &Value) -> Fallible<Text> {
         let is_plain = self.style.is_none_or(|style| style == 's');
-        let number =
-            if is_plain { value.as_number().filter(|_| self.style.is_none()) } else { value.as_operand() };
+        let number = if is_plain {
+            value.as_number().filter(|_| self.style.is_none())
+        } else {
+            value.as_operand()
+        };
         match number {
             Some(number) => self.format_number(meter, number, value),
             None if value.is_null() || (is_plain && self.sign.or(self.grouping).is_none()) => {
@@ -105,20 +109,32 @@ impl Spec {
             _ => "",
         };
         let base = self.style.filter(|style| "xXob".contains(*style));
-        let sign = base.filter(|_| self.shows_base).map_or(sign.to_owned(), |base| format!("{sign}0{base}"));
+        let sign = base
+            .filter(|_| self.shows_base)
+            .map_or(sign.to_owned(), |base| format!("{sign}0{base}"));
         let body = match self.grouping {
             None => body,
             Some(separator) => {
                 // Zeros that pad are grouped too. Past any real width, plain padding takes over.
                 let pads_with_zeros = self.zero && self.align.is_none();
-                let width = if pads_with_zeros { self.width.min(1024).saturating_sub(sign.len()) } else { 0 };
+                let width = if pads_with_zeros {
+                    self.width.min(1024).saturating_sub(sign.len())
+                } else {
+                    0
+                };
                 group(&body, separator, base.is_some(), width)
             }
         };
         self.pad(meter, &sign, &body, if self.zero { '=' } else { '>' })
     }
 
-    fn pad(&self, meter: &mut Meter, sign: &str, body: &str, default_align: char) -> Fallible<Text> {
+    fn pad(
+        &self,
+        meter: &mut Meter,
+        sign: &str,
+        body: &str,
+        default_align: char,
+    ) -> Fallible<Text> {
         let gap = self.width.saturating_sub(sign.len() + body.chars().count());
         let (before, between) = match self.align.unwrap_or(default_align) {
             '<' => (0, 0),
@@ -128,9 +144,13 @@ impl Spec {
         };
         let fill = self.fill.unwrap_or(if self.zero { '0' } else { ' ' }).to_string();
         let mut text = TextBuilder::new(meter)?;
-        for (piece, times) in
-            [(&*fill, before), (sign, 1), (&fill, between), (body, 1), (&fill, gap - before - between)]
-        {
+        for (piece, times) in [
+            (&*fill, before),
+            (sign, 1),
+            (&fill, between),
+            (body, 1),
+            (&fill, gap - before - between),
+        ] {
             text.repeat(piece, times)?;
         }
         text.finish(meter)
@@ -168,9 +188,13 @@ fn general(size: f64, digits: usize, keeps_point: bool) -> String {
 
 /// Separates the whole part in threes, or in fours if it is not decimal, adding zeros up to `width`.
 fn group(body: &str, separator: char, has_base: bool, width: usize) -> String {
-    let (size, digits) =
-        if has_base { (4, body.len()) } else { (3, body.bytes().take_while(u8::is_ascii_digit).count()) };
-    let fills_width = |whole: &usize| whole + whole.saturating_sub(1) / size + body.len() - digits >= width;
+    let (size, digits) = if has_base {
+        (4, body.len())
+    } else {
+        (3, body.bytes().take_while(u8::is_ascii_digit).count())
+    };
+    let fills_width =
+        |whole: &usize| whole + whole.saturating_sub(1) / size + body.len() - digits >= width;
     let whole = (digits..=width).find(fills_width).unwrap_or(digits);
     let separated = |(index, c): (usize, char)| {
         [(index > 0 && index < whole && (whole - index) % size == 0).then_some(separator), Some(c)]

@@ -16,7 +16,9 @@ use crate::builtins::{Args, Function};
 use crate::error::{Fallible, bail};
 use crate::meter::Meter;
 use crate::types::Kinds;
-use crate::value::{Keys, List, ListBuilder, Notation, Object, ObjectBuilder, Text, TextBuilder, Value};
+use crate::value::{
+    Keys, List, ListBuilder, Notation, Object, ObjectBuilder, Text, TextBuilder, Value,
+};
 
 /// Each comment lists the operands.
 #[derive(Debug, Clone)]
@@ -82,7 +84,9 @@ impl Op {
         let (first, second) = (args.get(0), args.get(1));
         match self {
             Self::Field(name, absent) => access::field(meter, first, name, *absent),
-            Self::RowField(name) => Ok(first.as_object().and_then(|row| row.get(name)).unwrap_or_default()),
+            Self::RowField(name) => {
+                Ok(first.as_object().and_then(|row| row.get(name)).unwrap_or_default())
+            }
             Self::Not => Ok((!first.is_truthy()).into()),
             Self::Arithmetic(operation) => operation.apply(meter, first, second),
             Self::Compare(comparison) => comparison.apply(meter, first, second).map(Value::Bool),
@@ -121,9 +125,11 @@ impl Op {
     fn apply_compound(&self, meter: &mut Meter, args: Args<'_>) -> Fallible<Value> {
         let (first, second) = (args.get(0), args.get(1));
         Ok(match self {
-            Self::Field(..) | Self::RowField(_) | Self::Not | Self::Arithmetic(_) | Self::Compare(_) => {
-                self.apply(meter, args.0)?
-            }
+            Self::Field(..)
+            | Self::RowField(_)
+            | Self::Not
+            | Self::Arithmetic(_)
+            | Self::Compare(_) => self.apply(meter, args.0)?,
             Self::KeyPath => key_path(first, args.text(1)?).unwrap_or_default(),
             Self::Index(absent) => access::index(meter, first, second, *absent)?,
             Self::Slice => access::slice(meter, args)?,
@@ -146,11 +152,9 @@ impl Op {
             Self::Extend(keys) => args.object(0)?.with(meter, keys, args.from(1))?.into(),
             Self::Pairs => {
                 let mut object = ObjectBuilder::new(meter)?;
-                args.0
-                    .as_chunks()
-                    .0
-                    .iter()
-                    .try_for_each(|[key, value]| object.insert(meter, key.clone(), value.clone()))?;
+                args.0.as_chunks().0.iter().try_for_each(|[key, value]| {
+                    object.insert(meter, key.clone(), value.clone())
+                })?;
                 object.finish(meter)?.into()
             }
             Self::Merge => {
@@ -187,7 +191,9 @@ impl Op {
 pub(crate) fn concatenate(meter: &mut Meter, lists: &[Value]) -> Fallible<List> {
     let mut all = ListBuilder::new(meter)?;
     all.reserve(lists.iter().filter_map(Value::as_list).map(List::len).sum())?;
-    lists.iter().try_for_each(|list| all.extend(list.as_list().ok_or_else(|| list.mismatch("a list"))?))?;
+    lists
+        .iter()
+        .try_for_each(|list| all.extend(list.as_list().ok_or_else(|| list.mismatch("a list"))?))?;
     all.finish(meter)
 }
 

@@ -37,7 +37,8 @@ fn visit(node: &mut Node, place: &mut Place<'_>) -> bool {
     let outer_effect = place.effect_follows;
     let mut changed = !outer_effect && stop_early(node, place);
     let Node { form, children, facts, .. } = node;
-    let effect_after_first = outer_effect || children.iter().skip(1).any(|child| child.facts.effects);
+    let effect_after_first =
+        outer_effect || children.iter().skip(1).any(|child| child.facts.effects);
     match (&mut *form, children.as_mut_slice()) {
         (Form::Block, statements) => changed |= visit_block(statements, place),
         (Form::Each(each), [source, bodies @ ..]) => {
@@ -99,7 +100,13 @@ fn visit_block(statements: &mut [Node], place: &mut Place<'_>) -> bool {
         let earlier = if statement.facts.effects { &mut [] } else { earlier };
         changed |= visit(
             statement,
-            &mut Place { level: place.level, cells: place.cells, effect_follows, earlier, uses: &uses },
+            &mut Place {
+                level: place.level,
+                cells: place.cells,
+                effect_follows,
+                earlier,
+                uses: &uses,
+            },
         );
         effect_follows |= statement.facts.effects;
     }
@@ -108,9 +115,10 @@ fn visit_block(statements: &mut [Node], place: &mut Place<'_>) -> bool {
 
 fn count_uses(node: &Node, level: u8, uses: &mut [u8]) {
     match &node.form {
-        Form::Var(slot) if slot.level == level => {
-            uses.get_mut(slot.index as usize).into_iter().for_each(|count| *count = count.saturating_add(1))
-        }
+        Form::Var(slot) if slot.level == level => uses
+            .get_mut(slot.index as usize)
+            .into_iter()
+            .for_each(|count| *count = count.saturating_add(1)),
         _ if node.facts.uses_level(level) => {
             node.children.iter().for_each(|child| count_uses(child, level, uses))
         }
@@ -120,7 +128,8 @@ fn count_uses(node: &Node, level: u8, uses: &mut [u8]) {
 
 /// Fuses the loops that feed `node`, if it needs only their first results.
 fn stop_early(node: &mut Node, place: &mut Place<'_>) -> bool {
-    let name = if let Form::Apply(Op::Builtin(function)) = node.form { function.name() } else { "" };
+    let name =
+        if let Form::Apply(Op::Builtin(function)) = node.form { function.name() } else { "" };
     let truth = matches!(name, "any" | "all").then_some(name == "any");
     let wanted = match name {
         _ if node.facts.effects => None,
@@ -138,8 +147,10 @@ fn stop_early(node: &mut Node, place: &mut Place<'_>) -> bool {
         if !matches!(count.form, Form::Const(_)) {
             let slot = Slot { level: place.level, index: *place.cells };
             *place.cells += 1;
-            binding =
-                Some(Node::set(slot, std::mem::replace(count, Node::leaf(Form::Var(slot), count.span))));
+            binding = Some(Node::set(
+                slot,
+                std::mem::replace(count, Node::leaf(Form::Var(slot), count.span)),
+            ));
         }
         count.clone()
     });
@@ -171,7 +182,8 @@ fn detach_loops(
         _ if loops.len() == LONGEST_CHAIN => return,
         // Past a flattening stage a loop sees one inner list at a time, too little to call a field a typo.
         (Form::Each(each), _)
-            if each.stages.iter().any(|stage| stage.flattens) && loops.iter().any(watches_for_typos) =>
+            if each.stages.iter().any(|stage| stage.flattens)
+                && loops.iter().any(watches_for_typos) =>
         {
             return;
         }
@@ -183,8 +195,11 @@ fn detach_loops(
             detach_loops(node, earlier, uses, level, loops);
         }
         (Form::Block, [.., last]) => detach_loops(last, earlier, uses, level, loops),
-        (Form::Var(slot), _) if slot.level == level && uses.get(slot.index as usize) == Some(&1) => {
-            let binds = |statement: &Node| matches!(statement.form, Form::Set(bound) if bound == *slot);
+        (Form::Var(slot), _)
+            if slot.level == level && uses.get(slot.index as usize) == Some(&1) =>
+        {
+            let binds =
+                |statement: &Node| matches!(statement.form, Form::Set(bound) if bound == *slot);
             let Some(index) =
                 earlier.iter().rposition(|statement| binds(statement) || statement.facts.holds())
             else {
@@ -194,7 +209,10 @@ fn detach_loops(
                 && binds(binding)
             {
                 let before = if binding.facts.effects { &mut [] } else { before };
-                binding.children.iter_mut().for_each(|value| detach_loops(value, before, uses, level, loops));
+                binding
+                    .children
+                    .iter_mut()
+                    .for_each(|value| detach_loops(value, before, uses, level, loops));
                 binding.refresh();
             }
         }
@@ -226,9 +244,14 @@ fn fuse(source: &mut Node, loops: Vec<(Each, Node)>) -> Option<Node> {
         // Only a last stage can flatten, so the stages after one become a loop over each list that it gives.
         if stage.flattens && !stages.is_empty() {
             let item = Node::leaf(Form::Var(Slot::item(template.level)), span);
-            let inner = build(Node::apply(Op::Wrapped, vec![item], span), std::mem::take(&mut stages));
+            let inner =
+                build(Node::apply(Op::Wrapped, vec![item], span), std::mem::take(&mut stages));
             stages.push((
-                Stage { cells: 1, flattens: std::mem::take(&mut stage.flattens), ..Stage::default() },
+                Stage {
+                    cells: 1,
+                    flattens: std::mem::take(&mut stage.flattens),
+                    ..Stage::default()
+                },
                 inner,
             ));
         }

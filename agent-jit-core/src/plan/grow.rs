@@ -19,7 +19,9 @@ fn mark_last_use(node: &mut Node, total: Slot) -> bool {
     match (&node.form, node.children.as_mut_slice()) {
         // An earlier statement may still be waiting when the last one ends.
         (Form::Block, [earlier @ .., last]) => !any_reads(earlier) && mark_last_use(last, total),
-        (Form::If, [_, then, otherwise]) => mark_last_use(then, total) | mark_last_use(otherwise, total),
+        (Form::If, [_, then, otherwise]) => {
+            mark_last_use(then, total) | mark_last_use(otherwise, total)
+        }
         (Form::Apply(op), [first, rest @ ..]) if op.growing_kinds() != Kinds::NONE => {
             // In `total + ", " + x` each sum adds to the one before.
             let grows = is_just(first, total) || (!any_reads(rest) && mark_last_use(first, total));

@@ -23,8 +23,11 @@ fn visit(node: &mut Node, frames: &mut Vec<(u8, u32)>) {
         let inner = frames.split_off(home + 1);
         visit_children(node, frames);
         if let Some((level, cells)) = frames.last_mut() {
-            *node =
-                Node::new(Form::Memo(Slot { level: *level, index: *cells }), vec![node.take()], node.span);
+            *node = Node::new(
+                Form::Memo(Slot { level: *level, index: *cells }),
+                vec![node.take()],
+                node.span,
+            );
             *cells += 1;
         }
         return frames.extend(inner);

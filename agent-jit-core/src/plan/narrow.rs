@@ -57,7 +57,8 @@ impl Uses {
     fn reading<'t>(&mut self, names: impl IntoIterator<Item = &'t Text>, depths: u8) -> Use {
         let mut used = Use::at(depths);
         for name in names {
-            let index = self.names.iter().position(|known| known == name).unwrap_or(self.names.len());
+            let index =
+                self.names.iter().position(|known| known == name).unwrap_or(self.names.len());
             let Some(bit) = 1_u64.checked_shl(index as u32) else { return Use::WHOLE };
             self.names.extend((index == self.names.len()).then(|| name.clone()));
             used.fields |= bit;
@@ -83,7 +84,8 @@ impl Uses {
                 self.visit(value, self.cells.get(slot).copied().unwrap_or(Use::NONE))
             }
             (Form::Call(site), arguments) => {
-                let names = self.names.iter().zip(0..).filter(|(_, index)| used.fields >> index & 1 == 1);
+                let names =
+                    self.names.iter().zip(0..).filter(|(_, index)| used.fields >> index & 1 == 1);
                 site.kept_fields = (used.is_collected && used.depths & 1 == 1)
                     .then(|| Keys::literal(names.map(|(name, _)| &**name)));
                 self.visit_operands(arguments, Use::WHOLE);

@@ -8,7 +8,9 @@ use crate::value::Value;
 const COUNT_OPERAND: usize = 3;
 
 pub(super) fn rewrite(node: &mut Node) {
-    if let Some((list, Node { form: Form::Const(Value::Int(count @ 0..)), .. })) = node.first_items() {
+    if let Some((list, Node { form: Form::Const(Value::Int(count @ 0..)), .. })) =
+        node.first_items()
+    {
         limit_sort(list, *count);
     }
     node.children.iter_mut().filter(|child| child.facts.loops).for_each(rewrite);

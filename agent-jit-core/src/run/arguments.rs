@@ -29,8 +29,10 @@ impl Arguments {
             match passing {
                 Passing::Named { name, null_is_declared } => pass(name, value, *null_is_declared)?,
                 Passing::Spread { declared_nulls } => {
-                    for (name, value) in
-                        value.as_object().ok_or_else(|| value.mismatch("an object after `**`"))?.fields()
+                    for (name, value) in value
+                        .as_object()
+                        .ok_or_else(|| value.mismatch("an object after `**`"))?
+                        .fields()
                     {
                         if site.tool.parameter(name).is_none() {
                             bail!("{} has no argument `{name}`", site.tool.name());

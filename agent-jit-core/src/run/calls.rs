@@ -69,8 +69,10 @@ impl Future for Reply<'_> {
 }
 
 fn panicked(panic: &(dyn Any + Send)) -> ToolError {
-    let message =
-        panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
+    let message = panic
+        .downcast_ref::<&str>()
+        .copied()
+        .or(panic.downcast_ref::<String>().map(String::as_str));
     ToolError::failed(format!("the tool panicked: {}", message.unwrap_or("no message")))
 }
 
@@ -82,7 +84,8 @@ impl<'p> Machine<'p> {
         frame: FrameId,
         operands: Operands,
     ) -> Progress {
-        let request = self.prepare(site, node.span, frame, operands).map_err(|error| error.at(node.span))?;
+        let request =
+            self.prepare(site, node.span, frame, operands).map_err(|error| error.at(node.span))?;
         // With nothing else going on no call can have a better claim, and most need no task at all.
         if self.dispatcher.is_idle() && self.ready.is_empty() && self.paused.is_empty() {
             return match self.start(request) {
@@ -98,7 +101,11 @@ impl<'p> Machine<'p> {
         if request.is_effect {
             self.dispatcher.queue_effect(id, request);
         } else {
-            self.dispatcher.queue_read(id, self.frames.program_order(frame, site.position), request);
+            self.dispatcher.queue_read(
+                id,
+                self.frames.program_order(frame, site.position),
+                request,
+            );
         }
         self.first_step(id, Step::Wait(State::Bare, status))
     }
@@ -111,19 +118,26 @@ impl<'p> Machine<'p> {
         operands: Operands,
     ) -> Fallible<Request<'p>> {
         self.meter.step(STEPS_PER_CALL)?;
-        let (arguments, name) = (Arguments::new(&mut self.meter, site, &operands)?, site.tool.name());
+        let (arguments, name) =
+            (Arguments::new(&mut self.meter, site, &operands)?, site.tool.name());
         let (host, context) = (self.surroundings.host, self.surroundings.context);
-        let checked = site.tool.check_arguments(&arguments.json).map_err(RunError::data).and_then(|()| {
-            let behavior = catch_unwind(AssertUnwindSafe(|| host.behavior(context, name, &arguments.json)));
-            match behavior.map_err(|panic| RunError::new(ErrorKind::Tool, panicked(&*panic).message()))? {
-                behavior if behavior.read_only => Ok(behavior),
-                // The whole schedule rests on this tool's calls being reads.
-                _ if site.tool.contract.behavior.read_only => {
-                    Err(RunError::new(ErrorKind::Conflict, "the tool was removed or changed during the run"))
+        let checked =
+            site.tool.check_arguments(&arguments.json).map_err(RunError::data).and_then(|()| {
+                let behavior = catch_unwind(AssertUnwindSafe(|| {
+                    host.behavior(context, name, &arguments.json)
+                }));
+                match behavior
+                    .map_err(|panic| RunError::new(ErrorKind::Tool, panicked(&*panic).message()))?
+                {
+                    behavior if behavior.read_only => Ok(behavior),
+                    // The whole schedule rests on this tool's calls being reads.
+                    _ if site.tool.contract.behavior.read_only => Err(RunError::new(
+                        ErrorKind::Conflict,
+                        "the tool was removed or changed during the run",
+                    )),
+                    behavior => arguments.check_for_effect().map(|()| behavior),
                 }
-                behavior => arguments.check_for_effect().map(|()| behavior),
-            }
-        });
+            });
         match checked {
             Ok(behavior) => Ok(Request {
                 site,
@@ -139,7 +153,8 @@ impl<'p> Machine<'p> {
     }
 
     fn company(&self, behavior: Behavior, frame: FrameId) -> Company {
-        let place = || self.frames.get(frame).and_then(|frame| Some((frame.owner?, *frame.key.first()?)));
+        let place =
+            || self.frames.get(frame).and_then(|frame| Some((frame.owner?, *frame.key.first()?)));
         match behavior.overlap {
             Overlap::No => Company::Nothing,
             _ if behavior.read_only => Company::Reads,
@@ -188,13 +203,16 @@ impl<'p> Machine<'p> {
         self.counts.calls += 1;
         let effect = self.announce(id, &request).zip(journal_place);
         let Request { site, company, span, arguments, operands, is_effect, .. } = request;
-        let journalled = (!is_effect && self.ledger.wants_read(site.position)).then(|| arguments.clone());
+        let journalled =
+            (!is_effect && self.ledger.wants_read(site.position)).then(|| arguments.clone());
         let call = Started { id, site, company, effect, span, operands, journalled };
 
         let (host, context) = (self.surroundings.host, self.surroundings.context);
         let future = catch_unwind(AssertUnwindSafe(|| host.call(context, name, arguments)));
-        let future = future.unwrap_or_else(|panic| std::future::ready(Err(panicked(&*panic))).boxed());
-        let mut reply = Reply(future, tracing::debug_span!("call", tool = name, id, effect = is_effect));
+        let future =
+            future.unwrap_or_else(|panic| std::future::ready(Err(panicked(&*panic))).boxed());
+        let mut reply =
+            Reply(future, tracing::debug_span!("call", tool = name, id, effect = is_effect));
         match reply.poll_unpin(&mut Context::from_waker(&self.waker)) {
             Poll::Ready(result) => Ok(self.end(call, result)),
             Poll::Pending => Err((call, reply)),
@@ -290,7 +308,11 @@ impl<'p> Machine<'p> {
     /// time, so one that starts later never needs an earlier timer.
     pub(super) fn watch_deadlines(&mut self, context: &mut Context<'_>) {
         if self.dispatcher.is_idle()
-            || self.dispatcher.timer.as_mut().is_some_and(|timer| timer.poll_unpin(context).is_pending())
+            || self
+                .dispatcher
+                .timer
+                .as_mut()
+                .is_some_and(|timer| timer.poll_unpin(context).is_pending())
         {
             return;
         }
@@ -342,9 +364,10 @@ impl<'p> Machine<'p> {
 
     #[cold]
     fn blame(&mut self, call: &Started<'p>, error: RunError) -> RunError {
-        let arguments =
-            Arguments::new(&mut self.meter, call.site, &call.operands).map(|arguments| arguments.json);
-        let error = error.in_call(call.site.tool.name(), arguments.unwrap_or_default()).at(call.span);
+        let arguments = Arguments::new(&mut self.meter, call.site, &call.operands)
+            .map(|arguments| arguments.json);
+        let error =
+            error.in_call(call.site.tool.name(), arguments.unwrap_or_default()).at(call.span);
         if call.effect.is_some() && !error.is_catchable() {
             self.fatal.get_or_insert_with(|| error.clone());
         }
@@ -354,7 +377,8 @@ impl<'p> Machine<'p> {
     pub(super) fn accept(&mut self, site: &CallSite, result: Option<Arrival>) -> Fallible<Value> {
         let result = result.ok_or_else(too_deep)?;
         self.counts.result_bytes = self.counts.result_bytes.saturating_add(result.size.text_bytes);
-        self.meter.received_bytes = self.meter.received_bytes.saturating_add(result.size.footprint());
+        self.meter.received_bytes =
+            self.meter.received_bytes.saturating_add(result.size.footprint());
         site.tool.check_result(&result).map_err(RunError::data)?;
         // A result that the tool or the journal still holds would not be freed.
         let kept = site.kept_fields.as_ref().filter(|_| Arc::strong_count(&result.json) == 1);

@@ -39,7 +39,13 @@ impl Children {
         self.pending.last_key_value()
     }
 
-    pub(super) fn add(&mut self, machine: &mut Machine<'_>, parent: TaskId, key: Key, child: Child) {
+    pub(super) fn add(
+        &mut self,
+        machine: &mut Machine<'_>,
+        parent: TaskId,
+        key: Key,
+        child: Child,
+    ) {
         machine.adopt(parent, key.clone(), child.task);
         self.pending.insert(key.clone(), child);
         self.check_status(machine, key);
@@ -51,7 +57,8 @@ impl Children {
     }
 
     pub(super) fn check_status(&mut self, machine: &mut Machine<'_>, key: Key) {
-        if self.pending.get(&key).is_some_and(|child| machine.status(child.task) == Status::Doomed) {
+        if self.pending.get(&key).is_some_and(|child| machine.status(child.task) == Status::Doomed)
+        {
             self.cut(machine, key, None);
         }
     }
@@ -74,7 +81,8 @@ impl Children {
     /// Whether the next child must wait. Only the last one started can be holding it.
     #[inline]
     pub(super) fn last_holds(&self, machine: &Machine<'_>) -> bool {
-        !self.is_empty() && self.last().is_some_and(|(_, child)| machine.status(child.task) == Status::Holds)
+        !self.is_empty()
+            && self.last().is_some_and(|(_, child)| machine.status(child.task) == Status::Holds)
     }
 
     /// `can_jump` is whether an exit that is no failure would skip code outside the parent.

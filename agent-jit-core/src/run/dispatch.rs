@@ -81,7 +81,10 @@ impl<'p> Dispatcher<'p> {
         };
         Self {
             cap: limits.in_flight.max(1),
-            lanes: tools.iter().map(|tool| Lane { room: room(tool), reads: BTreeMap::new() }).collect(),
+            lanes: tools
+                .iter()
+                .map(|tool| Lane { room: room(tool), reads: BTreeMap::new() })
+                .collect(),
             queued_reads: 0,
             waiting_effect: None,
             flights: SlotMap::with_key(),
@@ -110,7 +113,12 @@ impl<'p> Dispatcher<'p> {
         std::mem::take(&mut self.has_news)
     }
 
-    pub(super) fn queue_read(&mut self, task: TaskId, order: SmallVec<[u32; 6]>, request: Request<'p>) {
+    pub(super) fn queue_read(
+        &mut self,
+        task: TaskId,
+        order: SmallVec<[u32; 6]>,
+        request: Request<'p>,
+    ) {
         if let Some(lane) = self.lanes.get_mut(request.site.tool_index) {
             lane.reads.insert((order, task), request);
             self.queued_reads += 1;
@@ -145,7 +153,9 @@ impl<'p> Dispatcher<'p> {
         self.waiting_effect.take_if(|(task, _)| !is_live(*task));
         if self.queued_reads > 0 {
             for lane in &mut self.lanes {
-                while let Some(dead) = lane.reads.first_entry().filter(|first| !is_live(first.key().1)) {
+                while let Some(dead) =
+                    lane.reads.first_entry().filter(|first| !is_live(first.key().1))
+                {
                     dead.remove();
                     self.queued_reads -= 1;
                 }
@@ -153,10 +163,17 @@ impl<'p> Dispatcher<'p> {
         }
         if self.queued_reads == 0 {
             let (_, effect) = self.waiting_effect.as_ref()?;
-            return if is_quiet && self.has_room_for(effect) { self.waiting_effect.take() } else { None };
+            return if is_quiet && self.has_room_for(effect) {
+                self.waiting_effect.take()
+            } else {
+                None
+            };
         }
-        let heads =
-            self.lanes.iter().filter(|lane| lane.room > 0).filter_map(|lane| lane.reads.first_key_value());
+        let heads = self
+            .lanes
+            .iter()
+            .filter(|lane| lane.room > 0)
+            .filter_map(|lane| lane.reads.first_key_value());
         let (_, first) =
             heads.min_by_key(|(order, _)| *order).filter(|(_, first)| self.has_room_for(first))?;
         let index = first.site.tool_index;
@@ -179,7 +196,8 @@ impl<'p> Dispatcher<'p> {
             self.items_in_flight.insert(item);
         }
         let (abort, registration) = AbortHandle::new_pair();
-        let id = self.flights.insert(Flight { call, task, timed_out: false, started_at: now, abort });
+        let id =
+            self.flights.insert(Flight { call, task, timed_out: false, started_at: now, abort });
         self.replies.get_or_insert_default().push(Flying(id, Abortable::new(reply, registration)));
         id
     }

@@ -35,7 +35,9 @@ impl<'p> Machine<'p> {
     /// One and two operands are most of all work, so they skip the general join until one must wait.
     fn evaluate_operation(&mut self, op: &Op, node: &'p Node, frame: FrameId) -> Progress {
         let result = match node.children.as_slice() {
-            [Node { form: Form::Var(slot), .. }] if let Some(value) = self.frames.value(frame, *slot) => {
+            [Node { form: Form::Var(slot), .. }]
+                if let Some(value) = self.frames.value(frame, *slot) =>
+            {
                 op.apply(&mut self.meter, std::slice::from_ref(value))
             }
             [first, second] => {
@@ -55,11 +57,14 @@ impl<'p> Machine<'p> {
 
     fn evaluate_control(&mut self, node: &'p Node, frame: FrameId) -> Progress {
         match (&node.form, node.children.first()) {
-            (Form::Memo(slot), _) if let Some(known) = self.frames.value(frame, *slot) => Ok(known.clone()),
-            (Form::Memo(_), _) if let Some(waiting) = self.await_memo(node, frame) => Err(waiting),
-            (Form::If | Form::And | Form::Or | Form::Try | Form::Set(_) | Form::Memo(_), Some(head)) => {
-                self.evaluate_head(node, head, frame)
+            (Form::Memo(slot), _) if let Some(known) = self.frames.value(frame, *slot) => {
+                Ok(known.clone())
             }
+            (Form::Memo(_), _) if let Some(waiting) = self.await_memo(node, frame) => Err(waiting),
+            (
+                Form::If | Form::And | Form::Or | Form::Try | Form::Set(_) | Form::Memo(_),
+                Some(head),
+            ) => self.evaluate_head(node, head, frame),
             (Form::Each(each), Some(source)) => self.start_loop(node, each, source, frame),
             (Form::Steps(steps), _) => self.start_stepping(node, steps, frame),
             (Form::Skip | Form::Continue, _) => Err(Exit::Skip.into()),
@@ -89,9 +94,13 @@ impl<'p> Machine<'p> {
     /// Makes a task that waits for another item's memo work it out itself. A loop cannot take items from
     /// that other's work, which may be cancelled halfway.
     pub(super) fn stop_sharing_memo(&mut self, id: TaskId) {
-        let Some((node, frame)) = self.tasks.get(id).map(|task| (task.node, task.frame)) else { return };
-        let progress =
-            node.children.first().map_or(Ok(Value::Null), |head| self.evaluate_head(node, head, frame));
+        let Some((node, frame)) = self.tasks.get(id).map(|task| (task.node, task.frame)) else {
+            return;
+        };
+        let progress = node
+            .children
+            .first()
+            .map_or(Ok(Value::Null), |head| self.evaluate_head(node, head, frame));
         let step = self.tail(id, progress);
         self.step(id, step);
     }
@@ -127,7 +136,12 @@ impl<'p> Machine<'p> {
 
     /// Goes on with a form whose first child decides what comes next.
     #[inline]
-    pub(super) fn after_head(&mut self, node: &'p Node, frame: FrameId, head: Finished) -> Progress {
+    pub(super) fn after_head(
+        &mut self,
+        node: &'p Node,
+        frame: FrameId,
+        head: Finished,
+    ) -> Progress {
         match (&node.form, head, node.children.as_slice()) {
             (Form::If, Ok(test), [_, then, otherwise]) => {
                 self.evaluate(if test.is_truthy() { then } else { otherwise }, frame)
@@ -135,7 +149,10 @@ impl<'p> Machine<'p> {
             (Form::And, Ok(left), [_, right]) if left.is_truthy() => self.evaluate(right, frame),
             (Form::Or, Ok(left), [_, right]) if !left.is_truthy() => self.evaluate(right, frame),
             (Form::Set(slot), Ok(value), _) => {
-                self.frames.fill(frame, *slot, value).into_iter().for_each(|waiter| self.wake(waiter));
+                self.frames
+                    .fill(frame, *slot, value)
+                    .into_iter()
+                    .for_each(|waiter| self.wake(waiter));
                 Ok(Value::Null)
             }
             (Form::Memo(slot), Ok(value), _) => {
@@ -157,7 +174,10 @@ impl<'p> Machine<'p> {
     /// One value between effects, so that it does not depend on which read finishes first.
     fn now(&mut self) -> Value {
         let (ledger, clock) = (&mut self.ledger, self.surroundings.clock);
-        self.time.get_or_insert_with(|| ledger.time(|| timestamp_text(clock.unix_time()))).clone().into()
+        self.time
+            .get_or_insert_with(|| ledger.time(|| timestamp_text(clock.unix_time())))
+            .clone()
+            .into()
     }
 }
 

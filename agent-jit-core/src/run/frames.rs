@@ -63,7 +63,8 @@ impl Frames {
     pub(super) fn new(cells: u32) -> (Self, FrameId) {
         let mut frames = SlotMap::with_capacity_and_key(2);
         let cells = std::iter::repeat_with(Cell::default).take(cells as usize).collect();
-        let root = frames.insert(Frame { owner: None, key: Key::new(), cells, first_new_effect: None });
+        let root =
+            frames.insert(Frame { owner: None, key: Key::new(), cells, first_new_effect: None });
         (Self(frames), root)
     }
 
@@ -139,7 +140,12 @@ impl Frames {
     }
 
     /// Fills a cell, and gives the tasks that were waiting for it.
-    pub(super) fn fill(&mut self, frame: FrameId, slot: Slot, value: Value) -> SmallVec<[TaskId; 2]> {
+    pub(super) fn fill(
+        &mut self,
+        frame: FrameId,
+        slot: Slot,
+        value: Value,
+    ) -> SmallVec<[TaskId; 2]> {
         match self.cell(frame, slot).map(|cell| std::mem::replace(cell, Cell::Full(value))) {
             Some(Cell::Awaited(awaited)) => awaited.waiters,
             _ => SmallVec::new(),
@@ -147,7 +153,11 @@ impl Frames {
     }
 
     /// `position` in `frame`, then each enclosing loop's position in its own frame.
-    fn outwards(&self, frame: FrameId, position: Position) -> impl Iterator<Item = (FrameId, Position)> {
+    fn outwards(
+        &self,
+        frame: FrameId,
+        position: Position,
+    ) -> impl Iterator<Item = (FrameId, Position)> {
         std::iter::successors(Some((frame, position)), |(frame, _)| {
             self.0.get(*frame)?.owner.map(|owner| (owner.frame, owner.position))
         })
@@ -158,7 +168,9 @@ impl Frames {
         let mut order = SmallVec::<[u32; 6]>::new();
         for (frame, position) in self.outwards(frame, position) {
             order.push(position.order);
-            order.extend(self.0.get(frame).into_iter().flat_map(|frame| frame.key.iter().rev().copied()));
+            order.extend(
+                self.0.get(frame).into_iter().flat_map(|frame| frame.key.iter().rev().copied()),
+            );
         }
         order.reverse();
         order
@@ -176,7 +188,8 @@ impl Frames {
     /// Whether an earlier statement made an effect anew. Other items of the same loop do not count.
     pub(super) fn follows_new_effect(&self, frame: FrameId, position: Position) -> bool {
         let first_new_effect = |frame| self.0.get(frame)?.first_new_effect;
-        self.outwards(frame, position)
-            .any(|(frame, position)| first_new_effect(frame).is_some_and(|first| first < position.statement))
+        self.outwards(frame, position).any(|(frame, position)| {
+            first_new_effect(frame).is_some_and(|first| first < position.statement)
+        })
     }
 }

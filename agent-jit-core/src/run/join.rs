@@ -5,7 +5,9 @@ use smallvec::SmallVec;
 use super::Machine;
 use super::children::{Child, Children};
 use super::frames::FrameId;
-use super::tasks::{Exit, Inbox, Key, Message, Progress, State, Status, Step, Stop, TaskId, settled};
+use super::tasks::{
+    Exit, Inbox, Key, Message, Progress, State, Status, Step, Stop, TaskId, settled,
+};
 use crate::builtins::Args;
 use crate::ir::{Form, Node};
 use crate::value::Value;
@@ -62,7 +64,9 @@ impl<'p> Machine<'p> {
         stop: Stop,
     ) -> Progress {
         match stop {
-            Stop::Pending(child) => self.suspend_join(node, frame, values.into_iter().collect(), Some(child)),
+            Stop::Pending(child) => {
+                self.suspend_join(node, frame, values.into_iter().collect(), Some(child))
+            }
             exit => Err(exit),
         }
     }
@@ -111,7 +115,9 @@ impl<'p> Machine<'p> {
                     .into_iter()
                     .for_each(|slot| *slot = value.clone()),
                 Message::Finished(Err(exit)) => join.children.cut(self, key, Some(exit)),
-                Message::StatusChanged | Message::Arrived(_) => join.children.check_status(self, key),
+                Message::StatusChanged | Message::Arrived(_) => {
+                    join.children.check_status(self, key)
+                }
             }
         }
         while let Some(next) = node.children.get(join.values.len())
@@ -126,17 +132,18 @@ impl<'p> Machine<'p> {
             self.record_child(id, &mut join, progress);
         }
         if join.children.is_empty() {
-            let progress = join
-                .children
-                .take_exit()
-                .map_or_else(|| self.combine(node, frame, join.values), |(_, exit)| Err(exit.into()));
+            let progress = join.children.take_exit().map_or_else(
+                || self.combine(node, frame, join.values),
+                |(_, exit)| Err(exit.into()),
+            );
             return self.tail(id, progress);
         }
         let holds_itself = match &node.form {
             Form::Call(site) => !site.tool.contract.behavior.read_only,
             form => matches!(form, Form::Return),
         };
-        let status = join.children.status(self, node.facts.jumps).max(Status::holding_if(holds_itself));
+        let status =
+            join.children.status(self, node.facts.jumps).max(Status::holding_if(holds_itself));
         Step::Wait(State::Join(join), status)
     }
 
@@ -149,7 +156,9 @@ impl<'p> Machine<'p> {
                 op.grow(&mut self.meter, &mut values)
             }
             Form::Call(site) => return self.call(node, site, frame, values),
-            Form::Return => return Err(Exit::Return(Box::new(values.pop().unwrap_or_default())).into()),
+            Form::Return => {
+                return Err(Exit::Return(Box::new(values.pop().unwrap_or_default())).into());
+            }
             Form::Recall => Args(&values)
                 .text(0)
                 .and_then(|run| self.ledger.earlier_value(run))

@@ -17,12 +17,19 @@ impl<'p> Machine<'p> {
             arguments: &request.arguments,
             is_effect: request.is_effect,
             is_in_try: self.is_in_try(request.site),
-            follows_new_effect: self.frames.follows_new_effect(request.frame, request.site.position),
+            follows_new_effect: self
+                .frames
+                .follows_new_effect(request.frame, request.site.position),
         };
         self.ledger.reuse(wanted)
     }
 
-    pub(super) fn replay(&mut self, id: usize, request: Request<'p>, replay: Replay) -> Fallible<Value> {
+    pub(super) fn replay(
+        &mut self,
+        id: usize,
+        request: Request<'p>,
+        replay: Replay,
+    ) -> Fallible<Value> {
         self.counts.replayed += 1;
         let effect = self.announce(id, &request);
         let (state, value) = match replay {
@@ -36,7 +43,9 @@ impl<'p> Machine<'p> {
             }
         };
         self.conclude(id, effect, state);
-        value.map_err(|error| error.in_call(request.site.tool.name(), request.arguments).at(request.span))
+        value.map_err(|error| {
+            error.in_call(request.site.tool.name(), request.arguments).at(request.span)
+        })
     }
 
     /// The effects after a caught failure rest on it just as they would on a result.
@@ -66,7 +75,12 @@ fn find_caught_calls(node: &Node, is_in_try: bool, calls: &mut HashSet<u32>) {
     if is_in_try && let Form::Call(site) = &node.form {
         calls.insert(site.position.order);
     }
-    for (index, child) in node.children.iter().enumerate().filter(|(_, child)| child.facts.calls()) {
-        find_caught_calls(child, is_in_try || (index == 0 && matches!(node.form, Form::Try)), calls);
+    for (index, child) in node.children.iter().enumerate().filter(|(_, child)| child.facts.calls())
+    {
+        find_caught_calls(
+            child,
+            is_in_try || (index == 0 && matches!(node.form, Form::Try)),
+            calls,
+        );
     }
 }

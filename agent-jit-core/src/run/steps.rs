@@ -27,7 +27,12 @@ impl Stepping {
 }
 
 impl<'p> Machine<'p> {
-    pub(super) fn start_stepping(&mut self, node: &'p Node, steps: &Steps, frame: FrameId) -> Progress {
+    pub(super) fn start_stepping(
+        &mut self,
+        node: &'p Node,
+        steps: &Steps,
+        frame: FrameId,
+    ) -> Progress {
         let list = ListBuilder::new(&self.meter)?;
         let id = self.spawn(node, frame);
         let own_frame = self.frames.open(Owner {
@@ -57,7 +62,8 @@ impl<'p> Machine<'p> {
         mut stepping: Stepping,
         mut result: Option<Finished>,
     ) -> Step<'p> {
-        let (Form::Steps(steps), [first, cursor, next]) = (&node.form, node.children.as_slice()) else {
+        let (Form::Steps(steps), [first, cursor, next]) = (&node.form, node.children.as_slice())
+        else {
             return Step::Done(Ok(Value::Null));
         };
         let finished = loop {
@@ -73,7 +79,8 @@ impl<'p> Machine<'p> {
                 None => {}
             }
             if let Some(child) = stepping.child {
-                let status = self.adopt(id, Key::new(), child).max(Status::holding_if(node.facts.holds()));
+                let status =
+                    self.adopt(id, Key::new(), child).max(Status::holding_if(node.facts.holds()));
                 return Step::Wait(State::Stepping(Box::new(stepping)), status);
             }
             if self.should_yield() {
@@ -85,20 +92,28 @@ impl<'p> Machine<'p> {
                 (false, 0) => self.evaluate(first, frame),
                 (false, _) => self.evaluate(next, stepping.frame),
             };
-            (result, stepping.child) =
-                settled(progress).map_or_else(|child| (None, Some(child)), |finished| (Some(finished), None));
+            (result, stepping.child) = settled(progress)
+                .map_or_else(|child| (None, Some(child)), |finished| (Some(finished), None));
         };
         let last = self.frames.value(stepping.frame, Slot::item(steps.level)).cloned();
         self.frames.close(stepping.frame);
         let result = || match steps.max_pages {
-            Some(_) => stepping.pages.finish(&mut self.meter).map(Value::List).map_err(Exit::Failed),
+            Some(_) => {
+                stepping.pages.finish(&mut self.meter).map(Value::List).map_err(Exit::Failed)
+            }
             None => Ok(last.unwrap_or_default()),
         };
         Step::Done(finished.and_then(|()| result()))
     }
 
     /// Takes in a result or a cursor, and tells whether to go on.
-    fn take_in(&mut self, stepping: &mut Stepping, steps: &Steps, value: Value, cost: u32) -> Fallible<bool> {
+    fn take_in(
+        &mut self,
+        stepping: &mut Stepping,
+        steps: &Steps,
+        value: Value,
+        cost: u32,
+    ) -> Fallible<bool> {
         stepping.awaits_cursor = !stepping.awaits_cursor;
         if stepping.awaits_cursor {
             self.meter.step(cost as usize)?;
@@ -106,7 +121,11 @@ impl<'p> Machine<'p> {
             // As in any loop, the key is one more than the index of the item or page that comes next.
             let key = stepping.count + usize::from(steps.max_pages.is_some());
             self.frames.reset(stepping.frame, &[key as u32], value.clone(), steps.cells);
-            self.frames.fill(stepping.frame, Steps::count_slot(steps.level), Value::count(stepping.count));
+            self.frames.fill(
+                stepping.frame,
+                Steps::count_slot(steps.level),
+                Value::count(stepping.count),
+            );
             if steps.max_pages.is_some() {
                 stepping.pages.push(value)?;
             }
@@ -118,10 +137,14 @@ impl<'p> Machine<'p> {
         if let (Some(max_pages), count) = (steps.max_pages, stepping.count) {
             self.meter.walk(&value)?;
             if !stepping.cursors.insert(value.clone()) {
-                bail!("paginate: page {count} gave a cursor that was already used, so it would never end");
+                bail!(
+                    "paginate: page {count} gave a cursor that was already used, so it would never end"
+                );
             }
             if count >= max_pages {
-                bail!("paginate: there are more than {count} pages; raise max_pages, or stop with while=");
+                bail!(
+                    "paginate: there are more than {count} pages; raise max_pages, or stop with while="
+                );
             }
         }
         self.frames.fill(stepping.frame, Steps::cursor_slot(steps.level), value);

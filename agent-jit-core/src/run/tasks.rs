@@ -211,9 +211,8 @@ impl<'p> Machine<'p> {
                 }
                 None => self.head(id, node, child),
             },
-            State::Tail(child) => {
-                only_result(inbox).map_or_else(|| self.tail(id, Err(Stop::Pending(child))), Step::Done)
-            }
+            State::Tail(child) => only_result(inbox)
+                .map_or_else(|| self.tail(id, Err(Stop::Pending(child))), Step::Done),
             State::Join(join) => self.advance_join(id, node, frame, join, inbox),
             State::Loop(each) => self.resume_loop(each, inbox),
             State::Stepping(stepping) => {
@@ -263,7 +262,7 @@ impl<'p> Machine<'p> {
 }
 
 fn only_result(inbox: Inbox) -> Option<Finished> {
-    inbox.into_iter().find_map(
-        |(_, message)| if let Message::Finished(finished) = message { Some(finished) } else { None },
-    )
+    inbox.into_iter().find_map(|(_, message)| {
+        if let Message::Finished(finished) = message { Some(finished) } else { None }
+    })
 }

@@ -37,10 +37,9 @@ const REPOSITORIES: [Repository; 10] = [
 
 impl Repository {
     fn named(full_name: &str) -> Result<&'static Self, ToolError> {
-        REPOSITORIES
-            .iter()
-            .find(|repository| repository.name == full_name)
-            .ok_or_else(|| ToolError::failed(format!("there is no sample repository {full_name:?}")))
+        REPOSITORIES.iter().find(|repository| repository.name == full_name).ok_or_else(|| {
+            ToolError::failed(format!("there is no sample repository {full_name:?}"))
+        })
     }
 
     fn pushed_at(&self) -> String {
@@ -115,7 +114,8 @@ pub(super) fn tools() -> [Tool; 6] {
             search,
         ),
         sample("github.get_repository", "Get one repository.", |Named { full_name }| {
-            let &Repository { name, stars, forks, archived, language, .. } = Repository::named(&full_name)?;
+            let &Repository { name, stars, forks, archived, language, .. } =
+                Repository::named(&full_name)?;
             Ok(Details { full_name: name, stars, forks, archived, language })
         }),
         sample(
@@ -136,8 +136,10 @@ pub(super) fn tools() -> [Tool; 6] {
             "github.list_contributors",
             "List a repository's contributors, most active first.",
             |Paged { full_name, per_page }| {
-                let commits =
-                    Repository::named(&full_name)?.commits.iter().take(per_page.unwrap_or(usize::MAX));
+                let commits = Repository::named(&full_name)?
+                    .commits
+                    .iter()
+                    .take(per_page.unwrap_or(usize::MAX));
                 Ok(commits
                     .zip(1..)
                     .map(|(&contributions, rank)| Contributor {
@@ -185,14 +187,11 @@ fn search(Search { query, limit }: Search) -> Result<Vec<Found>, ToolError> {
             .iter()
             .all(|wanted| wanted.eq_ignore_ascii_case(&format!("language:{}", repository.language)))
             && (words.is_empty()
-                || hits(&words.join(" "), &format!("{} {}", repository.name, repository.topics)) > 0)
+                || hits(&words.join(" "), &format!("{} {}", repository.name, repository.topics))
+                    > 0)
     };
-    let found = |repository @ &Repository { name, stars, archived, language, .. }: &Repository| Found {
-        full_name: name,
-        stars,
-        archived,
-        pushed_at: repository.pushed_at(),
-        language,
+    let found = |repository @ &Repository { name, stars, archived, language, .. }: &Repository| {
+        Found { full_name: name, stars, archived, pushed_at: repository.pushed_at(), language }
     };
     Ok(REPOSITORIES.iter().filter(matches).take(limit.unwrap_or(usize::MAX)).map(found).collect())
 }

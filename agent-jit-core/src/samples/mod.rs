@@ -11,8 +11,11 @@ use serde::{Deserialize, Serialize};
 /// `github.*`, `crm.*`, `users.list_users`, `email.prepare` and `web_search`. All are read-only, reach
 /// nothing outside the process, and say in their descriptions that their data is a sample.
 pub fn sample_tools() -> Vec<Tool> {
-    let web_search =
-        sample("web_search", "Search pages for any word of the query, best match first.", search_pages);
+    let web_search = sample(
+        "web_search",
+        "Search pages for any word of the query, best match first.",
+        search_pages,
+    );
     github::tools().into_iter().chain(office::tools()).chain([web_search]).collect()
 }
 
@@ -54,7 +57,10 @@ struct Page {
 
 const PAGES: [(&str, &str); 5] = [
     ("Writing a DSH plugin", "A plugin is a package that registers tools with the harness."),
-    ("Plugin configuration in DSH", "A profile patch replaces the whole configuration of a plugin."),
+    (
+        "Plugin configuration in DSH",
+        "A profile patch replaces the whole configuration of a plugin.",
+    ),
     ("Designing a small DSL", "Keep the language total, and check a program before it runs."),
     ("Agent loops and tool calls", "Each round trip sends the whole context to the model again."),
     ("JSON Schema for tool authors", "An output schema lets a caller check fields ahead of time."),

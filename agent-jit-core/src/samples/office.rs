@@ -41,10 +41,10 @@ struct Draft {
 
 fn customers() -> impl Iterator<Item = Customer> {
     let trades = ["Bakery", "Freight", "Optics", "Print Shop", "Nursery", "Foundry"];
-    trades
-        .into_iter()
-        .zip(1..)
-        .map(|(trade, number)| Customer { id: format!("cust-{number}"), name: format!("Sample {trade}") })
+    trades.into_iter().zip(1..).map(|(trade, number)| Customer {
+        id: format!("cust-{number}"),
+        name: format!("Sample {trade}"),
+    })
 }
 
 pub(super) fn tools() -> [Tool; 4] {
@@ -53,9 +53,9 @@ pub(super) fn tools() -> [Tool; 4] {
             Ok(customers().take(limit.unwrap_or(usize::MAX)).collect::<Vec<_>>())
         }),
         sample("crm.get_customer", "Get one customer.", |CustomerId { customer_id }| {
-            customers()
-                .find(|customer| customer.id == customer_id)
-                .ok_or_else(|| ToolError::failed(format!("there is no sample customer {customer_id:?}")))
+            customers().find(|customer| customer.id == customer_id).ok_or_else(|| {
+                ToolError::failed(format!("there is no sample customer {customer_id:?}"))
+            })
         }),
         sample("users.list_users", "List users.", |Nothing {}| {
             let user = |number| User {
@@ -65,6 +65,8 @@ pub(super) fn tools() -> [Tool; 4] {
             };
             Ok((1..=6).map(user).collect::<Vec<_>>())
         }),
-        sample("email.prepare", "Address a draft. Nothing is sent or stored.", |draft: Draft| Ok(draft)),
+        sample("email.prepare", "Address a draft. Nothing is sent or stored.", |draft: Draft| {
+            Ok(draft)
+        }),
     ]
 }

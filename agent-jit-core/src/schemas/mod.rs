@@ -68,11 +68,16 @@ impl Schema {
 impl CompiledTool {
     fn new(contract: Arc<ToolContract>) -> Result<Self, String> {
         let input = Schema::new("input", &contract.input_schema)?;
-        let output =
-            contract.output_schema.as_ref().map(|schema| Schema::new("output", schema)).transpose()?;
+        let output = contract
+            .output_schema
+            .as_ref()
+            .map(|schema| Schema::new("output", schema))
+            .transpose()?;
         let arguments = SchemaType::new(&contract.input_schema, Purpose::CheckArguments);
-        let result =
-            contract.output_schema.as_ref().map(|schema| SchemaType::new(schema, Purpose::CheckResult));
+        let result = contract
+            .output_schema
+            .as_ref()
+            .map(|schema| SchemaType::new(schema, Purpose::CheckResult));
         let parameters = arguments.ty.as_parameters();
         Ok(Self {
             contract,
@@ -102,7 +107,8 @@ impl CompiledTool {
 
     /// Whether a null for this parameter means leaving it out.
     pub(crate) fn omits_null(&self, name: &str) -> bool {
-        self.parameter(name).is_some_and(|parameter| parameter.optional && !parameter.ty.may_be(Kinds::NULL))
+        self.parameter(name)
+            .is_some_and(|parameter| parameter.optional && !parameter.ty.may_be(Kinds::NULL))
     }
 
     pub(crate) fn check_arguments(&self, arguments: &Json) -> Result<(), String> {
@@ -141,8 +147,9 @@ impl CompiledTool {
         let is_certain = |error: &ValidationError<'_>| {
             is_complete || error.evaluation_path().as_str().starts_with("/properties/")
         };
-        let argument =
-            |error: &ValidationError<'_>| error.instance_path().as_str().split('/').nth(1).map(str::to_owned);
+        let argument = |error: &ValidationError<'_>| {
+            error.instance_path().as_str().split('/').nth(1).map(str::to_owned)
+        };
         self.input
             .validator
             .iter_errors(known)
@@ -201,7 +208,8 @@ impl SchemaCache {
 
     /// The compiled tool, or why its schema cannot be used.
     pub(crate) fn compile(&self, contract: Arc<ToolContract>) -> Result<Arc<CompiledTool>, String> {
-        if let Some(known) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(&contract.name)
+        if let Some(known) =
+            self.0.read().unwrap_or_else(PoisonError::into_inner).get(&contract.name)
             && known.is_for(&contract)
         {
             return Ok(known.clone());

@@ -85,8 +85,9 @@ impl Numbers {
     fn include(self, number: &Number) -> bool {
         // Past this, comparing as floats could round.
         const EXACT: f64 = (1_u64 << 53) as f64;
-        let is_within =
-            |(least, most)| number.as_f64().is_some_and(|n| n.abs() < EXACT && (least..=most).contains(&n));
+        let is_within = |(least, most)| {
+            number.as_f64().is_some_and(|n| n.abs() < EXACT && (least..=most).contains(&n))
+        };
         !(self.are_whole && number.is_f64()) && self.bounds.is_none_or(is_within)
     }
 }
@@ -99,7 +100,8 @@ impl Expectation for &Outline {
             Json::Bool(_) => self.kinds.meets(Kinds::BOOL),
             Json::Number(number) => self.kinds.meets(Kinds::NUMBER) && self.numbers.include(number),
             Json::String(text) => {
-                self.kinds.meets(Kinds::TEXT) && self.texts.as_ref().is_none_or(|texts| texts.contains(text))
+                self.kinds.meets(Kinds::TEXT)
+                    && self.texts.as_ref().is_none_or(|texts| texts.contains(text))
             }
             Json::Array(_) => self.kinds.meets(Kinds::LIST),
             Json::Object(_) => self.kinds.meets(Kinds::OBJECT),
@@ -114,7 +116,8 @@ impl Expectation for &Outline {
     fn field(self, position: usize, name: &str) -> (Self, bool) {
         let Some(fields) = &self.fields else { return (&ANYTHING, false) };
         // Tools mostly write their fields in the schema's order.
-        let in_place = fields.named.get_index(position).filter(|(known, _)| is_same_name(known, name));
+        let in_place =
+            fields.named.get_index(position).filter(|(known, _)| is_same_name(known, name));
         let found = in_place.map(|(_, field)| field).or_else(|| fields.named.get(name));
         found.map_or((&fields.others, false), |(outline, is_required)| (outline, *is_required))
     }
@@ -144,7 +147,8 @@ impl<'s> Reader<'s> {
 
     /// Nothing if there is a keyword that an outline cannot vouch for.
     fn read_keywords(&mut self, keywords: &'s Map<String, Json>, depth: usize) -> Option<Outline> {
-        let constrains = |name: &str| !(ANNOTATIONS.contains(&name) || (depth == 0 && name == "$schema"));
+        let constrains =
+            |name: &str| !(ANNOTATIONS.contains(&name) || (depth == 0 && name == "$schema"));
         let constraints: Vec<_> = keywords.iter().filter(|(name, _)| constrains(name)).collect();
         let (mut outline, mut excluded) = (Outline::of(Kinds::ANY), Kinds::NONE);
         for (keyword, value) in &constraints {
@@ -153,18 +157,28 @@ impl<'s> Reader<'s> {
                     return Some(self.read(self.definition(value)?, depth + 1));
                 }
                 "anyOf" if constraints.len() == 1 => {
-                    return value.as_array()?.iter().map(|one| self.read(one, depth + 1)).reduce(Outline::or);
+                    return value
+                        .as_array()?
+                        .iter()
+                        .map(|one| self.read(one, depth + 1))
+                        .reduce(Outline::or);
                 }
                 "type" => (outline.kinds, outline.numbers.are_whole) = read_type(value),
                 "enum" => {
                     let members = value.as_array()?;
                     self.parts += members.len() / ENUM_MEMBERS_PER_PART;
-                    outline.texts = Some(members.iter().filter_map(Json::as_str).map(Into::into).collect());
-                    let null = if members.contains(&Json::Null) { Kinds::NULL } else { Kinds::NONE };
+                    outline.texts =
+                        Some(members.iter().filter_map(Json::as_str).map(Into::into).collect());
+                    let null =
+                        if members.contains(&Json::Null) { Kinds::NULL } else { Kinds::NONE };
                     excluded = Kinds::ANY.without(Kinds::TEXT | null);
                 }
-                "minimum" => outline.numbers.bounds.get_or_insert((f64::MIN, f64::MAX)).0 = value.as_f64()?,
-                "maximum" => outline.numbers.bounds.get_or_insert((f64::MIN, f64::MAX)).1 = value.as_f64()?,
+                "minimum" => {
+                    outline.numbers.bounds.get_or_insert((f64::MIN, f64::MAX)).0 = value.as_f64()?
+                }
+                "maximum" => {
+                    outline.numbers.bounds.get_or_insert((f64::MIN, f64::MAX)).1 = value.as_f64()?
+                }
                 "items" => outline.items = Some(Box::new(self.read(value, depth + 1))),
                 "properties" | "required" | "additionalProperties" if outline.fields.is_some() => {}
                 "properties" | "required" | "additionalProperties" => {
@@ -179,12 +193,16 @@ impl<'s> Reader<'s> {
     fn read_fields(&mut self, keywords: &'s Map<String, Json>, depth: usize) -> Option<Fields> {
         let others = keywords.get("additionalProperties").unwrap_or(&Json::Bool(true));
         let mut named = IndexMap::default();
-        for (name, schema) in keywords.get("properties").and_then(Json::as_object).into_iter().flatten() {
+        for (name, schema) in
+            keywords.get("properties").and_then(Json::as_object).into_iter().flatten()
+        {
             named.insert(name.clone(), (self.read(schema, depth), false));
         }
         for name in keywords.get("required").and_then(Json::as_array).into_iter().flatten() {
-            named.entry(name.as_str()?.to_owned()).or_insert_with(|| (self.read(others, depth), true)).1 =
-                true;
+            named
+                .entry(name.as_str()?.to_owned())
+                .or_insert_with(|| (self.read(others, depth), true))
+                .1 = true;
         }
         let required = named.values().filter(|(_, is_required)| *is_required).count();
         Some(Fields { named, required, others: self.read(others, depth) })
@@ -193,7 +211,8 @@ impl<'s> Reader<'s> {
     /// Only a plainly named definition at the top, which no `$id` or escape can give another meaning.
     fn definition(&self, reference: &Json) -> Option<&'s Json> {
         let (section, name) = reference.as_str()?.strip_prefix("#/")?.split_once('/')?;
-        let is_plain = matches!(section, "$defs" | "definitions") && !name.contains(['/', '~', '%']);
+        let is_plain =
+            matches!(section, "$defs" | "definitions") && !name.contains(['/', '~', '%']);
         self.root.get(section)?.get(name).filter(|_| is_plain)
     }
 }

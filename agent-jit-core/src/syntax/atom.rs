@@ -4,12 +4,12 @@ use winnow::combinator::{opt, preceded, repeat};
 use winnow::prelude::*;
 
 use super::ast::{
-    Argument, Clause, Comprehension, Element, Entry, Expr, ExprKind, Label, Name, Piece, Suffix, SuffixKind,
-    Yield,
+    Argument, Clause, Comprehension, Element, Entry, Expr, ExprKind, Label, Name, Piece, Suffix,
+    SuffixKind, Yield,
 };
 use super::cursor::{
-    Failure, Parsed, Tokens, advance, ahead, at_line_end, close, eat, exactly, expect, expected, nested,
-    next_is, rest_of_list, span_from,
+    Failure, Parsed, Tokens, advance, ahead, at_line_end, close, eat, exactly, expect, expected,
+    nested, next_is, rest_of_list, span_from,
 };
 use super::expression::{Precedence, binary, expression, expression_list, is_reserved, target};
 use super::lexer::{Kind, Token};
@@ -63,7 +63,8 @@ fn number(token: Token<'_>) -> Parsed<ExprKind> {
         }
         _ => digits.parse().ok().map(ExprKind::Int),
     };
-    let message = "this is not a number in range; integers have 64 bits, and a larger value needs a `.0`";
+    let message =
+        "this is not a number in range; integers have 64 bits, and a larger value needs a `.0`";
     parsed.ok_or_else(|| Failure::new(Code::Syntax, token.span, message))
 }
 
@@ -118,11 +119,19 @@ fn is_empty_or_unclosed(tokens: &mut Tokens<'_>, open: Span, closer: &'static st
 }
 
 /// The rest of a list, tuple, set or comprehension, after its first element.
-fn sequence(tokens: &mut Tokens<'_>, open: Span, closer: &'static str, first: Element) -> Parsed<ExprKind> {
+fn sequence(
+    tokens: &mut Tokens<'_>,
+    open: Span,
+    closer: &'static str,
+    first: Element,
+) -> Parsed<ExprKind> {
     let is_set = closer == "}";
     match first {
         Element::One(item) if next_is(tokens, "for") => {
-            let built = comprehension(tokens, if is_set { Yield::Member(item) } else { Yield::Item(item) })?;
+            let built = comprehension(
+                tokens,
+                if is_set { Yield::Member(item) } else { Yield::Item(item) },
+            )?;
             close(tokens, open, closer).map(|()| built)
         }
         first => rest_of_list(tokens, open, closer, vec![first], element).map(if is_set {
@@ -190,8 +199,10 @@ fn suffix(tokens: &mut Tokens<'_>) -> Parsed<Suffix> {
         "(" => SuffixKind::Call(rest_of_list(tokens, open.span, ")", Vec::new(), argument)?),
         "[" => subscript(tokens).and_then(|kind| close(tokens, open.span, "]").map(|()| kind))?,
         _ if ahead(tokens, 0).kind == Kind::Word => {
-            return advance(tokens)
-                .map(|field| Suffix { span: field.span, kind: SuffixKind::Field(field.text.into()) });
+            return advance(tokens).map(|field| Suffix {
+                span: field.span,
+                kind: SuffixKind::Field(field.text.into()),
+            });
         }
         _ => return Err(expected(tokens, "a field name")),
     };
@@ -203,8 +214,11 @@ fn subscript(tokens: &mut Tokens<'_>) -> Parsed<SuffixKind> {
         ":" | "]" => Ok(None),
         _ => expression(tokens).map(Some),
     };
-    let start =
-        if matches!(ahead(tokens, 0).text, ":" | "]") { None } else { Some(expression_list(tokens)?) };
+    let start = if matches!(ahead(tokens, 0).text, ":" | "]") {
+        None
+    } else {
+        Some(expression_list(tokens)?)
+    };
     if !eat(tokens, ":")? {
         return start.map(SuffixKind::Index).ok_or_else(|| expected(tokens, "an index"));
     }
@@ -228,8 +242,7 @@ fn argument(tokens: &mut Tokens<'_>) -> Parsed<Argument> {
             ));
         }
         (_, "*", _) => {
-            let message =
-                "`*` cannot spread arguments; pass the list itself, as in flatten(lists) or max(xs)";
+            let message = "`*` cannot spread arguments; pass the list itself, as in flatten(lists) or max(xs)";
             return Err(Failure::new(Code::Unsupported, first.span, message));
         }
         _ if eat(tokens, "**")? => Label::Spread,
@@ -238,7 +251,10 @@ fn argument(tokens: &mut Tokens<'_>) -> Parsed<Argument> {
     let mut value = expression(tokens)?;
     if next_is(tokens, "for") {
         let start = value.span;
-        value = Expr { kind: comprehension(tokens, Yield::Item(value))?, span: span_from(tokens, start) };
+        value = Expr {
+            kind: comprehension(tokens, Yield::Item(value))?,
+            span: span_from(tokens, start),
+        };
     }
     Ok(Argument { label, value })
 }

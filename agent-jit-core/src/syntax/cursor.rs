@@ -52,7 +52,9 @@ impl Failure {
     pub(super) fn into_problem(self, tokens: &Tokens<'_>) -> Problem {
         match self {
             Self::Error(problem) => *problem,
-            Self::Mismatch => Problem::new(Code::Syntax, ahead(tokens, 0).span, "this does not parse"),
+            Self::Mismatch => {
+                Problem::new(Code::Syntax, ahead(tokens, 0).span, "this does not parse")
+            }
         }
     }
 }
@@ -104,9 +106,12 @@ pub(super) fn expected(tokens: &Tokens<'_>, what: &str) -> Failure {
     }
     let message = match token.kind {
         Kind::UnclosedText => {
-            "this string is never closed; a string over several lines needs triple quotes".to_owned()
+            "this string is never closed; a string over several lines needs triple quotes"
+                .to_owned()
         }
-        _ if token.text == "=" && matches!(what, "an operator" | "`:`") => "to compare write `==`".to_owned(),
+        _ if token.text == "=" && matches!(what, "an operator" | "`:`") => {
+            "to compare write `==`".to_owned()
+        }
         Kind::Line(_) | Kind::End => format!("expected {what}, but the line ends"),
         _ => format!("expected {what}, found `{}`", clip(token.text, 30).escape_debug())
             .replace("\\\"", "\"")
@@ -138,7 +143,10 @@ pub(super) fn rest_of_list<'t, T>(
     mut items: Vec<T>,
     mut item: impl FnMut(&mut Tokens<'t>) -> Parsed<T>,
 ) -> Parsed<Vec<T>> {
-    while (items.is_empty() || eat(tokens, ",")?) && !next_is(tokens, closer) && !at_line_end(tokens) {
+    while (items.is_empty() || eat(tokens, ",")?)
+        && !next_is(tokens, closer)
+        && !at_line_end(tokens)
+    {
         items.push(item(tokens)?);
     }
     close(tokens, open, closer).map(|()| items)
@@ -148,7 +156,11 @@ pub(super) fn close(tokens: &mut Tokens<'_>, open: Span, closer: &'static str) -
     if eat(tokens, closer)? {
         Ok(())
     } else if at_line_end(tokens) {
-        Err(Failure::new(Code::Syntax, open, format!("this bracket is never closed; expected `{closer}`")))
+        Err(Failure::new(
+            Code::Syntax,
+            open,
+            format!("this bracket is never closed; expected `{closer}`"),
+        ))
     } else {
         Err(expected(tokens, &format!("`,` or `{closer}`")))
     }

@@ -5,7 +5,8 @@ use winnow::stream::TokenSlice;
 use super::ast::{Element, Expr, ExprKind, Name, Target};
 use super::atom::postfix;
 use super::cursor::{
-    Failure, Parsed, Tokens, advance, ahead, close, eat, expect, expected, nested, next_is, span_from,
+    Failure, Parsed, Tokens, advance, ahead, close, eat, expect, expected, nested, next_is,
+    span_from,
 };
 use super::habits;
 use super::lexer::{Kind, tokenize};
@@ -82,7 +83,9 @@ fn conditional(tokens: &mut Tokens<'_>, then: Expr) -> Parsed<Expr> {
 pub(super) fn binary(tokens: &mut Tokens<'_>, weakest: Precedence) -> Parsed<Expr> {
     let start = ahead(tokens, 0).span;
     let mut left = prefix(tokens)?;
-    while let Some((precedence, ..)) = operator(tokens).filter(|(precedence, ..)| *precedence >= weakest) {
+    while let Some((precedence, ..)) =
+        operator(tokens).filter(|(precedence, ..)| *precedence >= weakest)
+    {
         let kind = run_of(tokens, precedence, left)?;
         left = Expr { span: span_from(tokens, start), kind };
     }
@@ -93,7 +96,9 @@ pub(super) fn binary(tokens: &mut Tokens<'_>, weakest: Precedence) -> Parsed<Exp
 fn run_of(tokens: &mut Tokens<'_>, precedence: Precedence, first: Expr) -> Parsed<ExprKind> {
     use Precedence as P;
     let (mut operands, mut comparisons, mut arithmetic) = (Vec::new(), Vec::new(), Vec::new());
-    while let Some((_, operator, length)) = operator(tokens).filter(|(found, ..)| *found == precedence) {
+    while let Some((_, operator, length)) =
+        operator(tokens).filter(|(found, ..)| *found == precedence)
+    {
         let spelling = ahead(tokens, 0);
         (0..length).try_for_each(|_| advance(tokens).map(drop))?;
         let right = match precedence {
@@ -130,7 +135,8 @@ fn run_of(tokens: &mut Tokens<'_>, precedence: Precedence, first: Expr) -> Parse
 
 /// The operator that comes next, and how many tokens spell it.
 fn operator(tokens: &Tokens<'_>) -> Option<(Precedence, Operator, usize)> {
-    let compare = |comparison, length| (Precedence::Comparison, Operator::Compare(comparison), length);
+    let compare =
+        |comparison, length| (Precedence::Comparison, Operator::Compare(comparison), length);
     Some(match ahead(tokens, 0).text {
         "" | "," | ")" => return None,
         "or" => (Precedence::Or, Operator::Logic, 1),

@@ -15,7 +15,9 @@ pub(super) fn rewrite_for_token(token: &str) -> Option<&'static str> {
         "===" => "write `==` for `===`",
         "!==" => "write `!=` for `!==`",
         "?." => "there is no `?.`; write x.field if x else None",
-        ":=" => "there is no `:=`; bind the name on a line of its own, or add it to each row with compute",
+        ":=" => {
+            "there is no `:=`; bind the name on a line of its own, or add it to each row with compute"
+        }
         "\r" => "a carriage return alone does not end a line; save the program with LF or CRLF",
         "`" => "there are no backtick strings; write f\"{x}\"",
         "“" | "”" | "‘" | "’" => "write straight quotes",
@@ -46,4 +48,5 @@ pub(super) fn rewrite_for_statement(word: &str) -> Option<&'static str> {
 
 pub(super) const AWAIT: &str = "leave out `await`; independent calls overlap by themselves";
 
-pub(super) const STARRED_TARGET: &str = "there is no `*rest`; write first = xs[0] and rest = xs[1:]";
+pub(super) const STARRED_TARGET: &str =
+    "there is no `*rest`; write first = xs[0] and rest = xs[1:]";

@@ -48,7 +48,11 @@ pub(super) fn tokenize(text: &str, offset: usize) -> TokenList<'_> {
         let Some((kind, text)) = next_token(&mut rest) else { break };
         if let Some(width) = line.take() {
             brackets.lines.push(tokens.len());
-            tokens.push(Token { kind: Kind::Line(width), text: "", span: Span::new(last_end, last_end) });
+            tokens.push(Token {
+                kind: Kind::Line(width),
+                text: "",
+                span: Span::new(last_end, last_end),
+            });
         }
         last_end = start + text.len();
         if kind == Kind::Symbol {
@@ -78,7 +82,8 @@ impl Brackets {
             "{" => self.open.push(("}", self.lines.len())),
             ")" | "]" | "}" => {
                 // Looking a little further down forgives one bracket left open inside this pair.
-                let Some(back) = self.open.iter().rev().take(2).position(|(closer, _)| *closer == symbol)
+                let Some(back) =
+                    self.open.iter().rev().take(2).position(|(closer, _)| *closer == symbol)
                 else {
                     return;
                 };
@@ -94,14 +99,17 @@ impl Brackets {
         if !self.inner_lines.is_empty() {
             self.inner_lines.sort_unstable();
             let (mut inner, mut indexes) = (self.inner_lines.into_iter().peekable(), 0..);
-            tokens.retain(|_| indexes.next().is_some_and(|index| inner.next_if_eq(&index).is_none()));
+            tokens
+                .retain(|_| indexes.next().is_some_and(|index| inner.next_if_eq(&index).is_none()));
         }
     }
 }
 
 fn indentation(line: &str) -> u32 {
     let blanks = line.bytes().take_while(|byte| matches!(byte, b' ' | b'\t'));
-    blanks.fold(0, |width: u32, blank| if blank == b'\t' { width | 7 } else { width }.saturating_add(1))
+    blanks.fold(0, |width: u32, blank| {
+        if blank == b'\t' { width | 7 } else { width }.saturating_add(1)
+    })
 }
 
 fn skip_blanks(rest: &mut &str, line: &mut Option<u32>) {
@@ -129,13 +137,19 @@ fn next_token<'s>(rest: &mut &'s str) -> Option<(Kind, &'s str)> {
         | [b'r' | b'f' | b'R' | b'F', b'r' | b'f' | b'R' | b'F', b'"' | b'\'', ..] => {
             return string::skip.with_taken().parse_next(rest).ok();
         }
-        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => return number.with_taken().parse_next(rest).ok(),
+        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
+            return number.with_taken().parse_next(rest).ok();
+        }
         [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => (Kind::Word, word_length(rest)),
         [b'=' | b'!', b'=', b'=', ..] => (Kind::Symbol, 3),
         [first @ (b'*' | b'/' | b'&' | b'|'), second, after @ ..] if first == second => {
             (Kind::Symbol, 2 + usize::from(after.starts_with(b"=")))
         }
-        [b'=' | b'!' | b'<' | b'>' | b'+' | b'-' | b'%' | b':' | b'*' | b'/' | b'&' | b'|', b'=', ..]
+        [
+            b'=' | b'!' | b'<' | b'>' | b'+' | b'-' | b'%' | b':' | b'*' | b'/' | b'&' | b'|',
+            b'=',
+            ..,
+        ]
         | [b'=', b'>', ..]
         | [b'?', b'?' | b'.', ..] => (Kind::Symbol, 2),
         [..0x80, ..] => (Kind::Symbol, 1),
@@ -154,7 +168,8 @@ fn is_word_character(c: char) -> bool {
 }
 
 fn word_length(text: &str) -> usize {
-    let plain = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
+    let plain =
+        text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
     match text.as_bytes().get(plain) {
         Some(0x80..) => text.find(|c| !is_word_character(c)).unwrap_or(text.len()),
         _ => plain,
@@ -166,5 +181,7 @@ fn number(rest: &mut &str) -> Lexed<Kind> {
     let mantissa = alt(((digits(), opt(('.', opt(digits())))).void(), ('.', digits()).void()));
     let exponent = (one_of(['e', 'E']), opt(one_of(['+', '-'])), digits());
     // Trailing letters are taken too, so that `0xFF` and `10px` are each one token.
-    (mantissa, opt(exponent), take_while(0.., is_word_character)).value(Kind::Number).parse_next(rest)
+    (mantissa, opt(exponent), take_while(0.., is_word_character))
+        .value(Kind::Number)
+        .parse_next(rest)
 }

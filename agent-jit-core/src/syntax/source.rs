@@ -40,7 +40,9 @@ impl Source {
     /// Every line keeps its number.
     pub(crate) fn new(given: &str) -> Self {
         let given = given.trim_start_matches('\u{feff}');
-        if given.starts_with(|first: char| first.is_alphabetic() || first == '_') && !given.contains('\r') {
+        if given.starts_with(|first: char| first.is_alphabetic() || first == '_')
+            && !given.contains('\r')
+        {
             return Self { text: given.to_owned(), ..Self::default() };
         }
         let mut lines: Vec<_> = given.lines().collect();
@@ -51,10 +53,14 @@ impl Source {
         {
             (*first, *last) = ("", "");
         }
-        let indentation = |line: &&str| line.bytes().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
-        let margin = lines.iter().filter(|line| !line.trim().is_empty()).map(indentation).min().unwrap_or(0);
-        let lines: Vec<_> =
-            lines.iter().map(|line| line.get(margin.min(indentation(line))..).unwrap_or(line)).collect();
+        let indentation =
+            |line: &&str| line.bytes().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+        let margin =
+            lines.iter().filter(|line| !line.trim().is_empty()).map(indentation).min().unwrap_or(0);
+        let lines: Vec<_> = lines
+            .iter()
+            .map(|line| line.get(margin.min(indentation(line))..).unwrap_or(line))
+            .collect();
         Self { text: lines.join("\n"), margin, ..Self::default() }
     }
 
@@ -75,7 +81,9 @@ impl Source {
 
     fn line_starts(&self) -> &[usize] {
         self.line_starts.get_or_init(|| {
-            std::iter::once(0).chain(self.text.match_indices('\n').map(|(offset, _)| offset + 1)).collect()
+            std::iter::once(0)
+                .chain(self.text.match_indices('\n').map(|(offset, _)| offset + 1))
+                .collect()
         })
     }
 

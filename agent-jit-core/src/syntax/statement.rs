@@ -5,7 +5,8 @@ use winnow::stream::{Stream, TokenSlice};
 
 use super::ast::{Expr, ExprKind, Name, Statement, StatementKind, Suffix, SuffixKind, Target};
 use super::cursor::{
-    Failure, Parsed, Tokens, advance, ahead, at_line_end, eat, expect, expected, nested, next_is, span_from,
+    Failure, Parsed, Tokens, advance, ahead, at_line_end, eat, expect, expected, nested, next_is,
+    span_from,
 };
 use super::expression::{expression, expression_list, is_reserved, target};
 use super::lexer::{Kind, Token, tokenize};
@@ -89,7 +90,8 @@ impl Statements {
         let mut arms = Vec::new();
         while arms.is_empty() || continues_with(tokens, "elif") {
             let span = advance(tokens)?.span;
-            let test = match expression(tokens).and_then(|test| expect(tokens, ":").map(|()| test)) {
+            let test = match expression(tokens).and_then(|test| expect(tokens, ":").map(|()| test))
+            {
                 Ok(test) => test,
                 Err(failure) => {
                     let problem = failure.into_problem(tokens);
@@ -130,7 +132,11 @@ impl Statements {
                     return Err(Failure::new(Code::Syntax, ahead(tokens, 1).span, message));
                 }
             }
-            if statements.is_empty() { Err(expected(tokens, "an indented block")) } else { Ok(statements) }
+            if statements.is_empty() {
+                Err(expected(tokens, "an indented block"))
+            } else {
+                Ok(statements)
+            }
         })
     }
 }
@@ -145,9 +151,8 @@ fn simple_statement(tokens: &mut Tokens<'_>) -> Parsed<StatementKind> {
     }
     let is_alone = matches!(second.kind, Kind::Line(_) | Kind::End) || second.text == ";";
     match first.text {
-        "return" if is_alone => {
-            advance(tokens).map(|_| StatementKind::Return(Expr { span: first.span, kind: ExprKind::Null }))
-        }
+        "return" if is_alone => advance(tokens)
+            .map(|_| StatementKind::Return(Expr { span: first.span, kind: ExprKind::Null })),
         "return" => returned(tokens).map(StatementKind::Return),
         "pass" if is_alone => advance(tokens).map(|_| StatementKind::Nothing),
         "break" if is_alone => advance(tokens).map(|_| StatementKind::Break),
@@ -183,8 +188,9 @@ fn annotated_assignment(tokens: &mut Tokens<'_>) -> Option<Parsed<StatementKind>
     {
         return None;
     }
-    let in_annotation =
-        |token: Token<'_>| token.kind == Kind::Word || matches!(token.text, "[" | "]" | "," | "|" | ".");
+    let in_annotation = |token: Token<'_>| {
+        token.kind == Kind::Word || matches!(token.text, "[" | "]" | "," | "|" | ".")
+    };
     let end = (2..)
         .find(|distance| !in_annotation(ahead(tokens, *distance)))
         .filter(|end| ahead(tokens, *end).text == "=")?;
@@ -204,7 +210,8 @@ fn returned(tokens: &mut Tokens<'_>) -> Parsed<Expr> {
 }
 
 fn import(tokens: &mut Tokens<'_>) -> Parsed<StatementKind> {
-    if [0, 1, 2, 3].map(|distance| ahead(tokens, distance).text) == ["from", "functools", "import", "reduce"]
+    if [0, 1, 2, 3].map(|distance| ahead(tokens, distance).text)
+        == ["from", "functools", "import", "reduce"]
     {
         tokens.next_slice(4);
         return Ok(StatementKind::Nothing);
@@ -249,8 +256,8 @@ fn expression_or_assignment(tokens: &mut Tokens<'_>) -> Parsed<StatementKind> {
         tokens.reset(&checkpoint);
         return assignment(tokens);
     }
-    let text =
-        dotted_name(&left).ok_or_else(|| Failure::new(Code::Unsupported, left.span, habits::MUTATION))?;
+    let text = dotted_name(&left)
+        .ok_or_else(|| Failure::new(Code::Unsupported, left.span, habits::MUTATION))?;
     let name = Name { span: left.span, text };
     advance(tokens)?;
     let mut value = expression_list(tokens)?;
@@ -292,8 +299,11 @@ fn skip_statement(tokens: &mut Tokens<'_>, indent: u32) -> StatementKind {
             (Kind::End, _) => break,
             (Kind::Line(next), _) => {
                 let first = ahead(tokens, 1).text;
-                let goes_on = matches!(first, ")" | "]" | "}" | "elif" | "else" | "except" | "finally")
-                    || (open_brackets > 0 && matches!(previous, "," | "(" | "[" | "{") && first != "return");
+                let goes_on =
+                    matches!(first, ")" | "]" | "}" | "elif" | "else" | "except" | "finally")
+                        || (open_brackets > 0
+                            && matches!(previous, "," | "(" | "[" | "{")
+                            && first != "return");
                 if next < indent || (next == indent && !goes_on) {
                     break;
                 }

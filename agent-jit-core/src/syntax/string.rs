@@ -80,9 +80,11 @@ fn field_source(rest: &mut &str, may_span_lines: bool) -> Lexed<()> {
 /// Adds what a [`Kind::Text`] token says to `pieces`, and tells whether it was an f-string.
 pub(super) fn decode(token: &Token<'_>, depth: usize, pieces: &mut Vec<Piece>) -> Parsed<bool> {
     let mut rest = token.text;
-    let Opening { is_raw, is_template, quote } = opening(&mut rest).map_err(|_| Failure::Mismatch)?;
+    let Opening { is_raw, is_template, quote } =
+        opening(&mut rest).map_err(|_| Failure::Mismatch)?;
     let rest = rest.strip_suffix(quote).unwrap_or(rest);
-    let mut body = Body { rest, end: token.span.end as usize - quote.len(), is_raw, is_template, depth };
+    let mut body =
+        Body { rest, end: token.span.end as usize - quote.len(), is_raw, is_template, depth };
     body.read(pieces, 0).map(|()| is_template)
 }
 
@@ -111,15 +113,18 @@ impl Body<'_> {
     /// Reads to the end, or within `open_fields` fields to the `}` that ends a format spec.
     fn read(&mut self, pieces: &mut Vec<Piece>, open_fields: usize) -> Parsed<()> {
         loop {
-            let is_special = |c| (c == '\\' && !self.is_raw) || (matches!(c, '{' | '}') && self.is_template);
-            let (plain, rest) = self.rest.split_at(self.rest.find(is_special).unwrap_or(self.rest.len()));
+            let is_special =
+                |c| (c == '\\' && !self.is_raw) || (matches!(c, '{' | '}') && self.is_template);
+            let (plain, rest) =
+                self.rest.split_at(self.rest.find(is_special).unwrap_or(self.rest.len()));
             self.rest = rest;
             push_text(pieces, plain);
             let start = self.offset();
             if rest.is_empty() || (open_fields > 0 && rest.starts_with('}')) {
                 return Ok(());
             } else if self.eat("\\") {
-                let bad = "this escape does not spell a character; write r\"...\" to keep backslashes";
+                let bad =
+                    "this escape does not spell a character; write r\"...\" to keep backslashes";
                 let meant = escape(&mut self.rest).map_err(|_| self.error(start, bad))?;
                 push_text(pieces, meant.map(String::from).as_deref().unwrap_or_default());
             } else if open_fields == 0 && self.eat("{{") {
@@ -145,7 +150,8 @@ impl Body<'_> {
             source = expression;
         }
         let value = fragment(source, offset, self.depth)?;
-        let repr = self.eat("!r") || (!self.eat("!s") && labelled.is_some() && self.rest.starts_with('}'));
+        let repr =
+            self.eat("!r") || (!self.eat("!s") && labelled.is_some() && self.rest.starts_with('}'));
         let mut spec = Vec::new();
         if self.eat(":") {
             self.read(&mut spec, open_fields + 1)?;

@@ -137,7 +137,11 @@ impl Type {
         for choice in self.alternatives() {
             if let Self::Object(object) = choice {
                 names.extend(
-                    object.fields.iter().filter(|(_, field)| field.optional).map(|(name, _)| name.clone()),
+                    object
+                        .fields
+                        .iter()
+                        .filter(|(_, field)| field.optional)
+                        .map(|(name, _)| name.clone()),
                 );
             }
         }
@@ -151,7 +155,10 @@ impl Type {
             holder = if holder.is(Kinds::LIST) { holder.item() } else { break };
         }
         let declared = holder.as_object().fields.into_iter();
-        declared.filter(|(_, field)| !matches!(field.ty, Self::Never)).map(|(name, _)| name).collect()
+        declared
+            .filter(|(_, field)| !matches!(field.ty, Self::Never))
+            .map(|(name, _)| name)
+            .collect()
     }
 
     /// The objects among this type's values, as one.
@@ -166,16 +173,18 @@ impl Type {
     /// An input schema's type as one parameter list. It takes undeclared names only if the schema
     /// says that it does, or declares nothing at all.
     pub(crate) fn as_parameters(&self) -> ObjectType {
-        let objects: Vec<_> = (self.alternatives().iter())
-            .filter_map(|choice| if let Self::Object(object) = choice { Some(object.clone()) } else { None })
-            .collect();
+        let objects: Vec<_> =
+            (self.alternatives().iter())
+                .filter_map(|choice| {
+                    if let Self::Object(object) = choice { Some(object.clone()) } else { None }
+                })
+                .collect();
         let mut parameters = self.as_object();
         for (name, field) in &mut parameters.fields {
             // An alternative that is silent on a name accepts anything for it.
-            if objects
-                .iter()
-                .any(|object| !object.fields.contains_key(name) && !matches!(object.rest, Rest::Closed))
-            {
+            if objects.iter().any(|object| {
+                !object.fields.contains_key(name) && !matches!(object.rest, Rest::Closed)
+            }) {
                 field.ty = Self::Any;
             }
         }

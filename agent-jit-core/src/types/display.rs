@@ -42,20 +42,25 @@ impl Signature {
 
     /// Writes an object's fields without braces, as a parameter list has them.
     pub(crate) fn fields(&mut self, object: &ObjectType) {
-        let possible =
-            object.fields.iter().filter(|(_, field)| !(field.optional && matches!(field.ty, Type::Never)));
+        let possible = object
+            .fields
+            .iter()
+            .filter(|(_, field)| !(field.optional && matches!(field.ty, Type::Never)));
         let written = self.separated(possible, ", ", |this, (name, field)| {
             let name = quoted_unless_identifier(name);
             this.push(&name);
             this.push(if field.optional { "?: " } else { ": " });
             this.path.push(name.into_owned());
             if let Some(note) = &field.note {
-                this.notes.insert(format!("{}: {note}", this.path.join(".").replacen("->.", "-> ", 1)));
+                this.notes
+                    .insert(format!("{}: {note}", this.path.join(".").replacen("->.", "-> ", 1)));
             }
             this.write(&field.ty);
             this.path.pop();
         });
-        if let Some(others) = object.other_fields().filter(|_| !matches!(object.rest, Rest::Unlisted)) {
+        if let Some(others) =
+            object.other_fields().filter(|_| !matches!(object.rest, Rest::Unlisted))
+        {
             self.push(if written > 0 { ", ..." } else { "..." });
             if !matches!(others, Type::Any) {
                 self.push(": ");
@@ -126,18 +131,23 @@ impl Signature {
             Type::Int => self.push("int"),
             Type::Num => self.push("num"),
             Type::Str | Type::Match => self.push("str"),
-            Type::Literal(value) | Type::Member(value) => self.push(&preview(&value.copy_as_json(), 200)),
+            Type::Literal(value) | Type::Member(value) => {
+                self.push(&preview(&value.copy_as_json(), 200))
+            }
             Type::List(item) => self.enclosed("list<", |this| this.write(item), ">"),
             Type::Tuple(items) => {
                 self.enclosed("[", |this| _ = this.separated(items.iter(), ", ", Self::write), "]")
             }
             Type::Union(choices) => _ = self.separated(choices.iter(), " | ", Self::write),
-            Type::Object(object) => match object.other_fields().filter(|_| object.fields.is_empty()) {
-                Some(value) => self.enclosed("dict<", |this| this.write(&value), ">"),
-                None => self.enclosed("{", |this| this.fields(object), "}"),
-            },
+            Type::Object(object) => {
+                match object.other_fields().filter(|_| object.fields.is_empty()) {
+                    Some(value) => self.enclosed("dict<", |this| this.write(&value), ">"),
+                    None => self.enclosed("{", |this| this.fields(object), "}"),
+                }
+            }
             Type::Recursive(name) => {
-                let name = name.upgrade().map_or("any".to_owned(), |definition| self.name_of(&definition));
+                let name =
+                    name.upgrade().map_or("any".to_owned(), |definition| self.name_of(&definition));
                 self.push(&name);
             }
         }
@@ -151,7 +161,11 @@ impl Type {
         did_you_mean(
             wrong,
             choices.iter().filter_map(|choice| {
-                if let Self::Member(value) = choice { value.as_text().map(|text| &**text) } else { None }
+                if let Self::Member(value) = choice {
+                    value.as_text().map(|text| &**text)
+                } else {
+                    None
+                }
             }),
         )
     }

@@ -26,14 +26,16 @@ pub(super) fn intersect(a: &Type, b: &Type, effort: &mut Effort) -> Type {
         {
             T::Any
         }
-        (T::Union(_) | T::Recursive(_), _) => {
-            T::union(a.alternatives().iter().map(|choice| intersect(choice, b, effort)).collect::<Vec<_>>())
-        }
-        (_, T::Union(_) | T::Recursive(_)) => {
-            T::union(b.alternatives().iter().map(|choice| intersect(a, choice, effort)).collect::<Vec<_>>())
-        }
+        (T::Union(_) | T::Recursive(_), _) => T::union(
+            a.alternatives().iter().map(|choice| intersect(choice, b, effort)).collect::<Vec<_>>(),
+        ),
+        (_, T::Union(_) | T::Recursive(_)) => T::union(
+            b.alternatives().iter().map(|choice| intersect(a, choice, effort)).collect::<Vec<_>>(),
+        ),
         (T::List(a), T::List(b)) => T::list(intersect(a, b, effort)),
-        (tuple @ T::Tuple(_), T::List(_) | T::Tuple(_)) | (T::List(_), tuple @ T::Tuple(_)) => tuple.clone(),
+        (tuple @ T::Tuple(_), T::List(_) | T::Tuple(_)) | (T::List(_), tuple @ T::Tuple(_)) => {
+            tuple.clone()
+        }
         (T::Object(a), T::Object(b)) => T::object(intersect_objects(a, b, effort)),
         _ => T::Never,
     })
@@ -60,5 +62,9 @@ fn intersect_objects(a: &ObjectType, b: &ObjectType, effort: &mut Effort) -> Obj
         Rest::Open { .. } => 2,
         Rest::Closed => 3,
     };
-    ObjectType { fields, rest: std::cmp::max_by_key(&a.rest, &b.rest, firmness).clone(), from_schema: true }
+    ObjectType {
+        fields,
+        rest: std::cmp::max_by_key(&a.rest, &b.rest, firmness).clone(),
+        from_schema: true,
+    }
 }

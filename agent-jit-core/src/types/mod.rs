@@ -164,8 +164,11 @@ impl Type {
     }
 
     pub(crate) fn object(object: ObjectType) -> Self {
-        let rest =
-            if let Rest::Open { key, value } = &object.rest { key.depth().max(value.depth()) } else { 0 };
+        let rest = if let Rest::Open { key, value } = &object.rest {
+            key.depth().max(value.depth())
+        } else {
+            0
+        };
         let deepest = object.fields.values().map(|field| field.ty.depth()).chain([rest]).max();
         Self::nest(object, deepest, Self::Object)
     }
@@ -174,7 +177,9 @@ impl Type {
     pub(crate) fn record<'n>(fields: impl IntoIterator<Item = (&'n str, Self)>) -> Self {
         let fields = fields
             .into_iter()
-            .map(|(name, ty)| (name.into(), Field { may_be_stray_null: true, ..Field::required(ty) }))
+            .map(|(name, ty)| {
+                (name.into(), Field { may_be_stray_null: true, ..Field::required(ty) })
+            })
             .collect();
         Self::object(ObjectType { fields, ..ObjectType::default() })
     }
@@ -220,9 +225,9 @@ impl Type {
 
     pub(crate) fn without_null(&self) -> Self {
         match self {
-            Self::Null | Self::Union(_) | Self::Recursive(_) => {
-                Self::union(self.alternatives().into_iter().filter(|choice| !matches!(choice, Self::Null)))
-            }
+            Self::Null | Self::Union(_) | Self::Recursive(_) => Self::union(
+                self.alternatives().into_iter().filter(|choice| !matches!(choice, Self::Null)),
+            ),
             plain => plain.clone(),
         }
     }
@@ -280,7 +285,8 @@ impl Type {
             match next {
                 Self::Union(parts) => unread.extend(parts.iter().rev().cloned()),
                 Self::Recursive(name) => match name.upgrade() {
-                    Some(definition) if opened.iter().any(|known| Arc::ptr_eq(known, &definition)) => {}
+                    Some(definition)
+                        if opened.iter().any(|known| Arc::ptr_eq(known, &definition)) => {}
                     Some(definition) => {
                         unread.push(definition.body.get().cloned().unwrap_or_default());
                         opened.push(definition);

@@ -38,7 +38,8 @@ impl Type {
     pub(crate) fn is_comparable_with(&self, other: &Self) -> bool {
         let by_kind = |ty: &Self| if ty.is(Kinds::NUMBER) { Self::Num } else { ty.widened() };
         let is_enum = |ty: &Self| {
-            ty.is(Kinds::TEXT) && ty.alternatives().iter().any(|choice| matches!(choice, Self::Member(_)))
+            ty.is(Kinds::TEXT)
+                && ty.alternatives().iter().any(|choice| matches!(choice, Self::Member(_)))
         };
         let (a, b) = (self.without_null(), other.without_null());
         match (is_enum(&a), is_enum(&b)) {
@@ -77,7 +78,9 @@ fn overlaps(a: &Type, b: &Type, effort: &mut Effort) -> bool {
         (T::Tuple(a), T::Tuple(b)) => {
             a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| overlaps(a, b, effort))
         }
-        (T::Object(a), T::Object(b)) => allows_required(a, b, effort) && allows_required(b, a, effort),
+        (T::Object(a), T::Object(b)) => {
+            allows_required(a, b, effort) && allows_required(b, a, effort)
+        }
         _ => false,
     })
 }
@@ -105,7 +108,9 @@ fn join(a: &Type, b: &Type, effort: &mut Effort) -> Type {
             for choice in a.alternatives().into_iter().chain(b.alternatives()) {
                 match choice {
                     Type::List(_) | Type::Tuple(_) => {
-                        list = Some(list.map_or(choice.clone(), |list| join_lists(&list, &choice, effort)))
+                        list = Some(
+                            list.map_or(choice.clone(), |list| join_lists(&list, &choice, effort)),
+                        )
                     }
                     Type::Object(next) => {
                         object = Some(match object {
@@ -124,7 +129,9 @@ fn join(a: &Type, b: &Type, effort: &mut Effort) -> Type {
                     scalar => scalars.push(scalar),
                 }
             }
-            if scalars.iter().filter(|scalar| matches!(scalar, Type::Literal(_))).count() > LITERALS_KEPT {
+            if scalars.iter().filter(|scalar| matches!(scalar, Type::Literal(_))).count()
+                > LITERALS_KEPT
+            {
                 scalars = scalars.iter().map(Type::widened).collect();
             }
             Type::union(object.into_iter().chain(list).chain(scalars))
@@ -150,13 +157,15 @@ fn join_lists(a: &Type, b: &Type, effort: &mut Effort) -> Type {
 
 fn join_objects(a: &ObjectType, b: &ObjectType, effort: &mut Effort) -> ObjectType {
     let from_schema = a.from_schema || b.from_schema;
-    let mut joined = ObjectType { rest: a.joined_rest_with(b, effort), from_schema, ..ObjectType::default() };
+    let mut joined =
+        ObjectType { rest: a.joined_rest_with(b, effort), from_schema, ..ObjectType::default() };
     for (own, other) in [(a, b), (b, a)] {
         for (name, field) in &own.fields {
             joined.fields.entry(name.clone()).or_insert_with(|| {
                 let theirs = other.fields.get(name).cloned();
-                let theirs =
-                    theirs.unwrap_or_else(|| Field::optional(other.other_fields().unwrap_or(Type::Never)));
+                let theirs = theirs.unwrap_or_else(|| {
+                    Field::optional(other.other_fields().unwrap_or(Type::Never))
+                });
                 let ty = join(&field.ty, &theirs.ty, effort);
                 Field {
                     ty,
@@ -181,7 +190,9 @@ impl ObjectType {
             (_, readable) => readable.map_or(Type::Never, |_| Type::Str),
         };
         match (self.other_fields(), other.other_fields()) {
-            (None, None) if matches!((&self.rest, &other.rest), (Rest::Closed, Rest::Closed)) => Rest::Closed,
+            (None, None) if matches!((&self.rest, &other.rest), (Rest::Closed, Rest::Closed)) => {
+                Rest::Closed
+            }
             (None, None) => Rest::Unlisted,
             (a, b) => Rest::Open {
                 key: join(&key(self), &key(other), effort),

@@ -99,8 +99,9 @@ impl<'s> Reader<'s> {
         let mut parts = Vec::from_iter(reference.map(|target| self.follow(target, known)));
         parts.extend(list("allOf").into_iter().flatten().map(|part| self.read(part, known)));
         for choices in [list("anyOf"), list("oneOf")].into_iter().flatten() {
-            parts
-                .push(Type::union(choices.iter().map(|choice| self.read(choice, known)).collect::<Vec<_>>()));
+            parts.push(Type::union(
+                choices.iter().map(|choice| self.read(choice, known)).collect::<Vec<_>>(),
+            ));
         }
         parts.extend(list("enum").map(|members| Type::union(members.iter().map(member))));
         parts.extend(keywords.get("const").map(member));
@@ -147,7 +148,9 @@ impl<'s> Reader<'s> {
     fn read_list(&mut self, keywords: &'s Map<String, Json>) -> Type {
         let (first, rest) = match (keywords.get("items"), keywords.get("prefixItems")) {
             (Some(Json::Array(first)), _) => (first.as_slice(), keywords.get("additionalItems")),
-            (rest, Some(Json::Array(first))) if !self.refs_hide_siblings => (first.as_slice(), rest),
+            (rest, Some(Json::Array(first))) if !self.refs_hide_siblings => {
+                (first.as_slice(), rest)
+            }
             (rest, _) => (&[][..], rest),
         };
         let first: Vec<_> = first.iter().map(|item| self.read(item, Kinds::ANY)).collect();
@@ -165,38 +168,58 @@ impl<'s> Reader<'s> {
     }
 
     fn read_object(&mut self, keywords: &'s Map<String, Json>) -> Type {
-        let entries = |keyword| keywords.get(keyword).and_then(Json::as_object).into_iter().flatten();
-        let mut object =
-            ObjectType { rest: self.read_rest(keywords), from_schema: true, ..ObjectType::default() };
+        let entries =
+            |keyword| keywords.get(keyword).and_then(Json::as_object).into_iter().flatten();
+        let mut object = ObjectType {
+            rest: self.read_rest(keywords),
+            from_schema: true,
+            ..ObjectType::default()
+        };
         for (name, schema) in entries("properties") {
-            let field = Field { note: self.note(schema), ..Field::optional(self.read(schema, Kinds::ANY)) };
+            let field =
+                Field { note: self.note(schema), ..Field::optional(self.read(schema, Kinds::ANY)) };
             object.fields.insert(name.into(), field);
         }
-        for name in keywords.get("required").into_iter().flat_map(children).filter_map(Json::as_str) {
-            let ty = if let Rest::Open { value, .. } = &object.rest { value.clone() } else { Type::Any };
+        for name in keywords.get("required").into_iter().flat_map(children).filter_map(Json::as_str)
+        {
+            let ty =
+                if let Rest::Open { value, .. } = &object.rest { value.clone() } else { Type::Any };
             object.fields.entry(name.into()).or_insert(Field::required(ty)).optional = false;
         }
         // Fields that apply only under some condition are declared too, but nothing is sure of them.
-        let branches = ["if", "then", "else"].into_iter().filter_map(|keyword| keywords.get(keyword));
-        for branch in branches
-            .chain(entries("dependentSchemas").chain(entries("dependencies")).map(|(_, schema)| schema))
-        {
+        let branches =
+            ["if", "then", "else"].into_iter().filter_map(|keyword| keywords.get(keyword));
+        for branch in branches.chain(
+            entries("dependentSchemas").chain(entries("dependencies")).map(|(_, schema)| schema),
+        ) {
             for (name, field) in self.read(branch, Kinds::OBJECT).as_object().fields {
-                object.fields.entry(name).or_insert(Field { note: field.note, ..Field::optional(Type::Any) });
+                object
+                    .fields
+                    .entry(name)
+                    .or_insert(Field { note: field.note, ..Field::optional(Type::Any) });
             }
         }
         Type::object(object)
     }
 
     fn read_rest(&mut self, keywords: &'s Map<String, Json>) -> Rest {
-        let patterns: Vec<_> = keywords.get("patternProperties").into_iter().flat_map(children).collect();
-        let others = match (keywords.get("additionalProperties"), keywords.get("unevaluatedProperties")) {
-            (Some(schema), _) => self.read(schema, Kinds::ANY),
-            (None, Some(Json::Bool(true) | Json::Object(_))) => Type::Any,
-            _ if !patterns.is_empty() => Type::Any,
-            _ => return if keywords.contains_key("properties") { Rest::Unlisted } else { Rest::Unstated },
-        };
-        let patterns: Vec<_> = patterns.into_iter().map(|schema| self.read(schema, Kinds::ANY)).collect();
+        let patterns: Vec<_> =
+            keywords.get("patternProperties").into_iter().flat_map(children).collect();
+        let others =
+            match (keywords.get("additionalProperties"), keywords.get("unevaluatedProperties")) {
+                (Some(schema), _) => self.read(schema, Kinds::ANY),
+                (None, Some(Json::Bool(true) | Json::Object(_))) => Type::Any,
+                _ if !patterns.is_empty() => Type::Any,
+                _ => {
+                    return if keywords.contains_key("properties") {
+                        Rest::Unlisted
+                    } else {
+                        Rest::Unstated
+                    };
+                }
+            };
+        let patterns: Vec<_> =
+            patterns.into_iter().map(|schema| self.read(schema, Kinds::ANY)).collect();
         match Type::union(patterns.into_iter().chain([others])) {
             Type::Never => Rest::Closed,
             value => Rest::Open { key: Type::Str, value },
@@ -209,12 +232,15 @@ impl<'s> Reader<'s> {
         // A schema with its own type reads the same wherever it is used.
         let known = if schema.get("type").is_some() { Kinds::ANY } else { known };
         match self.references.get(&(target, known)) {
-            Some(Reference::BeingRead(definition)) => return Type::Recursive(Arc::downgrade(definition)),
+            Some(Reference::BeingRead(definition)) => {
+                return Type::Recursive(Arc::downgrade(definition));
+            }
             Some(Reference::Read(ty)) => return ty.clone(),
             None => {}
         }
         let last = target.rsplit('/').next().unwrap_or_default();
-        let name: String = last.chars().filter(|c| c.is_alphanumeric() || *c == '_').take(40).collect();
+        let name: String =
+            last.chars().filter(|c| c.is_alphanumeric() || *c == '_').take(40).collect();
         let definition = Arc::new(Definition {
             name: if name.is_empty() { "Root".into() } else { name },
             body: OnceLock::new(),
@@ -231,8 +257,9 @@ impl<'s> Reader<'s> {
     }
 
     fn resolve(&self, target: &str) -> Option<&'s Json> {
-        self.root
-            .pointer(&percent_encoding::percent_decode_str(target.strip_prefix('#')?).decode_utf8().ok()?)
+        self.root.pointer(
+            &percent_encoding::percent_decode_str(target.strip_prefix('#')?).decode_utf8().ok()?,
+        )
     }
 
     /// A property's description, then its default and bounds.
@@ -240,7 +267,8 @@ impl<'s> Reader<'s> {
         if matches!(self.purpose, Purpose::CheckArguments | Purpose::CheckResult) {
             return None;
         }
-        let referenced = schema.get("$ref").and_then(Json::as_str).and_then(|target| self.resolve(target));
+        let referenced =
+            schema.get("$ref").and_then(Json::as_str).and_then(|target| self.resolve(target));
         let find = |keyword: &str| schema.get(keyword).or_else(|| referenced?.get(keyword));
         let mut note = summary(find("description").and_then(Json::as_str).unwrap_or_default(), 160);
         let keywords = [
@@ -254,8 +282,9 @@ impl<'s> Reader<'s> {
             "maxLength",
             "pattern",
         ];
-        let says_something =
-            |value: &&Json| !value.is_null() && value.as_f64().is_none_or(|bound| bound.abs() < 1e9);
+        let says_something = |value: &&Json| {
+            !value.is_null() && value.as_f64().is_none_or(|bound| bound.abs() < 1e9)
+        };
         let facts = keywords.into_iter().filter(|_| self.purpose == Purpose::DescribeArguments);
         let facts: Vec<_> = facts
             .filter_map(|keyword| {

@@ -48,13 +48,17 @@ pub(super) fn child<Parent>(
     parent: &Shared<Parent>,
     pick: impl Fn(&Parent) -> Option<&Json>,
 ) -> Option<Value> {
-    scalar(pick(parent.get())?)
-        .or_else(|| parent.try_map_project_cloned(|parent, _| pick(parent).ok_or(())).ok().and_then(borrow))
+    scalar(pick(parent.get())?).or_else(|| {
+        parent.try_map_project_cloned(|parent, _| pick(parent).ok_or(())).ok().and_then(borrow)
+    })
 }
 
 #[inline]
 fn borrow(json: Shared<Json>) -> Option<Value> {
-    fn narrow<Part>(json: Shared<Json>, pick: impl FnOnce(&Json) -> Option<&Part>) -> Option<Shared<Part>> {
+    fn narrow<Part>(
+        json: Shared<Json>,
+        pick: impl FnOnce(&Json) -> Option<&Part>,
+    ) -> Option<Shared<Part>> {
         json.try_map_project(|json, _| pick(json).ok_or(())).ok()
     }
     Some(match json.get() {
@@ -69,7 +73,9 @@ fn borrow(json: Shared<Json>) -> Option<Value> {
 impl Value {
     /// Wraps a result that [`measure`](super::measure) accepted.
     pub(crate) fn from_json(json: Arc<Json>) -> Self {
-        scalar(&json).or_else(|| borrow(Yoke::attach_to_cart(json, |json| json))).unwrap_or_default()
+        scalar(&json)
+            .or_else(|| borrow(Yoke::attach_to_cart(json, |json| json)))
+            .unwrap_or_default()
     }
 
     /// The value as JSON. A whole tool result is handed back as it came, and parts that nothing else holds are moved.
@@ -94,7 +100,10 @@ impl Value {
     }
 
     fn whole_result(&self) -> Option<&Arc<Json>> {
-        fn whole<Part>(part: &Shared<Part>, as_part: impl Fn(&Json) -> Option<&Part>) -> Option<&Arc<Json>> {
+        fn whole<Part>(
+            part: &Shared<Part>,
+            as_part: impl Fn(&Json) -> Option<&Part>,
+        ) -> Option<&Arc<Json>> {
             let result = part.backing_cart();
             std::ptr::eq(as_part(result)?, *part.get()).then_some(result)
         }
@@ -114,9 +123,9 @@ impl Value {
             Self::List(list) => {
                 list.take_values().map(|items| items.into_iter().map(Self::into_json).collect())
             }
-            Self::Object(object) => object
-                .take_values()
-                .map(|(keys, values)| keys.names().zip(values.into_iter().map(Self::into_json)).collect()),
+            Self::Object(object) => object.take_values().map(|(keys, values)| {
+                keys.names().zip(values.into_iter().map(Self::into_json)).collect()
+            }),
             _ => None,
         };
         moved.unwrap_or_else(|| self.copy_as_json())
@@ -152,12 +161,14 @@ impl Value {
             Self::Text(text) => Json::from(&**text),
             Self::List(List::Json(items)) => Json::Array(Vec::clone(items.get())),
             Self::List(list) => list.iter().map(|item| item.copy_as_json()).collect(),
-            Self::Object(Object::Json(fields)) => Json::Object(serde_json::Map::clone(fields.get())),
+            Self::Object(Object::Json(fields)) => {
+                Json::Object(serde_json::Map::clone(fields.get()))
+            }
             Self::Object(object) => {
                 let mut fields = serde_json::Map::with_capacity(object.len());
-                object
-                    .fields()
-                    .for_each(|(name, value)| drop(fields.insert(name.to_owned(), value.copy_as_json())));
+                object.fields().for_each(|(name, value)| {
+                    drop(fields.insert(name.to_owned(), value.copy_as_json()))
+                });
                 Json::Object(fields)
             }
         }

@@ -25,7 +25,10 @@ pub(crate) struct Items {
 }
 
 impl List {
-    pub(crate) fn collect(meter: &mut Meter, items: impl IntoIterator<Item = Value>) -> Fallible<Self> {
+    pub(crate) fn collect(
+        meter: &mut Meter,
+        items: impl IntoIterator<Item = Value>,
+    ) -> Fallible<Self> {
         Self::try_collect(meter, items, |_, item| Ok(item))
     }
 
@@ -69,7 +72,9 @@ impl List {
         self.get(index).unwrap_or_default()
     }
 
-    pub(crate) fn iter(&self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone + '_ {
+    pub(crate) fn iter(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone + '_ {
         (0..self.len()).map(|index| self.at(index))
     }
 

@@ -97,7 +97,9 @@ impl Value {
     ) -> Fallible<()> {
         match self {
             Self::List(list) => list.iter().try_for_each(|item| visit("", &item)),
-            Self::Object(object) => object.fields().try_for_each(|(name, value)| visit(name, &value)),
+            Self::Object(object) => {
+                object.fields().try_for_each(|(name, value)| visit(name, &value))
+            }
             _ => Ok(()),
         }
     }

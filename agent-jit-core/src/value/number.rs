@@ -30,8 +30,12 @@ impl Number {
         match (self, other) {
             (Self::Int(a), Self::Int(b)) => a.cmp(&b),
             (Self::Float(a), Self::Float(b)) => floats(a, b),
-            (Self::Int(a), Self::Float(b)) => floats(self.to_f64(), b).then_with(|| a.cmp(&(b as i128))),
-            (Self::Float(a), Self::Int(b)) => floats(a, other.to_f64()).then_with(|| (a as i128).cmp(&b)),
+            (Self::Int(a), Self::Float(b)) => {
+                floats(self.to_f64(), b).then_with(|| a.cmp(&(b as i128)))
+            }
+            (Self::Float(a), Self::Int(b)) => {
+                floats(a, other.to_f64()).then_with(|| (a as i128).cmp(&b))
+            }
         }
     }
 
@@ -67,7 +71,11 @@ impl Value {
     /// The number that arithmetic sees. As in Python a boolean is 0 or 1, so that `sum` can count.
     #[inline]
     pub(crate) fn as_operand(&self) -> Option<Number> {
-        if let Self::Bool(flag) = self { Some(Number::Int(i128::from(*flag))) } else { self.as_number() }
+        if let Self::Bool(flag) = self {
+            Some(Number::Int(i128::from(*flag)))
+        } else {
+            self.as_number()
+        }
     }
 
     /// The value as an index or count. `3.0` is one too, since JSON does not tell them apart.

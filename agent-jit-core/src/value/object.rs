@@ -117,18 +117,29 @@ impl Object {
             });
         }
         let (keys, charge) = (keys.clone(), meter.charge(0).ok()?);
-        Some(Self::Built(Arc::new(Record { base: None, keys, values, depth: 0, layers: 0, charge })))
+        Some(Self::Built(Arc::new(Record {
+            base: None,
+            keys,
+            values,
+            depth: 0,
+            layers: 0,
+            charge,
+        })))
     }
 
     /// Sets the fields of `more` here, if nothing else holds this object. Tells whether it did.
     pub(super) fn extend_in_place(&mut self, meter: &mut Meter, more: &Self) -> Fallible<bool> {
         let Self::Built(record) = self else { return Ok(false) };
-        let Some(Record { base: None, keys, values, depth, charge, .. }) = Arc::get_mut(record) else {
+        let Some(Record { base: None, keys, values, depth, charge, .. }) = Arc::get_mut(record)
+        else {
             return Ok(false);
         };
-        let Some(keys) = Arc::get_mut(keys).filter(|keys| keys.charge.is_some()) else { return Ok(false) };
+        let Some(keys) = Arc::get_mut(keys).filter(|keys| keys.charge.is_some()) else {
+            return Ok(false);
+        };
         // Replacing a value can make the object shallower, which only a pass over all of it would show.
-        if *depth > MAX_GROWN_DEPTH && more.fields().any(|(name, _)| keys.position(name).is_some()) {
+        if *depth > MAX_GROWN_DEPTH && more.fields().any(|(name, _)| keys.position(name).is_some())
+        {
             return Ok(false);
         }
         for (key, value) in more.entries() {
@@ -148,7 +159,12 @@ impl Object {
     }
 
     /// This object with fields added or replaced.
-    pub(crate) fn with(&self, meter: &mut Meter, keys: &Arc<Keys>, values: &[Value]) -> Fallible<Self> {
+    pub(crate) fn with(
+        &self,
+        meter: &mut Meter,
+        keys: &Arc<Keys>,
+        values: &[Value],
+    ) -> Fallible<Self> {
         let base = if self.layers() < MAX_LAYERS {
             self.clone()
         } else {
@@ -203,7 +219,9 @@ impl Object {
     pub(crate) fn len(&self) -> usize {
         match self {
             Self::Built(record) => match &record.base {
-                Some(base) => base.len() + record.keys.names().filter(|name| !base.has(name)).count(),
+                Some(base) => {
+                    base.len() + record.keys.names().filter(|name| !base.has(name)).count()
+                }
                 None => record.values.len(),
             },
             Self::Json(json) => json.get().len(),
@@ -226,8 +244,9 @@ impl Object {
             Self::Json(json) => (None, Some(json.get().iter())),
         };
         let json = json.into_iter().flatten();
-        let json =
-            json.filter_map(|(name, value)| Some((name.as_str(), scalar(value).or_else(|| self.get(name))?)));
+        let json = json.filter_map(|(name, value)| {
+            Some((name.as_str(), scalar(value).or_else(|| self.get(name))?))
+        });
         built.into_iter().flatten().chain(json)
     }
 
@@ -280,7 +299,8 @@ impl Record {
         let own = self.keys.names().zip(self.values.iter().cloned());
         let Some(base) = &self.base else { return Box::new(own) };
         let inherited = base.fields().map(|(name, value)| {
-            let replacement = self.keys.position(name).and_then(|position| self.values.get(position));
+            let replacement =
+                self.keys.position(name).and_then(|position| self.values.get(position));
             (name, replacement.cloned().unwrap_or(value))
         });
         Box::new(inherited.chain(own.filter(|(name, _)| !base.has(name))))

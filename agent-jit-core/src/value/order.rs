@@ -24,7 +24,12 @@ type Clash = Option<(Value, Value)>;
 impl Value {
     /// Where this goes against `other` in a sort. Null comes last in both directions.
     #[inline]
-    pub(crate) fn order(&self, other: &Self, direction: Direction, meter: &mut Meter) -> Fallible<Ordering> {
+    pub(crate) fn order(
+        &self,
+        other: &Self,
+        direction: Direction,
+        meter: &mut Meter,
+    ) -> Fallible<Ordering> {
         if let (Some(a), Some(b)) = (self.as_number(), other.as_number()) {
             return Ok(direction.apply(a.compare(b)));
         }
@@ -79,8 +84,10 @@ pub(crate) fn sorted_positions(
     let _working_space = meter.charge(keys.len() * size_of::<(Value, usize)>())?;
     meter.step(keys.len() * (keys.len().max(2).ilog2() as usize).div_ceil(2))?;
 
-    let numeric =
-        keys.iter().zip(0..).map(|(key, position)| Some((numeric_rank(&key, direction)?, position)));
+    let numeric = keys
+        .iter()
+        .zip(0..)
+        .map(|(key, position)| Some((numeric_rank(&key, direction)?, position)));
     if let Some(mut ranks) = numeric.collect::<Option<Vec<(u64, usize)>>>() {
         if count < ranks.len() {
             ranks.select_nth_unstable(count);

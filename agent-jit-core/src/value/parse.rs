@@ -13,7 +13,8 @@ use crate::wording::clip;
 
 pub(crate) fn parse_json(meter: &mut Meter, text: &str) -> Fallible<Value> {
     meter.scan(text.len())?;
-    let mut reader = Reader { meter, shapes: Recent::default(), fields: Vec::new(), limit_reached: None };
+    let mut reader =
+        Reader { meter, shapes: Recent::default(), fields: Vec::new(), limit_reached: None };
     let mut json = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
     let value = (&mut reader).deserialize(&mut json).and_then(|value| json.end().map(|()| value));
     let malformed = |error| RunError::data(format!("not JSON ({error}): {:?}", clip(text, 60)));
@@ -30,7 +31,10 @@ struct Reader<'m> {
 }
 
 impl Reader<'_> {
-    fn metered<T, E: de::Error>(&mut self, build: impl FnOnce(&mut Self) -> Fallible<T>) -> Result<T, E> {
+    fn metered<T, E: de::Error>(
+        &mut self,
+        build: impl FnOnce(&mut Self) -> Fallible<T>,
+    ) -> Result<T, E> {
         build(self).map_err(|error| {
             self.limit_reached = Some(error);
             E::custom("a limit was reached")
@@ -39,7 +43,8 @@ impl Reader<'_> {
 
     fn close_object(&mut self, start: usize) -> Fallible<Object> {
         let fields = self.fields.drain(start..);
-        let names = || fields.as_slice().iter().filter_map(|(key, _)| key.as_text()).map(|name| &**name);
+        let names =
+            || fields.as_slice().iter().filter_map(|(key, _)| key.as_text()).map(|name| &**name);
         if let Some(keys) =
             self.shapes.find(|keys| keys.names().len() == fields.len() && keys.names().eq(names()))
         {
@@ -112,9 +117,9 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
             let value = fields.next_value_seed(&mut *self)?;
             self.fields.push((key, value));
             if (self.fields.len() - start).is_multiple_of(CHARGED_TOGETHER) {
-                working_space.push(
-                    self.metered(|reader| reader.meter.charge(CHARGED_TOGETHER * size_of::<[Value; 2]>()))?,
-                );
+                working_space.push(self.metered(|reader| {
+                    reader.meter.charge(CHARGED_TOGETHER * size_of::<[Value; 2]>())
+                })?);
             }
         }
         drop(working_space);

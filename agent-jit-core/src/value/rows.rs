@@ -26,8 +26,12 @@ thread_local! {
 #[inline]
 fn slot_of(name: &str) -> usize {
     let bytes = name.as_bytes();
-    let picked = [bytes.first(), bytes.get(bytes.len() / 2), bytes.last()].map(|byte| *byte.unwrap_or(&0));
-    picked.into_iter().fold(bytes.len() as u8, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte)).into()
+    let picked =
+        [bytes.first(), bytes.get(bytes.len() / 2), bytes.last()].map(|byte| *byte.unwrap_or(&0));
+    picked
+        .into_iter()
+        .fold(bytes.len() as u8, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte))
+        .into()
 }
 
 #[inline]
@@ -61,7 +65,9 @@ fn touch((name, value): (&String, &Json)) -> u8 {
 
 pub(super) fn touch_field<'j>(rows: impl Iterator<Item = &'j Row>, name: &str) {
     let place = likely_place(name);
-    black_box(rows.filter_map(|row| row.iter().nth(place)).fold(0, |all, field| all ^ touch(field)));
+    black_box(
+        rows.filter_map(|row| row.iter().nth(place)).fold(0, |all, field| all ^ touch(field)),
+    );
 }
 
 pub(super) fn touch_rows(rows: &[Json]) {

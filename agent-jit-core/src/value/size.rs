@@ -86,7 +86,12 @@ fn visit(expected: impl Expectation, json: &Json, room: usize, size: &mut Size) 
     Some(())
 }
 
-fn visit_children(expected: impl Expectation, json: &Json, room: usize, total: &mut Size) -> Option<()> {
+fn visit_children(
+    expected: impl Expectation,
+    json: &Json,
+    room: usize,
+    total: &mut Size,
+) -> Option<()> {
     match json {
         Json::Array(items) => {
             total.add(items.len().max(1) + 1);

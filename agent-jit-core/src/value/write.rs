@@ -36,7 +36,13 @@ impl Notation<'_> {
         out.finish(meter)
     }
 
-    fn write(&self, meter: &mut Meter, out: &mut TextBuilder, value: &Value, level: usize) -> Fallible<()> {
+    fn write(
+        &self,
+        meter: &mut Meter,
+        out: &mut TextBuilder,
+        value: &Value,
+        level: usize,
+    ) -> Fallible<()> {
         meter.step(4)?;
         match value {
             Value::Null => out.push(if self.is_json { "null" } else { "None" }),
@@ -88,7 +94,8 @@ impl Notation<'_> {
     }
 
     fn quote(&self, out: &mut TextBuilder, text: &str) -> Fallible<()> {
-        let quote = if self.is_json || (text.contains('\'') && !text.contains('"')) { "\"" } else { "'" };
+        let quote =
+            if self.is_json || (text.contains('\'') && !text.contains('"')) { "\"" } else { "'" };
         let needs_escape =
             |c: char| c < ' ' || c == '\\' || quote.starts_with(c) || (self.ascii_only && c > '~');
         out.push(quote)?;
@@ -100,7 +107,9 @@ impl Notation<'_> {
             };
             out.push(plain.as_str())?;
             match special {
-                '\n' | '\r' | '\t' | '\\' | '"' | '\'' => out.push(&special.escape_default().to_string())?,
+                '\n' | '\r' | '\t' | '\\' | '"' | '\'' => {
+                    out.push(&special.escape_default().to_string())?
+                }
                 '\u{8}' if self.is_json => out.push("\\b")?,
                 '\u{c}' if self.is_json => out.push("\\f")?,
                 _ if !self.is_json => out.push(&format!("\\x{:02x}", u32::from(special)))?,
@@ -129,7 +138,10 @@ impl Value {
 /// The shortest text that reads back as `float`, with an exponent where Python uses one.
 pub(crate) fn float_text(float: f64) -> String {
     let text = format!("{float:?}");
-    match text.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
+    match text
+        .split_once('e')
+        .and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?)))
+    {
         Some((digits, exponent)) => format!("{digits}e{exponent:+03}"),
         None => text,
     }

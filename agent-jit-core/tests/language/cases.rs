@@ -22,11 +22,15 @@ case_files!(syntax, per_item, builtins, names, values, python);
 #[test]
 fn every_builtin_is_called_in_a_case_that_gives_a_value_or_fails_at_run_time() {
     let all = FILES.iter().flat_map(|file| cases(file));
-    let sources: Vec<_> =
-        all.filter(|(_, expected)| !expected.starts_with("rejected")).map(|(source, _)| source).collect();
+    let sources: Vec<_> = all
+        .filter(|(_, expected)| !expected.starts_with("rejected"))
+        .map(|(source, _)| source)
+        .collect();
     let (sources, reference) = (sources.join("\n"), builtin_reference());
-    let calls =
-        reference.lines().filter(|row| row.starts_with("| `")).filter_map(|row| row.split(" | ").next());
+    let calls = reference
+        .lines()
+        .filter(|row| row.starts_with("| `"))
+        .filter_map(|row| row.split(" | ").next());
     let names: Vec<_> = calls
         .flat_map(|cell| cell.split('`').skip(1).step_by(2))
         .filter_map(|call| call.split('(').next())

@@ -14,7 +14,8 @@ pub(crate) enum Verdict {
 }
 
 pub(crate) fn run(tools: &Registry, source: &str) -> Verdict {
-    match futures::executor::block_on(Engine::new().execute(tools, &CallContext::default(), source)) {
+    match futures::executor::block_on(Engine::new().execute(tools, &CallContext::default(), source))
+    {
         Ok(outcome) => outcome.result.map_or_else(Verdict::Failed, Verdict::Value),
         Err(rejection) => {
             for diagnostic in rejection.diagnostics() {
@@ -46,9 +47,9 @@ impl Verdict {
                 let text = |json: &Json| json.to_string();
                 serde_json::from_str(expected).is_ok_and(|wanted| text(&wanted) == text(value))
             }
-            Self::Failed(error) => {
-                expected.strip_prefix("error: ").is_some_and(|part| error.to_string().contains(part))
-            }
+            Self::Failed(error) => expected
+                .strip_prefix("error: ")
+                .is_some_and(|part| error.to_string().contains(part)),
             Self::Rejected(rejection) => {
                 let found = rejection
                     .diagnostics()
@@ -67,7 +68,10 @@ pub(crate) fn cases(file: &str) -> Vec<(String, &str)> {
     for line in file.lines() {
         if let Some((last, expected)) = line.rsplit_once(" ==> ") {
             let whole = std::mem::take(&mut source) + last;
-            cases.push((if whole.contains("return") { whole } else { format!("return {whole}") }, expected));
+            cases.push((
+                if whole.contains("return") { whole } else { format!("return {whole}") },
+                expected,
+            ));
         } else if !(source.is_empty() && (line.is_empty() || line.starts_with('#'))) {
             source = source + line + "\n";
         }
@@ -80,7 +84,8 @@ pub(crate) fn cases(file: &str) -> Vec<(String, &str)> {
 pub(crate) fn check<'e>(tools: &Registry, cases: impl IntoIterator<Item = (String, &'e str)>) {
     let fault = |(source, expected): (String, &str)| {
         let verdict = run(tools, &source);
-        (!verdict.is(expected)).then(|| format!("{source:.600}\n  expected {expected}\n  got {verdict:?}"))
+        (!verdict.is(expected))
+            .then(|| format!("{source:.600}\n  expected {expected}\n  got {verdict:?}"))
     };
     let faults: Vec<_> = cases.into_iter().filter_map(fault).collect();
     assert!(faults.is_empty(), "\n{}", faults.join("\n\n"));

@@ -14,14 +14,19 @@ pub(crate) fn section(heading: &str) -> &'static str {
 
 #[test]
 fn the_page_has_the_builtin_reference() {
-    assert!(PAGE.contains(&builtin_reference()), "docs/language.md should contain:\n{}", builtin_reference());
+    assert!(
+        PAGE.contains(&builtin_reference()),
+        "docs/language.md should contain:\n{}",
+        builtin_reference()
+    );
 }
 
 /// A `python` block is a program, and the block after it is its value, error or rejection.
 #[test]
 fn every_example_gives_what_the_page_shows() {
     let tools = Registry::with_tools(sample_tools()).unwrap();
-    let mut blocks = PAGE.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap());
+    let mut blocks =
+        PAGE.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap());
     let mut count = 0;
     while let Some((language, text)) = blocks.next() {
         count += 1;

@@ -8,7 +8,9 @@ use crate::harness::{Verdict, run, tools};
 fn transcript(file: &str) -> String {
     let tools = tools();
     let entry = |source: &str| match run(&tools, source) {
-        Verdict::Rejected(rejection) => format!("> {}\n{rejection}\n", source.replace('\n', "\n> ")),
+        Verdict::Rejected(rejection) => {
+            format!("> {}\n{rejection}\n", source.replace('\n', "\n> "))
+        }
         other => panic!("{source} was not rejected: {other:?}"),
     };
     file.trim_end().split("\n\n").map(entry).collect::<Vec<_>>().join("\n")

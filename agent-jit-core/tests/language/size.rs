@@ -67,7 +67,9 @@ fn every_expression_runs_at_its_deepest() {
                 });
             }
         }
-        deepen("clauses", |depth| format!("return [issues.get(1) {}]", "for x in [1] ".repeat(depth)));
+        deepen("clauses", |depth| {
+            format!("return [issues.get(1) {}]", "for x in [1] ".repeat(depth))
+        });
         deepen("targets", |depth| {
             let (open, close) = ("(".repeat(depth), ",)".repeat(depth));
             format!("{open}x{close} = {open}1{close}\nreturn x")
@@ -80,7 +82,8 @@ fn every_block_runs_at_its_deepest() {
     on_a_small_stack(|| {
         for header in ["if raw():", "for x in [1]:"] {
             deepen(header, |depth| {
-                let headers: String = (0..depth).map(|level| format!("{:level$}{header}\n", "")).collect();
+                let headers: String =
+                    (0..depth).map(|level| format!("{:level$}{header}\n", "")).collect();
                 format!("{headers}{:depth$}issues.close(1)\nreturn 1", "")
             });
         }

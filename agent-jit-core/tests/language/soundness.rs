@@ -46,7 +46,9 @@ const FIELDS: &[&str] =
 fn program() -> impl Strategy<Value = String> {
     let rows = select(SOURCES).prop_map(str::to_owned).prop_recursive(4, 8, 2, |rows| {
         (select(STEPS), rows.clone(), rows, select(FIELDS)).prop_map(|(step, a, b, field)| {
-            step.replace("$f", field).replace("$a", &format!("({a})")).replace("$b", &format!("({b})"))
+            step.replace("$f", field)
+                .replace("$a", &format!("({a})"))
+                .replace("$b", &format!("({b})"))
         })
     });
     (rows, select(FIELDS))
@@ -66,8 +68,12 @@ fn a_checked_program_meets_no_unknown_name() {
                 Verdict::Rejected(_) => rejected.set(rejected.get() + 1),
                 // Only the data can hold a name that is no repository's, a null, or keys of two kinds.
                 Verdict::Failed(error) => {
-                    let excuses = ["there is no sample repository", "null is not of type", "cannot order"];
-                    prop_assert!(excuses.iter().any(|excuse| error.message().contains(excuse)), "{error}");
+                    let excuses =
+                        ["there is no sample repository", "null is not of type", "cannot order"];
+                    prop_assert!(
+                        excuses.iter().any(|excuse| error.message().contains(excuse)),
+                        "{error}"
+                    );
                 }
             }
             Ok(())

@@ -23,7 +23,9 @@ fn without_references(schema: &Value, root: &Value) -> Value {
 /// A value that the schema accepts, with every property filled in.
 fn example(schema: &Value) -> Value {
     let choice = ["anyOf", "oneOf"].iter().find_map(|keyword| schema[keyword].get(0));
-    if let Some(known) = schema.get("const").or(schema["enum"].get(0)).cloned().or(choice.map(example)) {
+    if let Some(known) =
+        schema.get("const").or(schema["enum"].get(0)).cloned().or(choice.map(example))
+    {
         return known;
     }
     match schema["type"].as_str().or(schema["type"][0].as_str()) {
@@ -48,9 +50,14 @@ fn words(schema: &Value) -> Vec<String> {
     let properties = schema["properties"].as_object().into_iter().flatten();
     let alternatives =
         ["anyOf", "oneOf"].into_iter().flat_map(|keyword| schema[keyword].as_array()).flatten();
-    let inner = properties.clone().map(|(_, part)| part).chain(alternatives).chain(schema.get("items"));
-    let members =
-        schema["enum"].as_array().into_iter().flatten().chain(schema.get("const")).map(Value::to_string);
+    let inner =
+        properties.clone().map(|(_, part)| part).chain(alternatives).chain(schema.get("items"));
+    let members = schema["enum"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain(schema.get("const"))
+        .map(Value::to_string);
     properties.map(|(name, _)| name.clone()).chain(members).chain(inner.flat_map(words)).collect()
 }
 
@@ -59,11 +66,11 @@ fn words(schema: &Value) -> Vec<String> {
 fn every_real_tool_has_a_faithful_signature_and_can_be_called() {
     let mut count = 0;
     for file in std::fs::read_dir(std::env::var("AGENT_JIT_CATALOGS").unwrap()).unwrap() {
-        let catalog: Value = serde_json::from_slice(&std::fs::read(file.unwrap().path()).unwrap()).unwrap();
-        let lists = catalog
-            .get("tools")
-            .into_iter()
-            .chain(catalog["profiles"].as_object().into_iter().flat_map(|profiles| profiles.values()));
+        let catalog: Value =
+            serde_json::from_slice(&std::fs::read(file.unwrap().path()).unwrap()).unwrap();
+        let lists = catalog.get("tools").into_iter().chain(
+            catalog["profiles"].as_object().into_iter().flat_map(|profiles| profiles.values()),
+        );
         for listed in lists.flat_map(|list| list.as_array().unwrap()) {
             let (name, input, output) =
                 (listed["name"].as_str().unwrap(), &listed["inputSchema"], &listed["outputSchema"]);
@@ -71,13 +78,15 @@ fn every_real_tool_has_a_faithful_signature_and_can_be_called() {
                 .contract()
                 .as_ref()
                 .clone();
-            let (input, output) = (&without_references(input, input), &without_references(output, output));
+            let (input, output) =
+                (&without_references(input, input), &without_references(output, output));
             let result = std::sync::Arc::new(example(output));
             let answer = result.clone();
-            let host = Registry::with_tools([agent_jit_adapter::Tool::new(contract, move |_, _| {
-                std::future::ready(Ok(answer.clone()))
-            })])
-            .unwrap();
+            let host =
+                Registry::with_tools([agent_jit_adapter::Tool::new(contract, move |_, _| {
+                    std::future::ready(Ok(answer.clone()))
+                })])
+                .unwrap();
             let (engine, context) = (Engine::new(), CallContext::default());
 
             let described = engine.describe(&host, &context, &DescribeRequest::default()).text;
@@ -86,10 +95,14 @@ fn every_real_tool_has_a_faithful_signature_and_can_be_called() {
                 .iter()
                 .chain(&words(output))
                 .for_each(|word| assert!(signature.contains(word), "{word} in {signature}"));
-            let source = format!("return {}(**{})", signature.split('(').next().unwrap(), example(input));
+            let source =
+                format!("return {}(**{})", signature.split('(').next().unwrap(), example(input));
             let outcome = block_on(engine.execute(&host, &context, &source))
                 .unwrap_or_else(|rejection| panic!("{source}\n{rejection}"));
-            assert_eq!((outcome.result, &outcome.effects[0].arguments), (Ok(result), &example(input)));
+            assert_eq!(
+                (outcome.result, &outcome.effects[0].arguments),
+                (Ok(result), &example(input))
+            );
             count += 1;
         }
     }

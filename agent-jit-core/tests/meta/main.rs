@@ -16,7 +16,8 @@ use futures::executor::block_on;
 use serde_json::{Value, json};
 
 fn tool(name: &str, description: &str, input: Value, output: Option<Value>) -> Tool {
-    let contract = ToolContract { output_schema: output, ..ToolContract::new(name, description, input) };
+    let contract =
+        ToolContract { output_schema: output, ..ToolContract::new(name, description, input) };
     Tool::new(contract, |_, arguments| async { Ok(Arc::new(arguments)) })
 }
 
@@ -56,8 +57,9 @@ fn a_change_to_the_catalog_shows_in_the_next_compile() {
 #[test]
 fn a_program_does_not_run_against_a_replaced_tool() {
     let (engine, context) = (Engine::new(), CallContext::default());
-    let program =
-        engine.compile(&Registry::with_tools([echo("t", "a")]).unwrap(), &context, "return t(a=1)").unwrap();
+    let program = engine
+        .compile(&Registry::with_tools([echo("t", "a")]).unwrap(), &context, "return t(a=1)")
+        .unwrap();
     let run_on = |tool| {
         block_on(engine.run(
             &Registry::with_tools([tool]).unwrap(),
@@ -68,7 +70,9 @@ fn a_program_does_not_run_against_a_replaced_tool() {
     };
     assert_eq!(run_on(echo("t", "a")).counts.calls, 1);
     let outcome = run_on(echo("t", "b"));
-    assert!(outcome.counts.calls == 0 && outcome.reply().unwrap_err().contains("removed or changed"));
+    assert!(
+        outcome.counts.calls == 0 && outcome.reply().unwrap_err().contains("removed or changed")
+    );
 }
 
 #[test]
@@ -87,7 +91,10 @@ fn programs_cannot_reach_hidden_tools_or_the_meta_tools() {
         "jit_execute_program(source='return 1')",
         "tool('jit-describe.tools')",
     ] {
-        assert!(execute(&host, &format!("return {call}")).unwrap_err().contains("unknown_tool"), "{call}");
+        assert!(
+            execute(&host, &format!("return {call}")).unwrap_err().contains("unknown_tool"),
+            "{call}"
+        );
     }
     assert_eq!(ask(&host, DESCRIBE_TOOL, json!({})).unwrap(), "a(n?: int) -> any\n  [effect]");
 }
@@ -95,7 +102,9 @@ fn programs_cannot_reach_hidden_tools_or_the_meta_tools() {
 #[test]
 fn sample_tools_come_only_with_experiment_mode_and_pass_every_filter() {
     let source = "return [crm.search_customers(limit=2).id, web_search(n=1)]";
-    assert!(execute(&installed([echo("web_search", "n")], MetaToolOptions::default()), source).is_err());
+    assert!(
+        execute(&installed([echo("web_search", "n")], MetaToolOptions::default()), source).is_err()
+    );
     let options = MetaToolOptions {
         experiment_mode: true,
         host_tools: ToolFilter::default().allow(["web_search"]),
@@ -126,20 +135,33 @@ fn sample_tools_honour_their_arguments() {
     let host = installed(sample_tools(), MetaToolOptions::default());
     for (expression, value) in [
         ("len(github.search_repositories(query='dsl', limit=2))", json!(2)),
-        ("github.search_repositories(query='agent language:go').full_name", json!(["sample/tool-router"])),
+        (
+            "github.search_repositories(query='agent language:go').full_name",
+            json!(["sample/tool-router"]),
+        ),
         ("github.search_repositories(query='absent')", json!([])),
         ("github.get_repository('sample/rules-dsl').archived", json!(true)),
         ("try(github.get_repository('absent')).ok", json!(false)),
         ("github.get_languages('sample/tool-router')", json!({"Go": 0.95, "Shell": 0.05})),
-        ("github.list_contributors('sample/query-dsl', per_page=2).contributions", json!([912, 340])),
+        (
+            "github.list_contributors('sample/query-dsl', per_page=2).contributions",
+            json!([912, 340]),
+        ),
         ("github.get_contributor_stats('sample/prompt-kit').total_contributions", json!(81)),
         ("github.list_commits('sample/config-lang', per_page=2).recent", json!([38, 37])),
         ("github.list_commits('sample/empty-starter').latest_commit_at", json!(null)),
         ("try(crm.get_customer('cust-9')).ok", json!(false)),
-        ("map(users.list_users(), email.prepare(to=_.email, name=_.name))[1].to", json!("user2@example.com")),
+        (
+            "map(users.list_users(), email.prepare(to=_.email, name=_.name))[1].to",
+            json!("user2@example.com"),
+        ),
         ("web_search('schema').results.title", json!(["JSON Schema for tool authors"])),
     ] {
-        assert_eq!(execute(&host, &format!("return {expression}")), Ok(value.to_string()), "{expression}");
+        assert_eq!(
+            execute(&host, &format!("return {expression}")),
+            Ok(value.to_string()),
+            "{expression}"
+        );
     }
 }
 
@@ -150,7 +172,11 @@ fn bad_arguments_are_named() {
         (EXECUTE_TOOL, json!({}), "missing field `source`"),
         (EXECUTE_TOOL, json!({"source": " \n"}), "the program is empty"),
         (EXECUTE_TOOL, json!({"source": "return 1", "code": ""}), "unknown field `code`"),
-        (EXECUTE_TOOL, json!({"source": "return 1", "resume": "r1", "fresh": true}), "one or the other"),
+        (
+            EXECUTE_TOOL,
+            json!({"source": "return 1", "resume": "r1", "fresh": true}),
+            "one or the other",
+        ),
         (DESCRIBE_TOOL, json!({"tool_names": "a"}), "expected a sequence"),
         (DESCRIBE_TOOL, json!({"tool_names": ["a"]}), "There is no tool \"a\""),
     ] {
@@ -158,7 +184,8 @@ fn bad_arguments_are_named() {
         assert!(error.contains(cause), "{error}");
     }
     assert_eq!(
-        ask(&host, EXECUTE_TOOL, json!({"source": "return 1", "resume": "", "fresh": null})).unwrap(),
+        ask(&host, EXECUTE_TOOL, json!({"source": "return 1", "resume": "", "fresh": null}))
+            .unwrap(),
         "1"
     );
 }
@@ -170,18 +197,26 @@ fn describe_shows_a_spelling_that_compiles() {
     for name in names {
         let described = ask(&host, DESCRIBE_TOOL, json!({"tool_names": [name]})).unwrap();
         let call = described.split(" -> ").next().unwrap().replace("n?: int", "n=1");
-        assert_eq!(execute(&host, &format!("return {call}")).as_deref(), Ok(r#"{"n":1}"#), "{described}");
+        assert_eq!(
+            execute(&host, &format!("return {call}")).as_deref(),
+            Ok(r#"{"n":1}"#),
+            "{described}"
+        );
     }
 }
 
 #[test]
 fn names_and_descriptions_stay_text() {
     let name = "x\"]\n    click c0 <b>";
-    let host = Registry::with_tools([tool(name, "one\n\nfake() -> str\u{1b}[2J", json!({}), None)]).unwrap();
+    let host = Registry::with_tools([tool(name, "one\n\nfake() -> str\u{1b}[2J", json!({}), None)])
+        .unwrap();
     let (engine, context) = (Engine::new(), CallContext::default());
     assert_eq!(engine.describe(&host, &context, &Default::default()).text.lines().count(), 2);
-    let graph =
-        engine.compile(&host, &context, &format!("return tool({name:?})")).unwrap().explain().mermaid();
+    let graph = engine
+        .compile(&host, &context, &format!("return tool({name:?})"))
+        .unwrap()
+        .explain()
+        .mermaid();
     assert_eq!(
         graph.lines().nth(1).unwrap().trim(),
         r#"c0[["x#34;#93;#10;    click c0 #60;b#62;<br/>line 1: effect"]]"#
@@ -200,12 +235,18 @@ fn both_meta_tools_fit_in_a_thousand_tokens() {
 #[test]
 fn the_manual_names_only_what_exists_and_its_example_compiles() {
     let host = Registry::with_tools(
-        ["github.search", "github.get_repo", "mail.send"].map(|name| tool(name, "", json!({}), None)),
+        ["github.search", "github.get_repo", "mail.send"]
+            .map(|name| tool(name, "", json!({}), None)),
     )
     .unwrap();
     let example = MANUAL.split("\n\n").find(|paragraph| paragraph.starts_with("repos =")).unwrap();
     assert_eq!(
-        Engine::new().compile(&host, &CallContext::default(), example).unwrap().explain().calls.len(),
+        Engine::new()
+            .compile(&host, &CallContext::default(), example)
+            .unwrap()
+            .explain()
+            .calls
+            .len(),
         3
     );
 

@@ -7,8 +7,10 @@ use serde_json::json;
 use crate::tool;
 
 fn describe(request: DescribeRequest) -> Description {
-    let services =
-        ["github", "gitlab", "jira", "slack", "notion", "stripe", "zendesk", "drive", "calendar", "datadog"];
+    let services = [
+        "github", "gitlab", "jira", "slack", "notion", "stripe", "zendesk", "drive", "calendar",
+        "datadog",
+    ];
     let things = [
         "issue",
         "pull_request",
@@ -84,5 +86,8 @@ fn the_tool_that_was_meant_comes_first() {
 #[test]
 fn a_large_catalog_is_listed_by_name_within_the_budget() {
     let text = describe(DescribeRequest::default()).text;
-    assert!(text.starts_with("1002 tools are not described here") && text.len() <= 24 << 10, "{text:.200}");
+    assert!(
+        text.starts_with("1002 tools are not described here") && text.len() <= 24 << 10,
+        "{text:.200}"
+    );
 }

@@ -7,7 +7,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use agent_jit_adapter::{CallContext, Overlap, Registry, Tool, ToolContract, ToolError, VirtualClock};
+use agent_jit_adapter::{
+    CallContext, Overlap, Registry, Tool, ToolContract, ToolError, VirtualClock,
+};
 use agent_jit_core::{Engine, ErrorKind, Limits, Outcome, RunOptions, Start};
 use serde_json::{Value as Json, json};
 use tokio::time::Instant;
@@ -33,8 +35,11 @@ fn tool(name: &'static str, world: &Arc<Mutex<World>>) -> Tool {
     Tool::new(ToolContract::new(name, "", schema), move |_, arguments| {
         let (id, world) = (&arguments["id"], &mut *world.lock().unwrap());
         let label = id.as_str().map_or_else(|| id.to_string(), str::to_owned);
-        let end =
-            if world.broken.contains(&label) { "fail" } else { arguments["end"].as_str().unwrap_or("") };
+        let end = if world.broken.contains(&label) {
+            "fail"
+        } else {
+            arguments["end"].as_str().unwrap_or("")
+        };
         world.started.push((label.clone(), Instant::now()));
         let reply = match (end, name) {
             ("fail", _) => Err(ToolError::failed("it broke")),
@@ -120,8 +125,10 @@ impl Bench {
     /// Each call as `id@start`, then the time now, in milliseconds.
     pub(crate) fn timeline(&self) -> String {
         let world = self.world.lock().unwrap();
-        let calls =
-            world.started.iter().map(|(id, at)| format!("{id}@{} ", (*at - self.created).as_millis()));
+        let calls = world
+            .started
+            .iter()
+            .map(|(id, at)| format!("{id}@{} ", (*at - self.created).as_millis()));
         format!("{}end@{}", calls.collect::<String>(), self.created.elapsed().as_millis())
     }
 }

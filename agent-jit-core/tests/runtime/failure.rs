@@ -47,7 +47,11 @@ async fn try_catches_only_tool_and_data_errors() {
         &[
             ("return try(read(id=1, end='fail')).error", r#""it broke""#, "1@0 end@10"),
             ("return try(read(id=1).name, default=2)", "2", "1@0 end@10"),
-            ("return try(read(id=1, end='panic')).error", r#""the tool panicked: oops""#, "1@0 end@10"),
+            (
+                "return try(read(id=1, end='panic')).error",
+                r#""the tool panicked: oops""#,
+                "1@0 end@10",
+            ),
             ("return try(read(id=1, end='lose'), default=2)", "2", "1@0 end@10"),
             ("return try(put(id=1, end='lose'), default=2)", "Interrupted", "1@0 end@10"),
             ("return try(put(id=1, end='deny'), default=2)", "Denied", "1@0 end@10"),
@@ -83,8 +87,16 @@ async fn an_effect_that_is_cut_off_is_unknown() {
     const SOURCE: &str = "put(id=1)\ntry(put(id=2, ms=900))\nreturn put(id=3)";
     let time = Duration::from_millis(100);
     for (limits, words, timeline) in [
-        (Limits { call_time: time, ..Limits::default() }, "call time limit (100ms)", "1@0 2@10 end@110"),
-        (Limits { run_time: time, ..Limits::default() }, "run time limit (100ms)", "1@0 2@10 end@100"),
+        (
+            Limits { call_time: time, ..Limits::default() },
+            "call time limit (100ms)",
+            "1@0 2@10 end@110",
+        ),
+        (
+            Limits { run_time: time, ..Limits::default() },
+            "run time limit (100ms)",
+            "1@0 2@10 end@100",
+        ),
     ] {
         let bench = Bench::with(limits);
         let outcome = bench.run(SOURCE).await;
@@ -108,7 +120,8 @@ async fn an_effect_that_is_cut_off_is_unknown() {
 #[tokio::test(start_paused = true)]
 async fn long_pure_work_yields_and_can_be_cancelled() {
     let bench = Bench::new();
-    let mut run = pin!(bench.run("return sum([len([x + y for y in range(3000)]) for x in range(3000)])"));
+    let mut run =
+        pin!(bench.run("return sum([len([x + y for y in range(3000)]) for x in range(3000)])"));
     assert!((0..3).all(|_| run.as_mut().now_or_never().is_none()));
     bench.context.cancellation().cancel();
     let outcome = run.now_or_never().unwrap();
@@ -119,7 +132,11 @@ async fn long_pure_work_yields_and_can_be_cancelled() {
 #[tokio::test(start_paused = true)]
 async fn a_very_deep_result_is_an_error() {
     let bench = Bench::new();
-    assert_fails(&bench.run("return deep(id=100000)").await, ErrorKind::Data, "nesting limit (100)");
+    assert_fails(
+        &bench.run("return deep(id=100000)").await,
+        ErrorKind::Data,
+        "nesting limit (100)",
+    );
     assert_eq!(brief(&bench.run("return len(deep(id=100))").await), "1");
 }
 
@@ -129,7 +146,10 @@ async fn reports_say_what_became_of_each_effect() {
         "failed_read",
         report("return map([1, 2], read(id=_, end='fail' if _ == 2 else ''))").await
     );
-    assert_snapshot!("failed_effect", report("put(id=1)\nput(id=2, end='fail')\nsend(id=3)\nreturn 0").await);
+    assert_snapshot!(
+        "failed_effect",
+        report("put(id=1)\nput(id=2, end='fail')\nsend(id=3)\nreturn 0").await
+    );
     assert_snapshot!("unknown_effect", report("put(id=1, end='lose')\nreturn put(id=2)").await);
     let long =
         report("a = map(range(10000), put(id=_, ms=0, end='fail' if _ == 7000 else ''))\nreturn send(id=1)")

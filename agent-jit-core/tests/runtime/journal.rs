@@ -10,7 +10,8 @@ use crate::bench::Bench;
 /// Journals on disk outlive a build, so a change here needs a new `FORMAT_VERSION`.
 #[test]
 fn the_json_of_every_record_is_fixed() {
-    let (tool, arguments, result) = (|| "t".to_owned(), || json!({"a": 1}), || Arc::new(json!([2])));
+    let (tool, arguments, result) =
+        (|| "t".to_owned(), || json!({"a": 1}), || Arc::new(json!([2])));
     assert_eq!(FORMAT_VERSION, 1);
     for (record, text) in [
         (Record::Attempt, r#"{"type":"attempt"}"#),
@@ -26,11 +27,19 @@ fn the_json_of_every_record_is_fixed() {
             Record::Intent { tool: tool(), arguments: arguments() },
             r#"{"type":"intent","tool":"t","arguments":{"a":1}}"#,
         ),
-        (Record::Done { intent: 3, result: result() }, r#"{"type":"done","intent":3,"result":[2]}"#),
+        (
+            Record::Done { intent: 3, result: result() },
+            r#"{"type":"done","intent":3,"result":[2]}"#,
+        ),
         (Record::DoneWithoutResult { intent: 3 }, r#"{"type":"done_without_result","intent":3}"#),
         (Record::Failed { intent: 3 }, r#"{"type":"failed","intent":3}"#),
         (
-            Record::Caught { tool: tool(), arguments: arguments(), message: "no".into(), effect: true },
+            Record::Caught {
+                tool: tool(),
+                arguments: arguments(),
+                message: "no".into(),
+                effect: true,
+            },
             r#"{"type":"caught","tool":"t","arguments":{"a":1},"message":"no","effect":true}"#,
         ),
         (Record::Reused { record: 1 }, r#"{"type":"reused","record":1}"#),
@@ -61,7 +70,10 @@ fn the_memory_store_forgets_the_oldest_settled_run_first() {
         for run in ["unsettled", "a", "b", "c", "d"] {
             let mut journal = store.create("", run).unwrap();
             journal
-                .append(vec![Record::Intent { tool: "t".into(), arguments: json!("x".repeat(15_000)) }])
+                .append(vec![Record::Intent {
+                    tool: "t".into(),
+                    arguments: json!("x".repeat(15_000)),
+                }])
                 .unwrap();
             store.set_unsettled("", run, run == "unsettled").unwrap();
             store.save_value("", run, &Arc::new(json!(run)), 10_000).unwrap();
@@ -71,6 +83,9 @@ fn the_memory_store_forgets_the_oldest_settled_run_first() {
             runs.clone().filter(|run| store.read("", run).is_ok()).collect::<Vec<_>>(),
             ["running", "unsettled", "d"]
         );
-        assert_eq!(runs.filter(|run| store.value("", run).is_ok()).collect::<Vec<_>>(), ["b", "c", "d"]);
+        assert_eq!(
+            runs.filter(|run| store.value("", run).is_ok()).collect::<Vec<_>>(),
+            ["b", "c", "d"]
+        );
     }
 }

@@ -12,14 +12,20 @@ use crate::bench::{Bench, assert_fails, brief};
 
 #[tokio::test(start_paused = true)]
 async fn each_limit_names_itself_and_is_not_caught() {
-    let limits = Limits { calls: 5, effects: 2, steps: 100_000, memory_bytes: 100_000, ..Limits::default() };
+    let limits =
+        Limits { calls: 5, effects: 2, steps: 100_000, memory_bytes: 100_000, ..Limits::default() };
     for (expression, words, calls) in [
         ("map(range(6), read(id=_))", "call limit (5)", 5),
         ("map(range(3), put(id=_))", "effect limit (2)", 2),
-        ("[x for x in range(500) for y in range(500) if x + y < 0]", "evaluation step limit (100000)", 0),
+        (
+            "[x for x in range(500) for y in range(500) if x + y < 0]",
+            "evaluation step limit (100000)",
+            0,
+        ),
         ("'x' * 200000", "memory limit (100000 bytes)", 0),
     ] {
-        let outcome = Bench::with(limits.clone()).run(&format!("return try({expression}, default=0)")).await;
+        let outcome =
+            Bench::with(limits.clone()).run(&format!("return try({expression}, default=0)")).await;
         assert_fails(&outcome, ErrorKind::Limit, words);
         assert_eq!(outcome.counts.calls, calls, "{expression}");
     }
@@ -36,7 +42,8 @@ async fn the_source_and_nesting_limits_reject_the_program() {
         (format!("return '{}'", "x".repeat(300)), "source limit (300 bytes)"),
         (format!("return {}1{}", "[".repeat(70), "]".repeat(70)), "nesting limit (64)"),
     ] {
-        let rejection = bench.engine.compile(&bench.host, &bench.context, &source).unwrap_err().to_string();
+        let rejection =
+            bench.engine.compile(&bench.host, &bench.context, &source).unwrap_err().to_string();
         assert!(rejection.contains(words), "{rejection}");
     }
 }

@@ -13,20 +13,25 @@ use crate::bench::{Bench, assert_fails, brief};
 async fn run(source: &str, tool_holds_results: bool) -> (String, usize) {
     let state = Arc::new(Mutex::new((Vec::<Weak<Json>>::new(), Vec::new(), 0)));
     let shared = state.clone();
-    let row = Tool::new(ToolContract::new("row", "", json!({"type": "object"})), move |_, arguments| {
-        let n = arguments["n"].as_u64().unwrap();
-        let mut row = json!({"id": n, "even": n % 2 == 0, "body": format!("a text that is not held inline, {n}"), "owner": {"name": "a"}, "a.b": 1});
-        if n != 3 {
-            row["rare"] = n.into();
-        }
-        let (row, (given, held, most)) = (Arc::new(row), &mut *shared.lock().unwrap());
-        given.push(Arc::downgrade(&row));
-        held.extend(tool_holds_results.then(|| row.clone()));
-        *most = given.iter().filter(|row| row.strong_count() > 0).count().max(*most);
-        std::future::ready(Ok(row))
-    });
-    let (host, engine) =
-        (Registry::with_tools([row.read_only()]).unwrap(), Engine::new().with_run_ids(|| "r".into()));
+    let row = Tool::new(
+        ToolContract::new("row", "", json!({"type": "object"})),
+        move |_, arguments| {
+            let n = arguments["n"].as_u64().unwrap();
+            let mut row = json!({"id": n, "even": n % 2 == 0, "body": format!("a text that is not held inline, {n}"), "owner": {"name": "a"}, "a.b": 1});
+            if n != 3 {
+                row["rare"] = n.into();
+            }
+            let (row, (given, held, most)) = (Arc::new(row), &mut *shared.lock().unwrap());
+            given.push(Arc::downgrade(&row));
+            held.extend(tool_holds_results.then(|| row.clone()));
+            *most = given.iter().filter(|row| row.strong_count() > 0).count().max(*most);
+            std::future::ready(Ok(row))
+        },
+    );
+    let (host, engine) = (
+        Registry::with_tools([row.read_only()]).unwrap(),
+        Engine::new().with_run_ids(|| "r".into()),
+    );
     let source = format!("rows = [row(n=n) for n in range(6)]\n{source}");
     let outcome = engine.execute(&host, &CallContext::default(), &source).await.unwrap();
     (outcome.reply().unwrap_or_else(|report| report), state.lock().unwrap().2)
@@ -58,7 +63,8 @@ async fn results_that_are_read_for_a_few_fields_are_freed_at_once() {
         ("field = 'body'\nreturn [r[field + ''] for r in rows if r.id == 1]", 6, "inline, 1"),
         ("body = 1\nreturn select(rows, id == body).id", 6, "both a variable and a field"),
     ] {
-        let ((reply, alive), (reply_when_held, _)) = (run(source, false).await, run(source, true).await);
+        let ((reply, alive), (reply_when_held, _)) =
+            (run(source, false).await, run(source, true).await);
         assert_eq!((&reply, alive), (&reply_when_held, most_alive), "{source}");
         assert!(reply.contains(reply_has), "{source}: {reply}");
     }
@@ -79,8 +85,9 @@ async fn a_reduce_that_grows_its_result_is_linear() {
         ("(t + [x] if x % 2 else t) + ([] if x % 2 else [x])", "[]"),
     ] {
         let bench = Bench::with(Limits { steps: 2_000_000, ..Limits::default() });
-        let outcome =
-            bench.run(&format!("return len(reduce(lambda t, x: {step}, range(30000), {start}))")).await;
+        let outcome = bench
+            .run(&format!("return len(reduce(lambda t, x: {step}, range(30000), {start}))"))
+            .await;
         assert_eq!(brief(&outcome), "30000", "{step}");
     }
 }

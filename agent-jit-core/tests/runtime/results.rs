@@ -12,7 +12,8 @@ use crate::bench::{Bench, brief};
 
 fn values() -> impl Strategy<Value = Json> {
     let text = |most: usize| {
-        ("[a\"\n\u{1}é😀]{1,4}", 0..most).prop_map(|(part, times): (String, usize)| part.repeat(times))
+        ("[a\"\n\u{1}é😀]{1,4}", 0..most)
+            .prop_map(|(part, times): (String, usize)| part.repeat(times))
     };
     let leaf = prop_oneof![
         any::<i64>().prop_map(Json::from),
@@ -41,20 +42,26 @@ fn assert_accounts_for(shown: &Json, whole: &Json) {
             assert_eq!(*shown, head.to_owned() + &mark(rest.chars().count(), "characters"));
         }
         (Json::Array(shown), Json::Array(whole)) => {
-            let is_marked = shown.last().and_then(Json::as_str).is_some_and(|last| last.ends_with("items]"));
+            let is_marked =
+                shown.last().and_then(Json::as_str).is_some_and(|last| last.ends_with("items]"));
             let kept = shown.len() - usize::from(is_marked);
             assert_eq!(
                 shown.get(kept),
                 (kept != whole.len()).then(|| mark(whole.len() - kept, "items").into()).as_ref()
             );
-            shown[..kept].iter().zip(whole).for_each(|(shown, whole)| assert_accounts_for(shown, whole));
+            shown[..kept]
+                .iter()
+                .zip(whole)
+                .for_each(|(shown, whole)| assert_accounts_for(shown, whole));
         }
         (Json::Object(shown), Json::Object(whole)) => {
             let (kept, marks): (Vec<_>, Vec<_>) =
                 shown.keys().cloned().partition(|key| whole.contains_key(key));
             assert_eq!(
                 marks,
-                Vec::from_iter((kept.len() < whole.len()).then(|| mark(whole.len() - kept.len(), "fields")))
+                Vec::from_iter(
+                    (kept.len() < whole.len()).then(|| mark(whole.len() - kept.len(), "fields"))
+                )
             );
             kept.iter().for_each(|key| assert_accounts_for(&shown[key], &whole[key]));
         }
@@ -64,11 +71,13 @@ fn assert_accounts_for(shown: &Json, whole: &Json) {
 
 #[tokio::test(start_paused = true)]
 async fn a_cut_value_is_json_within_the_budget_with_every_omission_counted() {
-    let (mut runner, cases, mut cut) = (TestRunner::deterministic(), (values(), 200..4000_usize), 0);
+    let (mut runner, cases, mut cut) =
+        (TestRunner::deterministic(), (values(), 200..4000_usize), 0);
     let mut bench = Bench::new();
     for _ in 0..300 {
         let (whole, budget) = cases.new_tree(&mut runner).unwrap().current();
-        bench.engine = bench.engine.with_limits(Limits { result_bytes: budget, ..Limits::default() });
+        bench.engine =
+            bench.engine.with_limits(Limits { result_bytes: budget, ..Limits::default() });
         let mut outcome = bench.run("return 0").await;
         outcome.result = Ok(Arc::new(whole.clone()));
         let reply = outcome.reply().unwrap();
@@ -87,7 +96,8 @@ async fn a_cut_value_is_json_within_the_budget_with_every_omission_counted() {
 #[tokio::test(start_paused = true)]
 async fn the_whole_value_is_kept_for_result() {
     let bench = Bench::new();
-    let reply = bench.run("return {'rows': read(id=range(20000)), 'total': 7}").await.reply().unwrap();
+    let reply =
+        bench.run("return {'rows': read(id=range(20000)), 'total': 7}").await.reply().unwrap();
     assert!(
         reply.len() <= 24 << 10
             && reply.contains(r#"result(\"r1\")"#)
@@ -109,9 +119,13 @@ async fn the_note_counts_against_the_budget() {
 #[tokio::test(start_paused = true)]
 async fn a_value_is_recalled_exactly_whatever_its_size() {
     for count in [1, 1000] {
-        let (bench, row) = (Bench::new(), "{'z': 0.1 + 0.2, 'a': 2 ** 63, 'f': 1.0, 'n': -0.0, 't': 'é\\n'}");
+        let (bench, row) =
+            (Bench::new(), "{'z': 0.1 + 0.2, 'a': 2 ** 63, 'f': 1.0, 'n': -0.0, 't': 'é\\n'}");
         let first = bench.run(&format!("return [{row}] * {count}")).await;
         assert_eq!(brief(&bench.run("return result('r1')").await), brief(&first));
-        assert!(brief(&first).starts_with(r#"[{"z":0.30000000000000004,"a":9223372036854775808,"f":1.0"#));
+        assert!(
+            brief(&first)
+                .starts_with(r#"[{"z":0.30000000000000004,"a":9223372036854775808,"f":1.0"#)
+        );
     }
 }

@@ -18,14 +18,19 @@ async fn after_failure(source: &str, broken: &[&str]) -> Bench {
 
 #[tokio::test(start_paused = true)]
 async fn a_rewritten_program_reuses_what_it_can_or_conflicts() {
-    const FIRST: &str = "n = count(id=0)\nput(id=1, ms=1)\nput(id=2)\nput(id=2)\nreturn put(id='x')";
+    const FIRST: &str =
+        "n = count(id=0)\nput(id=1, ms=1)\nput(id=2)\nput(id=2)\nreturn put(id='x')";
     for (second, result, made) in [
         (FIRST, r#""x""#, "1 2 2 x"),
         // Calls match by tool, arguments and occurrence.
         ("put(ms=1.0, id=1)\nreturn map([2, 2, 2, 3], put(id=_))", "[2,2,2,3]", "1 2 2 2 3"),
         ("return send(id=2)", "2", "1 2 2 2"),
         // A read from before the effects is reused, and one after them is made anew.
-        ("n = count(id=0)\nput(id=1, ms=1)\nput(id=2)\nput(id=2)\nreturn [n, count(id=0)]", "[0,3]", "1 2 2"),
+        (
+            "n = count(id=0)\nput(id=1, ms=1)\nput(id=2)\nput(id=2)\nreturn [n, count(id=0)]",
+            "[0,3]",
+            "1 2 2",
+        ),
         // A new effect may have outdated the old result.
         ("put(id=9)\nreturn put(id=2)", "Conflict", "1 2 2 9"),
         ("put(id=9)\nreturn count(id=0)", "Conflict", "1 2 2 9"),
@@ -33,7 +38,11 @@ async fn a_rewritten_program_reuses_what_it_can_or_conflicts() {
         ("put(id=1, ms=1)\nreturn count(id=0)", "Conflict", "1 2 2"),
     ] {
         let bench = after_failure(FIRST, &["x"]).await;
-        assert_eq!((&*brief(&bench.resume(second).await), &*bench.made()), (result, made), "{second}");
+        assert_eq!(
+            (&*brief(&bench.resume(second).await), &*bench.made()),
+            (result, made),
+            "{second}"
+        );
     }
 }
 
@@ -52,11 +61,15 @@ async fn the_reply_says_what_was_reused() {
 #[tokio::test(start_paused = true)]
 async fn a_caught_failure_is_reused_like_a_result() {
     for tool in ["read", "put"] {
-        let source = format!("a = try({tool}(id='a'), default='b')\nput(id=a + '!')\nreturn put(id='x')");
+        let source =
+            format!("a = try({tool}(id='a'), default='b')\nput(id=a + '!')\nreturn put(id='x')");
         let bench = after_failure(&source, &["a", "x"]).await;
         let note = bench.resume(&source).await.reuse_note().unwrap();
         assert_eq!(bench.made(), "b! x");
-        assert_eq!(note, "Reused 1 finished effect, 0 reads and 1 caught failure; made 1 new effect.");
+        assert_eq!(
+            note,
+            "Reused 1 finished effect, 0 reads and 1 caught failure; made 1 new effect."
+        );
     }
     const SOURCE: &str = "try(put(id='a'))\nput(id='b')\nreturn put(id='x')";
     let bench = after_failure(SOURCE, &["a", "x"]).await;
@@ -83,12 +96,18 @@ async fn an_unknown_effect_is_never_repeated() {
         tokio::time::sleep(Duration::from_millis(50)).await;
         bench.resume(SOURCE).await
     };
-    let (dropped, early) =
-        tokio::join!(tokio::time::timeout(Duration::from_millis(100), bench.run(SOURCE)), meanwhile);
+    let (dropped, early) = tokio::join!(
+        tokio::time::timeout(Duration::from_millis(100), bench.run(SOURCE)),
+        meanwhile
+    );
     assert!(dropped.is_err());
     assert_fails(&early, ErrorKind::Conflict, "still running");
     assert_fails(&bench.resume(SOURCE).await, ErrorKind::Conflict, "may or may not have happened");
-    assert_fails(&bench.run("return put(id=2, ms=900)").await, ErrorKind::Conflict, "may have made");
+    assert_fails(
+        &bench.run("return put(id=2, ms=900)").await,
+        ErrorKind::Conflict,
+        "may have made",
+    );
     assert_eq!(brief(&bench.resume("put(id=1)\nreturn put(id=3)").await), "3");
     assert_eq!(bench.made(), "1 2 3");
 }

@@ -63,7 +63,12 @@ async fn the_observer_hears_each_call_start_and_end() {
         log.take(),
         ["0 put 1 true", "0 done", "1 read 2 false", "2 read 3 false", "1 failed", "2 unknown"]
     );
-    bench.run_with(RunOptions { start: Start::Resume("r1"), observer: Some(&log) }, "return put(id=1)").await;
+    bench
+        .run_with(
+            RunOptions { start: Start::Resume("r1"), observer: Some(&log) },
+            "return put(id=1)",
+        )
+        .await;
     assert_eq!(log.take(), ["0 put 1 true", "0 replayed"]);
 }
 
@@ -88,8 +93,10 @@ async fn spans_name_the_run_and_its_calls_but_no_arguments() {
 
 #[tokio::test(start_paused = true)]
 async fn counts_add_up() {
-    let counts =
-        Bench::new().run("put(id='abcdefgh')\nreturn take(map(range(9), read(id=_)), 2)").await.counts;
+    let counts = Bench::new()
+        .run("put(id='abcdefgh')\nreturn take(map(range(9), read(id=_)), 2)")
+        .await
+        .counts;
     assert_eq!((counts.calls, counts.effects, counts.replayed, counts.skipped), (3, 1, 0, 7));
     assert_eq!((counts.result_bytes, counts.bytes_kept_out), (12, 7));
 }

@@ -7,7 +7,9 @@ use std::path::PathBuf;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let paths: Vec<_> = std::env::args_os().skip(1).map(PathBuf::from).collect();
-    let [module, directory] = paths.as_slice() else { return Err("usage: bindgen MODULE DIRECTORY".into()) };
+    let [module, directory] = paths.as_slice() else {
+        return Err("usage: bindgen MODULE DIRECTORY".into());
+    };
     let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
     bindgen.input_path(module).out_name("bridge").no_modules(true)?.remove_name_section(true);
     bindgen.generate(directory)?;

@@ -1,7 +1,9 @@
 //! DSH's plan-review panel and its sub-agents, as Jimu's confirmer, worker and auditor.
 
 use agent_jit_adapter::{CallContext, Catalog, async_trait};
-use jimu_core::{Auditor, Brief, Confirmer, Decision, PLAN_TOOL, Proposal, RESUME_TOOL, Role, SubAgent};
+use jimu_core::{
+    Auditor, Brief, Confirmer, Decision, PLAN_TOOL, Proposal, RESUME_TOOL, Role, SubAgent,
+};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
@@ -103,32 +105,38 @@ impl DshAgents {
             allowed.retain(|name| !DELEGATING_TOOLS.contains(&name.as_str()));
             json!({"allow": allowed})
         } else {
-            let own =
-                [PLAN_TOOL, RESUME_TOOL].into_iter().filter(|name| self.host.tool(context, name).is_some());
+            let own = [PLAN_TOOL, RESUME_TOOL]
+                .into_iter()
+                .filter(|name| self.host.tool(context, name).is_some());
             json!({"deny": own.collect::<Vec<_>>()})
         };
         let (attempt, stage) = (&brief.attempt, if is_auditor { "audit" } else { "work" });
         let label = format!("{}: {stage}, attempt {}", attempt.domain, attempt.number);
-        let mut options =
-            json!({"label": label, "prompt": [{"type": "text", "text": brief.text}], "toolFilter": filter});
+        let mut options = json!({"label": label, "prompt": [{"type": "text", "text": brief.text}], "toolFilter": filter});
         // A plan's own schema may be outside DSH's small dialect, so Jimu checks a worker's text against it.
         if let Some(options) = options.as_object_mut().filter(|_| is_auditor) {
-            options.extend(brief.output_schema.clone().map(|schema| ("outputSchema".to_owned(), schema)));
+            options.extend(
+                brief.output_schema.clone().map(|schema| ("outputSchema".to_owned(), schema)),
+            );
         }
         let child = self.port.start(Work::SubAgent { call: CallNumber::of(context), options });
         let ChildResult { stop_reason, output, structured, diagnostic } =
             child.await.map_err(|fault| fault.message)?;
-        let blocks = output.iter().filter(|block| block.get("type").is_some_and(|kind| kind == "text"));
+        let blocks =
+            output.iter().filter(|block| block.get("type").is_some_and(|kind| kind == "text"));
         let text: String = blocks.filter_map(|block| block.get("text")?.as_str()).collect();
         // A message that calls a tool is not the agent's last word, so the model must have failed after it.
-        let is_final = output
-            .iter()
-            .all(|block| matches!(block.get("type").and_then(Json::as_str), Some("text" | "reasoning")));
+        let is_final = output.iter().all(|block| {
+            matches!(block.get("type").and_then(Json::as_str), Some("text" | "reasoning"))
+        });
         match (stop_reason.as_str(), structured) {
             ("completed", structured) => Ok(structured.unwrap_or(text.into())),
             // DSH calls it an error when verdicts come as text. They must still be well formed to count.
             ("error", None) if is_auditor && is_final && !text.trim().is_empty() => Ok(text.into()),
-            _ => Err(format!("The sub-agent stopped with `{stop_reason}`. {}", diagnostic.unwrap_or(text))),
+            _ => Err(format!(
+                "The sub-agent stopped with `{stop_reason}`. {}",
+                diagnostic.unwrap_or(text)
+            )),
         }
     }
 }

@@ -39,8 +39,10 @@ struct Config {
 
 pub(crate) fn offer(port: &Port, config: &str) -> Result<Offer, String> {
     let Config { retries, domain_seconds, read_only_tools, approved_digests } = read(config)?;
-    let settings =
-        Settings { retries, domain_time: domain_seconds.unwrap_or(Settings::default().domain_time) };
+    let settings = Settings {
+        retries,
+        domain_time: domain_seconds.unwrap_or(Settings::default().domain_time),
+    };
     let host = DshHost::new(port.clone(), read_only_tools);
     let agents = Arc::new(DshAgents { port: port.clone(), host, approved_digests });
     let tool = |contract: ToolContract| {
@@ -66,12 +68,14 @@ async fn answer(
     let store = SqlStore::on(NodeSqlite(dsh.port.clone()))
         .map_err(|error| ToolError::failed(format!("{directory}: {error}")))?;
     let agents = Agents { confirmer: dsh.clone(), sub_agent: dsh.clone(), auditor: dsh.clone() };
-    let jimu = Jimu::new(Runs::on_clock(store, Arc::new(dsh.port.clone())), agents).with_settings(settings);
+    let jimu = Jimu::new(Runs::on_clock(store, Arc::new(dsh.port.clone())), agents)
+        .with_settings(settings);
     let outcome = jimu.answer(&CheckHost(&dsh.host), &context, &tool, arguments).await?;
     let run = outcome.run.id();
     let events = jimu.runs().store().events(run, outcome.first_event).map_err(ToolError::failed)?;
     let events: Vec<_> = events.iter().map(mirrored).collect();
-    let meta = json!({"run": run, "status": outcome.run.status(), "state": directory, "events": events});
+    let meta =
+        json!({"run": run, "status": outcome.run.status(), "state": directory, "events": events});
     Ok(Arc::new(json!({"text": outcome.reply(), "meta": meta})))
 }
 

@@ -11,7 +11,10 @@ use crate::config::{default_read_only_tools, present, read, seconds};
 
 /// Options of the TypeScript Agent JIT that this plugin does not have, with what takes their place.
 const REFUSED: [(&str, &str); 4] = [
-    ("providers", "set `experimentMode: true` for the sample tools, or mount a real GitHub tool in DSH"),
+    (
+        "providers",
+        "set `experimentMode: true` for the sample tools, or mount a real GitHub tool in DSH",
+    ),
     (
         "dsl.describeDslReference",
         "use `dsl.routingPrompt: trigger`, which puts the manual in jit_describe_tools' answers",
@@ -20,7 +23,10 @@ const REFUSED: [(&str, &str); 4] = [
         "dsl.systemPromptReference",
         "there is one manual; `dsl.systemPrompt: true` adds it to the system prompt",
     ),
-    ("dsl.guidance", "the manual has its example; add others with a system prompt section of your own"),
+    (
+        "dsl.guidance",
+        "the manual has its example; add others with a system prompt section of your own",
+    ),
 ];
 
 #[derive(Debug, Deserialize)]
@@ -127,7 +133,8 @@ impl GivenLimits {
 impl Config {
     pub(super) fn read(json: &str) -> Result<Self, String> {
         let given: Json = serde_json::from_str(json).unwrap_or_default();
-        let is_given = |option: &str| option.split('.').try_fold(&given, |json, key| json.get(key)).is_some();
+        let is_given =
+            |option: &str| option.split('.').try_fold(&given, |json, key| json.get(key)).is_some();
         match REFUSED.iter().find(|(option, _)| is_given(option)) {
             Some((option, instead)) => Err(format!("`{option}` is not supported: {instead}")),
             None => read(json),

@@ -19,9 +19,10 @@ pub(super) fn routing(form: RoutingPrompt, manual: &str) -> String {
     match form {
         RoutingPrompt::ToolEmbedded => manual.to_owned(),
         // All but the reference to the language.
-        RoutingPrompt::ToolEmbeddedMini => {
-            paragraphs.filter(|text| !text.starts_with("Expressions")).collect::<Vec<_>>().join("\n\n")
-        }
+        RoutingPrompt::ToolEmbeddedMini => paragraphs
+            .filter(|text| !text.starts_with("Expressions"))
+            .collect::<Vec<_>>()
+            .join("\n\n"),
         RoutingPrompt::Trigger => paragraphs.take(1).collect(),
         RoutingPrompt::Baseline => manual.split_inclusive('.').take(1).collect(),
     }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use agent_jit_adapter::conformance::{self, Fixture, Registering};
 use agent_jit_adapter::{
-    CallContext, Catalog, Executor, Overlap, Registry, Tool, ToolContract, ToolErrorKind, async_trait,
+    CallContext, Catalog, Executor, Overlap, Registry, Tool, ToolContract, ToolErrorKind,
+    async_trait,
 };
 use agent_jit_dsh::{DshHost, Port};
 use futures::executor::block_on;
@@ -16,7 +17,9 @@ fn connect(tools: Registry) -> (Arc<StandIn>, Port) {
     let (dsh, settled) = StandIn::new(tools);
     let port = Port::new(dsh.clone());
     let settler = port.clone();
-    std::thread::spawn(move || settled.iter().for_each(|(job, result)| settler.settle(job, result)));
+    std::thread::spawn(move || {
+        settled.iter().for_each(|(job, result)| settler.settle(job, result))
+    });
     (dsh, port)
 }
 
@@ -55,7 +58,8 @@ fn it_passes_the_conformance_suite() {
 #[test]
 fn a_contract_is_kept_until_its_tool_is_replaced() {
     let (dsh, port) = connect(Registry::new());
-    let (host, mut far_side) = (DshHost::new(port, Vec::new()), Registering::new(dsh.tools.clone()));
+    let (host, mut far_side) =
+        (DshHost::new(port, Vec::new()), Registering::new(dsh.tools.clone()));
     for description in ["first", "second"] {
         let contract = ToolContract::new("probe", description, json!({}));
         block_on(far_side.provide(Tool::new(contract, |_, _| std::future::pending())));
@@ -67,9 +71,10 @@ fn a_contract_is_kept_until_its_tool_is_replaced() {
 
 #[test]
 fn dsh_decides_what_overlaps_and_the_configuration_what_only_reads() {
-    let host = DshHost::new(connect(echoes(&["exclusive", "parallel"])).1, vec!["exclusive".to_owned()]);
-    let facts =
-        ["exclusive", "parallel"].map(|name| host.behavior(&CallContext::default(), name, &json!({})));
+    let host =
+        DshHost::new(connect(echoes(&["exclusive", "parallel"])).1, vec!["exclusive".to_owned()]);
+    let facts = ["exclusive", "parallel"]
+        .map(|name| host.behavior(&CallContext::default(), name, &json!({})));
     assert_eq!(
         facts.map(|facts| (facts.read_only, facts.overlap)),
         [(true, Overlap::No), (false, Overlap::Yes)]
@@ -82,7 +87,10 @@ fn a_failure_says_whether_the_effect_may_have_happened() {
     let cases = [
         (json!({"reached": "gate"}), Denied),
         (json!({"reached": "tool", "code": "FS_SANDBOX_DENIED"}), Denied),
-        (json!({"reached": "tool", "message": "the user rejected escalating this command"}), Denied),
+        (
+            json!({"reached": "tool", "message": "the user rejected escalating this command"}),
+            Denied,
+        ),
         (json!({"reached": "tool"}), Failed),
         (json!({"reached": "tool", "code": "FS_NOT_FOUND"}), Failed),
         (json!({"reached": "gate", "code": "ABORTED_BEFORE_DISPATCH"}), Failed),

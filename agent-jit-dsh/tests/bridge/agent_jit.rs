@@ -7,7 +7,11 @@ use serde_json::{Value, json};
 use crate::stand_in::{Mounted, echoes};
 
 fn mount(config: Value) -> Mounted {
-    Mounted::new(Plugin::AgentJit, config, echoes(&["read", "write", "bash", "run_code", "domain_plan"]))
+    Mounted::new(
+        Plugin::AgentJit,
+        config,
+        echoes(&["read", "write", "bash", "run_code", "domain_plan"]),
+    )
 }
 
 fn run(plugin: &mut Mounted, source: &str) -> Result<Value, String> {
@@ -47,7 +51,10 @@ fn a_bad_configuration_is_named_and_lets_nothing_run() {
         (json!({"excludeHostTools": "bash"}), "`excludeHostTools`: invalid type"),
         (json!({"dsl": {"routingPrompt": "long"}}), "`dsl.routingPrompt`: unknown variant `long`"),
         (json!({"limits": {"runSeconds": -1}}), "`limits.runSeconds`: expected a positive number"),
-        (json!({"providers": {"github": "real"}}), "`providers` is not supported: set `experimentMode"),
+        (
+            json!({"providers": {"github": "real"}}),
+            "`providers` is not supported: set `experimentMode",
+        ),
         (json!({"dsl": {"guidance": "patterns"}}), "`dsl.guidance` is not supported"),
         (json!([true]), "a mapping of options"),
     ];
@@ -55,7 +62,10 @@ fn a_bad_configuration_is_named_and_lets_nothing_run() {
         let mut plugin = mount(config);
         let error = run(&mut plugin, "return write()").unwrap_err();
         assert!(error.contains(cause), "{error}");
-        assert_eq!((plugin.bridge.manifest()["fault"].as_str(), plugin.work()), (Some(&*error), Vec::new()));
+        assert_eq!(
+            (plugin.bridge.manifest()["fault"].as_str(), plugin.work()),
+            (Some(&*error), Vec::new())
+        );
     }
 }
 
@@ -71,8 +81,10 @@ fn the_whole_manual_is_in_exactly_one_place() {
     let mut lengths = Vec::new();
     for form in ["baseline", "trigger", "tool-embedded-mini", "tool-embedded"] {
         let mut plugin = mount(json!({"dsl": {"routingPrompt": form}}));
-        let described =
-            plugin.call("session", DESCRIBE_TOOL, json!({"tool_names": ["bash"]})).unwrap().to_string();
+        let described = plugin
+            .call("session", DESCRIBE_TOOL, json!({"tool_names": ["bash"]}))
+            .unwrap()
+            .to_string();
         assert!(described.contains("check exitCode"));
         let embedded = description(&plugin, EXECUTE_TOOL).unwrap();
         assert_ne!(embedded.contains("Builtins:"), described.contains("Builtins:"), "{form}");
@@ -84,21 +96,27 @@ fn the_whole_manual_is_in_exactly_one_place() {
 #[test]
 fn the_system_prompt_has_no_template_variable() {
     assert_eq!(mount(json!({})).bridge.manifest()["systemPrompt"], Value::Null);
-    let section = mount(json!({"dsl": {"systemPrompt": true}})).bridge.manifest()["systemPrompt"].to_string();
+    let section =
+        mount(json!({"dsl": {"systemPrompt": true}})).bridge.manifest()["systemPrompt"].to_string();
     assert!(section.contains("Builtins:") && !section.contains("{{"));
 }
 
 #[test]
 fn without_the_describe_tool_nothing_mentions_it() {
     let plugin = mount(json!({"dsl": {"describeTools": false, "systemPrompt": true}}));
-    let all = format!("{} {}", plugin.bridge.manifest(), plugin.bridge.reminder("glob", "[1, 2]").unwrap());
+    let all = format!(
+        "{} {}",
+        plugin.bridge.manifest(),
+        plugin.bridge.reminder("glob", "[1, 2]").unwrap()
+    );
     assert!(!all.contains(DESCRIBE_TOOL));
 }
 
 #[test]
 fn sample_tools_show_their_signature_unless_told_not_to() {
     for (mode, is_shown) in [("inline", true), ("none", false)] {
-        let plugin = mount(json!({"experimentMode": true, "dsl": {"signatureInDescription": mode}}));
+        let plugin =
+            mount(json!({"experimentMode": true, "dsl": {"signatureInDescription": mode}}));
         assert_eq!(
             description(&plugin, "users_list_users").unwrap().contains("DSL: users_list_users("),
             is_shown

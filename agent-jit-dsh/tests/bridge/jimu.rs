@@ -28,7 +28,8 @@ fn verdict(verdict: &str) -> Value {
 }
 
 fn propose(config: Value, script: Vec<Value>) -> (Mounted, Value) {
-    let mut plugin = Mounted::new(Plugin::Jimu, config, echoes(&["read", "write", PLAN_TOOL, RESUME_TOOL]));
+    let mut plugin =
+        Mounted::new(Plugin::Jimu, config, echoes(&["read", "write", PLAN_TOOL, RESUME_TOOL]));
     plugin.dsh.script.lock().unwrap().extend(script);
     let reply = plugin.call("session", PLAN_TOOL, plan()).unwrap();
     (plugin, reply)
@@ -56,8 +57,9 @@ fn an_approved_plan_runs_in_sub_agents_and_its_events_are_stored_and_mirrored() 
     assert_eq!(work[1]["options"]["toolFilter"], json!({"deny": [PLAN_TOOL, RESUME_TOOL]}));
     assert_eq!(work[2]["options"]["toolFilter"], json!({"allow": ["read"]}));
 
-    let stored =
-        SqliteStore::open(plugin.dsh.directory.path()).unwrap().events(meta["run"].as_str().unwrap(), 0);
+    let stored = SqliteStore::open(plugin.dsh.directory.path())
+        .unwrap()
+        .events(meta["run"].as_str().unwrap(), 0);
     let mut expected = json!(stored.unwrap());
     assert_eq!(
         expected[3].as_object_mut().unwrap().shift_remove("output"),
@@ -76,8 +78,16 @@ fn an_approved_plan_runs_in_sub_agents_and_its_events_are_stored_and_mirrored() 
 fn only_a_plain_approval_runs_anything() {
     let cases = [
         (answer(json!({"selected": ["Reject"]})), "rejected", "The user rejected"),
-        (answer(json!({"selected": [], "custom": "Shorter, please"})), "rejected", "Shorter, please"),
-        (answer(json!({"selected": ["Approve"], "custom": "but skip it"})), "rejected", "but skip it"),
+        (
+            answer(json!({"selected": [], "custom": "Shorter, please"})),
+            "rejected",
+            "Shorter, please",
+        ),
+        (
+            answer(json!({"selected": ["Approve"], "custom": "but skip it"})),
+            "rejected",
+            "but skip it",
+        ),
         (json!({"Ok": {"answers": []}}), "rejected", "The user rejected"),
         (json!({"Err": {"code": "ASK_CANCELLED"}}), "awaiting_approval", "closed the review"),
         (json!({"Err": {"code": "NO_PROVIDER"}}), "awaiting_approval", "approvedDigests"),
@@ -91,7 +101,8 @@ fn only_a_plain_approval_runs_anything() {
 
 #[test]
 fn only_a_well_formed_pass_from_an_auditor_that_was_not_cut_off_passes() {
-    let draft = json!([{"type": "text", "text": verdict("pass").to_string()}, {"type": "tool-call"}]);
+    let draft =
+        json!([{"type": "text", "text": verdict("pass").to_string()}, {"type": "tool-call"}]);
     let worked = || child("completed", "Done.", Value::Null);
     let cases = [
         (vec![worked(), child("error", &verdict("pass").to_string(), Value::Null)], "passed"),
@@ -103,24 +114,26 @@ fn only_a_well_formed_pass_from_an_auditor_that_was_not_cut_off_passes() {
     ];
     let config = json!({"approvedDigests": [Plan::from_json(plan()).unwrap().digest()]});
     for (script, status) in cases {
-        assert_eq!(propose(config.clone(), script.clone()).1["meta"]["status"], status, "{script:?}");
+        assert_eq!(
+            propose(config.clone(), script.clone()).1["meta"]["status"],
+            status,
+            "{script:?}"
+        );
     }
 }
 
 #[test]
 fn a_limited_worker_cannot_delegate_and_a_program_as_a_check_always_starts_fresh() {
     let check = json!({"text": "Runs.", "tool": "jit_execute_program", "arguments": {"source": "return 1"}, "expect": {"fresh": true}});
-    let domain =
-        json!({"id": "a", "title": "A", "scope": "A.", "tools": ["read", "subagent"], "acceptance": [check]});
+    let domain = json!({"id": "a", "title": "A", "scope": "A.", "tools": ["read", "subagent"], "acceptance": [check]});
     let mut plugin =
         Mounted::new(Plugin::Jimu, json!({}), echoes(&["read", "subagent", "jit_execute_program"]));
-    plugin
-        .dsh
-        .script
-        .lock()
-        .unwrap()
-        .extend([answer(json!({"selected": ["Approve"]})), child("completed", "Done.", Value::Null)]);
-    let reply = plugin.call("session", PLAN_TOOL, json!({"goal": "Go", "domains": [domain]})).unwrap();
+    plugin.dsh.script.lock().unwrap().extend([
+        answer(json!({"selected": ["Approve"]})),
+        child("completed", "Done.", Value::Null),
+    ]);
+    let reply =
+        plugin.call("session", PLAN_TOOL, json!({"goal": "Go", "domains": [domain]})).unwrap();
     assert_eq!(plugin.work()[1]["options"]["toolFilter"], json!({"allow": ["read"]}));
     assert_eq!(reply["meta"]["status"], "passed");
 }

@@ -48,7 +48,11 @@ impl StandIn {
                 return scripted;
             }
             match tools
-                .call(&CallContext::default(), work["name"].as_str().unwrap(), work["arguments"].clone())
+                .call(
+                    &CallContext::default(),
+                    work["name"].as_str().unwrap(),
+                    work["arguments"].clone(),
+                )
                 .await
             {
                 Ok(value) => json!({"Ok": value}),
@@ -58,12 +62,15 @@ impl StandIn {
         state.jobs.insert(job, handle);
         let results = self.results.clone();
         std::thread::spawn(move || {
-            futures::executor::block_on(result).map(|result| results.send((job as u32, result.to_string())))
+            futures::executor::block_on(result)
+                .map(|result| results.send((job as u32, result.to_string())))
         });
     }
 
     fn definition(&self, state: &mut State, request: &Value) -> Value {
-        let Some(tool) = self.tools.tool(&CallContext::default(), request["name"].as_str().unwrap()) else {
+        let Some(tool) =
+            self.tools.tool(&CallContext::default(), request["name"].as_str().unwrap())
+        else {
             return json!("missing");
         };
         let known = request["known"].as_u64().map(|number| &state.definitions[number as usize]);
@@ -80,12 +87,17 @@ impl Shim for StandIn {
     fn request(&self, json: &str) -> String {
         let (request, state): (Value, _) =
             (serde_json::from_str(json).unwrap(), &mut *self.state.lock().unwrap());
-        let (text, number) = (|key| request[key].as_str().unwrap(), |key| request[key].as_u64().unwrap());
+        let (text, number) =
+            (|key| request[key].as_str().unwrap(), |key| request[key].as_u64().unwrap());
         let mut answer = Value::Null;
         match text("op") {
             "names" => {
-                answer =
-                    self.tools.tools(&CallContext::default()).iter().map(|tool| tool.name.clone()).collect()
+                answer = self
+                    .tools
+                    .tools(&CallContext::default())
+                    .iter()
+                    .map(|tool| tool.name.clone())
+                    .collect()
             }
             "definition" => answer = self.definition(state, &request),
             "isParallel" => answer = json!(text("name") != "exclusive"),
@@ -95,11 +107,17 @@ impl Shim for StandIn {
             "directory" => answer = json!(self.directory.path()),
             "open" => {
                 answer = json!(state.databases.len());
-                state.databases.push(Bundled(self.directory.path().to_owned()).open(text("file")).ok());
+                state
+                    .databases
+                    .push(Bundled(self.directory.path().to_owned()).open(text("file")).ok());
             }
             "query" => {
-                let parameters: Vec<_> =
-                    request["parameters"].as_array().unwrap().iter().flat_map(Value::as_str).collect();
+                let parameters: Vec<_> = request["parameters"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .flat_map(Value::as_str)
+                    .collect();
                 match state.databases[number("database") as usize]
                     .as_mut()
                     .unwrap()
@@ -107,7 +125,8 @@ impl Shim for StandIn {
                 {
                     Ok(rows) => answer = json!(rows),
                     Err(error) => {
-                        return json!({"Err": {"message": error.message, "code": error.code}}).to_string();
+                        return json!({"Err": {"message": error.message, "code": error.code}})
+                            .to_string();
                     }
                 }
             }
@@ -139,7 +158,12 @@ impl Mounted {
         Self { bridge: Bridge::open(dsh.clone(), plugin, &config.to_string()), dsh, settled }
     }
 
-    pub(crate) fn call(&mut self, caller: &str, tool: &str, arguments: Value) -> Result<Value, String> {
+    pub(crate) fn call(
+        &mut self,
+        caller: &str,
+        tool: &str,
+        arguments: Value,
+    ) -> Result<Value, String> {
         self.bridge.invoke(1, caller, tool, &arguments.to_string());
         self.finish()
     }
@@ -164,7 +188,9 @@ impl Mounted {
 pub(crate) fn echoes(names: &[&str]) -> Registry {
     let echo = |name: &&str| {
         let contract = ToolContract::new(*name, "An echo.", json!({"type": "object"}));
-        agent_jit_adapter::Tool::new(contract, |_, arguments| std::future::ready(Ok(Arc::new(arguments))))
+        agent_jit_adapter::Tool::new(contract, |_, arguments| {
+            std::future::ready(Ok(Arc::new(arguments)))
+        })
     };
     Registry::with_tools(names.iter().map(echo)).unwrap()
 }

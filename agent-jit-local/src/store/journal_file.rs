@@ -69,7 +69,8 @@ fn parse(file: &mut File, path: &Path) -> Result<(Vec<Record>, u64), StoreError>
     file.read_to_end(&mut bytes).map_err(failed(path))?;
     bytes.truncate(bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1));
     let mut lines = bytes.split_inclusive(|byte| *byte == b'\n').zip(1..);
-    let damaged = |number: usize| move |error| failed(path)(format!("line {number} is damaged: {error}"));
+    let damaged =
+        |number: usize| move |error| failed(path)(format!("line {number} is damaged: {error}"));
     if let Some((line, number)) = lines.next() {
         require_known_version(
             path,

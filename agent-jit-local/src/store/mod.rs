@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
-use agent_jit_core::journal::{FORMAT_VERSION, Journal, JournalStore, Record, Snapshot, StoreError};
+use agent_jit_core::journal::{
+    FORMAT_VERSION, Journal, JournalStore, Record, Snapshot, StoreError,
+};
 use journal_file::JournalFile;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -40,7 +42,12 @@ struct SavedValue {
 impl FileStore {
     /// A store in `state/runs`, which is made when first needed. It keeps about 1,000 files and 256 MiB.
     pub fn new(state: &Path) -> Self {
-        Self { directory: state.join("runs"), max_files: 1_000, max_bytes: 256 << 20, writes: Arc::default() }
+        Self {
+            directory: state.join("runs"),
+            max_files: 1_000,
+            max_bytes: 256 << 20,
+            writes: Arc::default(),
+        }
     }
 
     /// Replaces the bounds.
@@ -72,7 +79,12 @@ impl FileStore {
 }
 
 fn prefix(caller: &str) -> String {
-    Sha256::digest(caller).iter().take(16).map(|byte| format!("{byte:02x}")).chain(["-".to_owned()]).collect()
+    Sha256::digest(caller)
+        .iter()
+        .take(16)
+        .map(|byte| format!("{byte:02x}"))
+        .chain(["-".to_owned()])
+        .collect()
 }
 
 fn private_file() -> OpenOptions {
@@ -89,7 +101,11 @@ fn failed<Error: std::fmt::Display>(path: &Path) -> impl Fn(Error) -> StoreError
 
 fn missing_or_failed(path: &Path) -> impl Fn(io::Error) -> StoreError {
     move |error| {
-        if error.kind() == io::ErrorKind::NotFound { StoreError::NotFound } else { failed(path)(error) }
+        if error.kind() == io::ErrorKind::NotFound {
+            StoreError::NotFound
+        } else {
+            failed(path)(error)
+        }
     }
 }
 
@@ -105,13 +121,21 @@ fn require_known_version(path: &Path, version: u32) -> Result<(), StoreError> {
 impl JournalStore for FileStore {
     fn create(&self, caller: &str, run: &str) -> Result<Box<dyn Journal>, StoreError> {
         self.make_directory()?;
-        let (_, journal) =
-            JournalFile::open(self, self.path(caller, run, JOURNAL)?, private_file().create_new(true))?;
+        let (_, journal) = JournalFile::open(
+            self,
+            self.path(caller, run, JOURNAL)?,
+            private_file().create_new(true),
+        )?;
         Ok(Box::new(journal))
     }
 
-    fn reopen(&self, caller: &str, run: &str) -> Result<(Vec<Record>, Box<dyn Journal>), StoreError> {
-        let (records, journal) = JournalFile::open(self, self.path(caller, run, JOURNAL)?, &private_file())?;
+    fn reopen(
+        &self,
+        caller: &str,
+        run: &str,
+    ) -> Result<(Vec<Record>, Box<dyn Journal>), StoreError> {
+        let (records, journal) =
+            JournalFile::open(self, self.path(caller, run, JOURNAL)?, &private_file())?;
         Ok((records, Box::new(journal)))
     }
 
@@ -122,9 +146,9 @@ impl JournalStore for FileStore {
     fn unsettled(&self, caller: &str) -> Result<Vec<String>, StoreError> {
         let entries = match fs::read_dir(&self.directory) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-            entries => {
-                entries.and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(failed(&self.directory))?
-            }
+            entries => entries
+                .and_then(Iterator::collect::<io::Result<Vec<_>>>)
+                .map_err(failed(&self.directory))?,
         };
         let prefix = prefix(caller);
         let run_of = |entry: &fs::DirEntry| {
@@ -164,13 +188,24 @@ impl JournalStore for FileStore {
         })
     }
 
-    fn save_value(&self, caller: &str, run: &str, value: &Arc<Json>, _: usize) -> Result<(), StoreError> {
+    fn save_value(
+        &self,
+        caller: &str,
+        run: &str,
+        value: &Arc<Json>,
+        _: usize,
+    ) -> Result<(), StoreError> {
         let path = self.path(caller, run, VALUE)?;
         self.make_directory()?;
         let write = || {
-            let mut file =
-                BufWriter::with_capacity(64 << 10, tempfile::NamedTempFile::new_in(&self.directory)?);
-            serde_json::to_writer(&mut file, &SavedValue { version: FORMAT_VERSION, value: value.clone() })?;
+            let mut file = BufWriter::with_capacity(
+                64 << 10,
+                tempfile::NamedTempFile::new_in(&self.directory)?,
+            );
+            serde_json::to_writer(
+                &mut file,
+                &SavedValue { version: FORMAT_VERSION, value: value.clone() },
+            )?;
             file.flush()?;
             file.into_inner()?.persist(&path)?.metadata()
         };
@@ -180,8 +215,9 @@ impl JournalStore for FileStore {
 
     fn value(&self, caller: &str, run: &str) -> Result<Arc<Json>, StoreError> {
         let path = self.path(caller, run, VALUE)?;
-        let saved: SavedValue = serde_json::from_slice(&fs::read(&path).map_err(missing_or_failed(&path))?)
-            .map_err(failed(&path))?;
+        let saved: SavedValue =
+            serde_json::from_slice(&fs::read(&path).map_err(missing_or_failed(&path))?)
+                .map_err(failed(&path))?;
         require_known_version(&path, saved.version).map(|()| saved.value)
     }
 }

@@ -17,11 +17,15 @@ impl FileStore {
         // Small files cannot add up to much before their number does, and listing costs more than a small run.
         let is_small = bytes <= self.max_bytes / self.max_files as u64;
         if is_small
-            && !self.writes.fetch_add(1, Ordering::Relaxed).is_multiple_of(self.max_files.div_ceil(LISTINGS))
+            && !self
+                .writes
+                .fetch_add(1, Ordering::Relaxed)
+                .is_multiple_of(self.max_files.div_ceil(LISTINGS))
         {
             return;
         }
-        let entries: Vec<_> = fs::read_dir(&self.directory).into_iter().flatten().flatten().collect();
+        let entries: Vec<_> =
+            fs::read_dir(&self.directory).into_iter().flatten().flatten().collect();
         if is_small && entries.len() <= self.max_files {
             return;
         }
@@ -49,7 +53,8 @@ impl FileStore {
                 || File::open(&path).is_ok_and(|file| is_running(&file));
             if !is_in_use && fs::remove_file(&path).is_ok() {
                 count -= 1 + usize::from(
-                    unsettled.contains(&path) && fs::remove_file(path.with_extension(UNSETTLED)).is_ok(),
+                    unsettled.contains(&path)
+                        && fs::remove_file(path.with_extension(UNSETTLED)).is_ok(),
                 );
                 total -= about.len();
             }

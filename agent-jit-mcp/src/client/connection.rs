@@ -108,7 +108,8 @@ impl Server {
         if let Some(failure) = &state.failure {
             return vec![self.about(failure)];
         }
-        let restart = state.last_failure.as_ref().map(|failure| format!("{failure}; it was started again"));
+        let restart =
+            state.last_failure.as_ref().map(|failure| format!("{failure}; it was started again"));
         let troubles = [restart, state.listing_fault.clone(), self.remarks.noise()];
         troubles.iter().flatten().map(|rest| self.about(rest)).collect()
     }
@@ -126,14 +127,15 @@ impl Server {
         }
         let name = tool.name.strip_prefix(&self.prefix).unwrap_or(&tool.name).to_owned();
         // The SDK tells the server if this future is dropped.
-        match peer.call_tool_once(CallToolRequestParams::new(name).with_arguments(arguments)).await {
+        match peer.call_tool_once(CallToolRequestParams::new(name).with_arguments(arguments)).await
+        {
             Ok(CallToolResponse::Complete(result)) => super::results::read(result, tool),
             Ok(CallToolResponse::InputRequired(_)) => {
                 Err(ToolError::failed(self.about("asked for input, which a program cannot give")))
             }
-            Ok(_) => {
-                Err(ToolError::interrupted(self.about("answered with a task, which a program cannot follow")))
-            }
+            Ok(_) => Err(ToolError::interrupted(
+                self.about("answered with a task, which a program cannot follow"),
+            )),
             Err(ServiceError::McpError(error)) if error.code == UNREADABLE_REPLY => {
                 Err(ToolError::interrupted(self.about(&error.message)))
             }
@@ -143,9 +145,9 @@ impl Server {
             Err(ServiceError::TransportClosed) => {
                 Err(ToolError::interrupted(self.last_words(failures).await))
             }
-            Err(error) => {
-                Err(ToolError::interrupted(self.about(&format!("gave no usable answer: {}", causes(&error)))))
-            }
+            Err(error) => Err(ToolError::interrupted(
+                self.about(&format!("gave no usable answer: {}", causes(&error))),
+            )),
         }
     }
 

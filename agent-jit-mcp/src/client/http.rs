@@ -22,8 +22,10 @@ pub(super) fn transport(
         .iter()
         .map(|pair| header(pair).ok_or_else(|| format!("its header {:?} is not valid", pair.0)))
         .collect::<Result<_, _>>()?;
-    let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str()).custom_headers(headers);
-    (config.max_sse_event_size, config.max_json_response_size) = (MAX_MESSAGE_BYTES, MAX_MESSAGE_BYTES);
+    let mut config =
+        StreamableHttpClientTransportConfig::with_uri(url.as_str()).custom_headers(headers);
+    (config.max_sse_event_size, config.max_json_response_size) =
+        (MAX_MESSAGE_BYTES, MAX_MESSAGE_BYTES);
 
     // This fails only if the process has a provider already, which then serves.
     #[allow(

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use futures::FutureExt;
 use rmcp::model::{ClientConfig, Implementation, ProtocolVersion, SubscriptionFilter};
 use rmcp::service::{
-    ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext, RunningService,
+    ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext,
+    RunningService,
 };
 use rmcp::{ClientHandler, Peer, RoleClient};
 use tokio::sync::watch;
@@ -75,7 +76,11 @@ impl Keeper {
     }
 
     /// Runs until `stopped` changes or closes. Dropping `stopped` tells that it is over.
-    pub(super) async fn keep(mut self, launch: Result<Launch, String>, mut stopped: watch::Receiver<bool>) {
+    pub(super) async fn keep(
+        mut self,
+        launch: Result<Launch, String>,
+        mut stopped: watch::Receiver<bool>,
+    ) {
         let mut stop = std::pin::pin!(stopped.changed().map(drop));
         let mut state = self.report.subscribe();
         while let Some((failure, pause)) = self.live(&launch, stop.as_mut()).await {
@@ -92,7 +97,8 @@ impl Keeper {
 
     fn fail(&self, failure: String, restart_from: Option<Instant>) {
         self.report.send_modify(|state| {
-            (state.peer, state.restart_from, state.failures) = (None, restart_from, state.failures + 1);
+            (state.peer, state.restart_from, state.failures) =
+                (None, restart_from, state.failures + 1);
             (state.failure, state.last_failure) = (Some(failure.clone()), Some(failure));
         });
     }
@@ -155,8 +161,9 @@ impl Keeper {
                 refusal @ (ClientInitializeError::JsonRpcError(_)
                 | ClientInitializeError::TransportError { .. }),
             ) => {
-                let modern =
-                    ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::LATEST] };
+                let modern = ClientLifecycleMode::Discover {
+                    preferred_versions: vec![ProtocolVersion::LATEST],
+                };
                 self.connect(&launch, modern).await?.map_err(|_| refusal)
             }
             first => first,
@@ -187,7 +194,9 @@ impl Keeper {
             }
             #[cfg(feature = "http")]
             Launch::Http { url, headers } => {
-                listener.serve_with_lifecycle(super::http::transport(url, headers)?, lifecycle).await
+                listener
+                    .serve_with_lifecycle(super::http::transport(url, headers)?, lifecycle)
+                    .await
             }
             #[cfg(not(feature = "http"))]
             Launch::Http { .. } => return Err("this build has no `http` feature".to_owned()),
@@ -218,13 +227,17 @@ async fn refresh(
     let listed = tokio::time::timeout(source.settings.startup_time(), list_tools(peer))
         .await
         .map_err(|_| "it did not list its tools in time".to_owned());
-    let listed = listed
-        .and_then(|listed| listed.map_err(|error| format!("it did not list its tools: {}", causes(&error))));
+    let listed = listed.and_then(|listed| {
+        listed.map_err(|error| format!("it did not list its tools: {}", causes(&error)))
+    });
     report.send_modify(|state| {
         // After a fault the old list may name tools that are gone or have become writes.
-        state.tools =
-            listed.as_ref().map(|listed| state.tools.replaced_by(listed, source)).unwrap_or_default();
-        state.listing_fault = listed.as_ref().err().map(|cause| format!("has no tools now: {cause}"));
+        state.tools = listed
+            .as_ref()
+            .map(|listed| state.tools.replaced_by(listed, source))
+            .unwrap_or_default();
+        state.listing_fault =
+            listed.as_ref().err().map(|cause| format!("has no tools now: {cause}"));
         if listed.is_ok() || state.peer.is_some() {
             (state.peer, state.changes_listed) = (Some(peer.clone()), announced);
         }

@@ -33,11 +33,16 @@ pub(super) struct Source {
 pub(super) async fn list_tools(peer: &Peer<RoleClient>) -> Result<Vec<Json>, ServiceError> {
     let (mut tools, mut cursors, mut cursor) = (Vec::new(), HashSet::new(), None);
     while peer.peer_info().is_none_or(|server| server.capabilities.tools.is_some()) {
-        let request = ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor));
-        let page = serde_json::to_value(peer.send_request(ClientRequest::ListToolsRequest(request)).await?);
+        let request =
+            ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor));
+        let page = serde_json::to_value(
+            peer.send_request(ClientRequest::ListToolsRequest(request)).await?,
+        );
         let mut page = page.map_err(|_| ServiceError::UnexpectedResponse)?;
         tools.append(
-            page.get_mut("tools").and_then(Json::as_array_mut).ok_or(ServiceError::UnexpectedResponse)?,
+            page.get_mut("tools")
+                .and_then(Json::as_array_mut)
+                .ok_or(ServiceError::UnexpectedResponse)?,
         );
         cursor = page
             .get("nextCursor")
@@ -54,14 +59,18 @@ pub(super) async fn list_tools(peer: &Peer<RoleClient>) -> Result<Vec<Json>, Ser
 fn contract(listed: &Json, Source { prefix, settings, secrets }: &Source) -> Option<ToolContract> {
     let field = |key| listed.get(key).filter(|value| !value.is_null());
     let name = format!("{prefix}{}", field("name")?.as_str()?);
-    let description = field("description").or(field("title")).and_then(Json::as_str).unwrap_or_default();
-    let schema = |key| field(key).map(|schema| secrets.masked(schema).unwrap_or_else(|| schema.clone()));
+    let description =
+        field("description").or(field("title")).and_then(Json::as_str).unwrap_or_default();
+    let schema =
+        |key| field(key).map(|schema| secrets.masked(schema).unwrap_or_else(|| schema.clone()));
     Some(ToolContract {
         description: secrets.mask(description).into_owned(),
         input_schema: schema("inputSchema").unwrap_or(Json::Object(serde_json::Map::new())),
         output_schema: schema("outputSchema").map(declare_other_content),
-        behavior: settings
-            .behavior(&name, listed.pointer("/annotations/readOnlyHint") == Some(&Json::Bool(true))),
+        behavior: settings.behavior(
+            &name,
+            listed.pointer("/annotations/readOnlyHint") == Some(&Json::Bool(true)),
+        ),
         name,
     })
 }
@@ -71,9 +80,12 @@ impl Tools {
     /// An unchanged contract stays the same `Arc`, so that its compiled schemas stay cached.
     pub(super) fn replaced_by(&self, listed: &[Json], source: &Source) -> Self {
         let settings = &source.settings;
-        let contracts: Vec<_> = listed.iter().filter_map(|listed| contract(listed, source)).collect();
-        let (mut tools, filter) =
-            (Self { unused_settings: settings.unused(&contracts), ..Self::default() }, settings.filter());
+        let contracts: Vec<_> =
+            listed.iter().filter_map(|listed| contract(listed, source)).collect();
+        let (mut tools, filter) = (
+            Self { unused_settings: settings.unused(&contracts), ..Self::default() },
+            settings.filter(),
+        );
         for contract in contracts.into_iter().filter(|contract| filter.shows(contract)) {
             if !tools.by_name.contains_key(&contract.name) {
                 let shared = self
@@ -82,7 +94,11 @@ impl Tools {
                     .filter(|old| ***old == contract)
                     .cloned()
                     .unwrap_or_else(|| Arc::new(contract));
-                tools.by_spelling.entry(canonical_name(&shared.name)).or_default().push(shared.clone());
+                tools
+                    .by_spelling
+                    .entry(canonical_name(&shared.name))
+                    .or_default()
+                    .push(shared.clone());
                 tools.by_name.insert(shared.name.clone(), shared);
             }
         }

@@ -11,7 +11,8 @@ mod stdio;
 use std::sync::Arc;
 
 use agent_jit_adapter::{
-    CallContext, Catalog, Executor, Outage, ToolContract, ToolError, ToolResult, async_trait, canonical_name,
+    CallContext, Catalog, Executor, Outage, ToolContract, ToolError, ToolResult, async_trait,
+    canonical_name,
 };
 use agent_jit_core::{Code, Engine, Program, Rejection};
 use connection::Server;
@@ -70,7 +71,10 @@ impl McpHost {
         self.ready_for(source).await;
         match engine.compile(catalog, context, source) {
             Err(rejection)
-                if rejection.diagnostics().iter().any(|diagnostic| diagnostic.code == Code::UnknownTool) =>
+                if rejection
+                    .diagnostics()
+                    .iter()
+                    .any(|diagnostic| diagnostic.code == Code::UnknownTool) =>
             {
                 self.ready().await;
                 engine.compile(catalog, context, source)
@@ -86,9 +90,11 @@ impl McpHost {
         let is_unused = |pattern: &String| {
             let mut concerned =
                 self.servers.iter().filter(|server| may_fit(pattern, &server.prefix)).peekable();
-            concerned.peek().is_some() && concerned.all(|server| unused_by(server).contains(pattern))
+            concerned.peek().is_some()
+                && concerned.all(|server| unused_by(server).contains(pattern))
         };
-        let unused: IndexSet<_> = self.servers.iter().flat_map(unused_by).filter(is_unused).collect();
+        let unused: IndexSet<_> =
+            self.servers.iter().flat_map(unused_by).filter(is_unused).collect();
         let unused = unused.iter().map(|pattern| format!("no tool fits the setting {pattern:?}"));
         self.servers.iter().flat_map(Server::warnings).chain(unused).collect()
     }
@@ -105,8 +111,9 @@ impl McpHost {
 
     fn find(&self, name: &str) -> Option<(&Server, Arc<ToolContract>)> {
         let mut candidates = self.servers.iter().filter(|server| name.starts_with(&server.prefix));
-        candidates
-            .find_map(|server| Some((server, server.with_tools(|tools| tools.by_name.get(name).cloned())?)))
+        candidates.find_map(|server| {
+            Some((server, server.with_tools(|tools| tools.by_name.get(name).cloned())?))
+        })
     }
 }
 
@@ -118,14 +125,18 @@ impl Catalog for McpHost {
     fn tools(&self, _: &CallContext) -> Vec<Arc<ToolContract>> {
         self.servers
             .iter()
-            .flat_map(|server| server.with_tools(|tools| tools.by_name.values().cloned().collect::<Vec<_>>()))
+            .flat_map(|server| {
+                server.with_tools(|tools| tools.by_name.values().cloned().collect::<Vec<_>>())
+            })
             .collect()
     }
 
     fn tools_spelled(&self, _: &CallContext, canonical: &str) -> Vec<Arc<ToolContract>> {
         self.servers
             .iter()
-            .filter_map(|server| server.with_tools(|tools| tools.by_spelling.get(canonical).cloned()))
+            .filter_map(|server| {
+                server.with_tools(|tools| tools.by_spelling.get(canonical).cloned())
+            })
             .flatten()
             .collect()
     }
@@ -133,7 +144,9 @@ impl Catalog for McpHost {
     fn outages(&self, _: &CallContext) -> Vec<Outage> {
         self.servers
             .iter()
-            .filter_map(|server| Some(Outage { prefix: server.prefix.clone(), reason: server.outage()? }))
+            .filter_map(|server| {
+                Some(Outage { prefix: server.prefix.clone(), reason: server.outage()? })
+            })
             .collect()
     }
 }

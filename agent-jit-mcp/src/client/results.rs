@@ -12,12 +12,19 @@ const OTHER_CONTENT: &str = "_content";
 pub(super) fn read(result: CallToolResult, tool: &ToolContract) -> ToolResult {
     let CallToolResult { content, structured_content, is_error, .. } = result;
     if is_error == Some(true) {
-        let texts: Vec<_> = content.iter().filter_map(|block| Some(block.as_text()?.text.as_str())).collect();
+        let texts: Vec<_> =
+            content.iter().filter_map(|block| Some(block.as_text()?.text.as_str())).collect();
         let fallback = || {
             structured_content
-                .map_or("the tool failed, and did not say why".to_owned(), |details| details.to_string())
+                .map_or("the tool failed, and did not say why".to_owned(), |details| {
+                    details.to_string()
+                })
         };
-        return Err(ToolError::failed(if texts.is_empty() { fallback() } else { texts.join("\n") }));
+        return Err(ToolError::failed(if texts.is_empty() {
+            fallback()
+        } else {
+            texts.join("\n")
+        }));
     }
     Ok(Arc::new(match structured_content {
         Some(structured) => with_other_content(structured, content, tool),
@@ -56,7 +63,11 @@ fn has_room(schema: &Json) -> bool {
 }
 
 /// Text beside structured content repeats it. Images and resources need not, so they are added.
-fn with_other_content(mut structured: Json, content: Vec<ContentBlock>, tool: &ToolContract) -> Json {
+fn with_other_content(
+    mut structured: Json,
+    content: Vec<ContentBlock>,
+    tool: &ToolContract,
+) -> Json {
     let Some(fields) =
         structured.as_object_mut().filter(|_| tool.output_schema.as_ref().is_none_or(has_room))
     else {

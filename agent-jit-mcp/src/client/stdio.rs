@@ -77,13 +77,16 @@ impl Remarks {
 
     pub(super) fn noise(&self) -> Option<String> {
         self.with(|noise, _| {
-            noise.as_ref().map(|line| format!("wrote text that is not MCP to its standard output: {line}"))
+            noise
+                .as_ref()
+                .map(|line| format!("wrote text that is not MCP to its standard output: {line}"))
         })
     }
 
     pub(super) fn last_errors(&self) -> Option<String> {
         self.with(|_, errors| {
-            (!errors.is_empty()).then(|| format!("its standard error ended: {}", errors.join(" | ")))
+            (!errors.is_empty())
+                .then(|| format!("its standard error ended: {}", errors.join(" | ")))
         })
     }
 }
@@ -100,11 +103,15 @@ fn excerpt(line: &[u8]) -> String {
 
 /// A client's own file, given to `agent-jit serve`, has the entry that starts that, and so on without end.
 fn lineage(program: &str, args: &[String], cwd: Option<&Path>) -> Result<String, String> {
-    let entry =
-        format!("{:016x};", BuildHasherDefault::<DefaultHasher>::new().hash_one((program, args, cwd)));
+    let entry = format!(
+        "{:016x};",
+        BuildHasherDefault::<DefaultHasher>::new().hash_one((program, args, cwd))
+    );
     let ancestors = std::env::var(LINEAGE).unwrap_or_default();
     if ancestors.contains(&entry) {
-        return Err("it is the entry that started this process; give that a file without it".to_owned());
+        return Err(
+            "it is the entry that started this process; give that a file without it".to_owned()
+        );
     }
     Ok(ancestors + &entry)
 }
@@ -123,12 +130,19 @@ impl Process {
         remarks: Remarks,
     ) -> Result<(Self, Lines), String> {
         let is_inherited = |name: &str| {
-            INHERITED.iter().any(|known| name == *known || (known.ends_with('_') && name.starts_with(known)))
+            INHERITED
+                .iter()
+                .any(|known| name == *known || (known.ends_with('_') && name.starts_with(known)))
         };
-        let inherited =
-            std::env::vars_os().filter(|(name, _)| is_inherited(&name.to_string_lossy().to_uppercase()));
+        let inherited = std::env::vars_os()
+            .filter(|(name, _)| is_inherited(&name.to_string_lossy().to_uppercase()));
         let mut command = Command::new(program);
-        command.args(args).env_clear().envs(inherited).envs(env).env(LINEAGE, lineage(program, args, cwd)?);
+        command
+            .args(args)
+            .env_clear()
+            .envs(inherited)
+            .envs(env)
+            .env(LINEAGE, lineage(program, args, cwd)?);
         if let Some(cwd) = cwd {
             command.current_dir(cwd);
         }
@@ -184,7 +198,8 @@ impl Process {
 
 async fn keep_last_errors(stderr: ChildStderr, remarks: Remarks) {
     let (mut reader, mut line) = (BufReader::new(stderr), Vec::new());
-    while (&mut reader).take(1 << 20).read_until(b'\n', &mut line).await.is_ok_and(|read| read > 0) {
+    while (&mut reader).take(1 << 20).read_until(b'\n', &mut line).await.is_ok_and(|read| read > 0)
+    {
         remarks.with(|_, errors| {
             errors.extend(Some(excerpt(&line)).filter(|line| !line.is_empty()));
             while errors.iter().map(String::len).sum::<usize>() > REMARK_BYTES && errors.len() > 1 {
@@ -198,7 +213,9 @@ async fn keep_last_errors(stderr: ChildStderr, remarks: Remarks) {
 /// Messages that are queued together leave in one write.
 async fn write_lines(mut queue: mpsc::UnboundedReceiver<Vec<u8>>, mut stdin: ChildStdin) {
     let mut batch = Vec::new();
-    while queue.recv_many(&mut batch, 64).await > 0 && stdin.write_all(&batch.concat()).await.is_ok() {
+    while queue.recv_many(&mut batch, 64).await > 0
+        && stdin.write_all(&batch.concat()).await.is_ok()
+    {
         batch.clear();
     }
 }
@@ -224,21 +241,27 @@ impl Lines {
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
         // Noise with no line break of its own runs into the next message.
         let (noise, json) = line.split_at(
-            line.windows(2).position(|pair| pair == b"{\"").filter(|_| !line.starts_with(b"{")).unwrap_or(0),
+            line.windows(2)
+                .position(|pair| pair == b"{\"")
+                .filter(|_| !line.starts_with(b"{"))
+                .unwrap_or(0),
         );
-        let message = serde_json::from_slice(json).or_else(|error| match serde_json::from_slice(json) {
-            Ok(Envelope { id, method: None }) if json.windows(9).any(|word| word == b"\"jsonrpc\"") => {
-                Ok(ServerJsonRpcMessage::error(
-                    ErrorData::new(
-                        UNREADABLE_REPLY,
-                        format!("sent a reply that cannot be read: {error}"),
-                        None,
-                    ),
-                    Some(id),
-                ))
-            }
-            _ => Err(error),
-        });
+        let message =
+            serde_json::from_slice(json).or_else(|error| match serde_json::from_slice(json) {
+                Ok(Envelope { id, method: None })
+                    if json.windows(9).any(|word| word == b"\"jsonrpc\"") =>
+                {
+                    Ok(ServerJsonRpcMessage::error(
+                        ErrorData::new(
+                            UNREADABLE_REPLY,
+                            format!("sent a reply that cannot be read: {error}"),
+                            None,
+                        ),
+                        Some(id),
+                    ))
+                }
+                _ => Err(error),
+            });
         let noise = if message.is_ok() { noise } else { line };
         if !noise.is_empty() {
             self.remarks.with(|first, _| _ = first.get_or_insert_with(|| excerpt(noise)));

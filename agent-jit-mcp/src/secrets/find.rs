@@ -4,7 +4,9 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value as Json;
 use url::Url;
 
-use super::guess::{is_commonplace, is_credential, looks_random, names_a_credential, names_a_thing};
+use super::guess::{
+    is_commonplace, is_credential, looks_random, names_a_credential, names_a_thing,
+};
 use super::{MARK, SHORTEST, Secret};
 use crate::config::{Settings, expand, scalar};
 
@@ -26,9 +28,14 @@ pub(super) fn secrets_of(server: &str, entry: &Json, settings: &Settings) -> Vec
             [whole].into_iter().chain(parts.map(|(part, value)| (format!(" {part}"), value, true)))
         {
             let is_credential = stated.unwrap_or(is_guessed && !is_commonplace(&value));
-            for (form, value) in forms(value).into_iter().filter(|(_, value)| value.len() >= SHORTEST) {
+            for (form, value) in
+                forms(value).into_iter().filter(|(_, value)| value.len() >= SHORTEST)
+            {
                 if stated != Some(false) {
-                    add(&mut secrets, Secret { label: format!("{name}{part}{form}"), value, is_credential });
+                    add(
+                        &mut secrets,
+                        Secret { label: format!("{name}{part}{form}"), value, is_credential },
+                    );
                 }
             }
         }
@@ -46,7 +53,8 @@ fn add(secrets: &mut Vec<Secret>, mut secret: Secret) {
 
 fn named_values(entry: &Json) -> Vec<Named> {
     let expanded = |value: &Json| scalar(value).map(|text| expand(&text).unwrap_or(text));
-    let pairs = ["env", "headers"].into_iter().filter_map(|key| entry.get(key)?.as_object()).flatten();
+    let pairs =
+        ["env", "headers"].into_iter().filter_map(|key| entry.get(key)?.as_object()).flatten();
     let mut named: Vec<_> =
         pairs.filter_map(|(name, value)| Some((name.clone(), expanded(value)?))).collect();
     let args = entry.get("args").and_then(Json::as_array).into_iter().flatten().filter_map(scalar);
@@ -63,9 +71,11 @@ fn credentials_among(args: &[String]) -> Vec<Named> {
     for (before, argument) in [""].into_iter().chain(args.iter().map(String::as_str)).zip(args) {
         let flag = before.starts_with("--").then_some((before, argument.as_str()));
         let flag = flag.filter(|(flag, value)| !flag.contains('=') && !value.starts_with('-'));
-        let assignment = argument.split_once('=').filter(|(name, _)| !name.contains([' ', '/', ':']));
+        let assignment =
+            argument.split_once('=').filter(|(name, _)| !name.contains([' ', '/', ':']));
         found.extend(flag.into_iter().chain(assignment).filter_map(named_credential));
-        let (name, value) = assignment.filter(|_| !argument.contains(';')).unwrap_or((before, argument));
+        let (name, value) =
+            assignment.filter(|_| !argument.contains(';')).unwrap_or((before, argument));
         found.extend(credentials_in(name, value));
     }
     found
@@ -100,7 +110,8 @@ fn credentials_in(name: &str, value: &str) -> Vec<Named> {
     let authority = value.split_once("://").and_then(|(_, rest)| rest.split(['/', ' ']).next());
     let password = authority.and_then(|authority| authority.rsplit_once('@')?.0.split_once(':'));
     let password = password.map(|(_, password)| ("password".to_owned(), password.to_owned()));
-    let inner = fields(value).filter_map(|field| token(field.1).or_else(|| named_credential(field)));
+    let inner =
+        fields(value).filter_map(|field| token(field.1).or_else(|| named_credential(field)));
     password.into_iter().chain(token(value)).chain(inner).collect()
 }
 
@@ -131,12 +142,15 @@ fn fields(text: &str) -> impl Iterator<Item = (&str, &str)> {
 
 fn forms(value: String) -> Vec<(&'static str, String)> {
     let quoted = Json::from(value.as_str()).to_string();
-    let escaped = quoted.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or_default();
+    let escaped =
+        quoted.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or_default();
     let decoded = percent_decode_str(&value).decode_utf8_lossy().into_owned();
     let others = [(" as JSON", escaped.to_owned()), (" decoded", decoded)];
     // A private key comes back line by line from a search, and from a server's standard error.
-    let lines =
-        value.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_LINE && !line.contains(' '));
+    let lines = value
+        .lines()
+        .map(str::trim)
+        .filter(|line| line.len() >= SHORTEST_LINE && !line.contains(' '));
     let lines = lines.filter(|_| value.contains('\n')).map(|line| (" line", line.to_owned()));
     let others = others.into_iter().chain(lines).filter(|(_, form)| *form != value);
     [("", value.clone())].into_iter().chain(others).collect()

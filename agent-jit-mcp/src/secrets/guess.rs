@@ -33,7 +33,8 @@ pub(super) fn names_a_credential(name: &str) -> bool {
     let pairs = words.windows(2).filter(|pair| is_among(&pair.join("_"), HARMLESS_PAIRS));
     let harmless: Vec<_> = pairs.flatten().collect();
     words.iter().filter(|word| !harmless.contains(word)).any(|word| {
-        is_among(word, WHOLE_CREDENTIAL_WORDS) || CREDENTIAL_WORDS.split(' ').any(|end| word.ends_with(end))
+        is_among(word, WHOLE_CREDENTIAL_WORDS)
+            || CREDENTIAL_WORDS.split(' ').any(|end| word.ends_with(end))
     })
 }
 
@@ -44,7 +45,8 @@ pub(super) fn names_a_thing(name: &str) -> bool {
 
 /// A password such as `postgres` or `123456`, or a reference such as `${TOKEN}`, is in honest data too.
 pub(super) fn is_commonplace(value: &str) -> bool {
-    let is_variable = |name: &str| name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+    let is_variable =
+        |name: &str| name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
     (value.len() <= LONGEST_PLAIN_WORD && value.bytes().all(|byte| byte.is_ascii_alphabetic()))
         || "1234567890".starts_with(value)
         || (value.starts_with("${") && value.ends_with('}'))
@@ -54,7 +56,8 @@ pub(super) fn is_commonplace(value: &str) -> bool {
 /// Names such as `acme-production-2024` are long too, but seldom change between letters and digits.
 pub(super) fn looks_random(value: &str) -> bool {
     let pairs = value.bytes().zip(value.bytes().skip(1));
-    let changes = pairs.filter(|(one, next)| one.is_ascii_alphabetic() && next.is_ascii_digit()).count();
+    let changes =
+        pairs.filter(|(one, next)| one.is_ascii_alphabetic() && next.is_ascii_digit()).count();
     value.len() >= SHORTEST_RANDOM_KEY
         && changes >= 3
         && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_+=".contains(&byte))
@@ -80,6 +83,9 @@ fn words_of(name: &str) -> Vec<String> {
             && next.is_ascii_alphabetic()
             && !(one.is_ascii_lowercase() && next.is_ascii_uppercase())
     };
-    let words = name.as_bytes().chunk_by(is_one_word).filter(|word| word.iter().all(u8::is_ascii_alphabetic));
+    let words = name
+        .as_bytes()
+        .chunk_by(is_one_word)
+        .filter(|word| word.iter().all(u8::is_ascii_alphabetic));
     words.map(|word| String::from_utf8_lossy(word).to_uppercase()).collect()
 }

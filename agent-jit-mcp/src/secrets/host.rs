@@ -5,7 +5,8 @@ use std::convert::Infallible;
 use std::sync::Arc;
 
 use agent_jit_adapter::{
-    Behavior, CallContext, Catalog, Executor, Outage, ToolContract, ToolError, ToolResult, async_trait,
+    Behavior, CallContext, Catalog, Executor, Outage, ToolContract, ToolError, ToolResult,
+    async_trait,
 };
 use serde_json::{Number, Value as Json};
 
@@ -25,7 +26,8 @@ impl Secrets {
     /// value in its place would let a program send it anywhere.
     pub(crate) fn refuse_masks(&self, arguments: &Json) -> Result<(), ToolError> {
         let mask_in = |text: &str| {
-            let mut labels = text.split('[').skip(1).filter_map(|rest| Some(rest.split_once(']')?.0));
+            let mut labels =
+                text.split('[').skip(1).filter_map(|rest| Some(rest.split_once(']')?.0));
             labels.find_map(|label| self.credentials().find(|secret| secret.label == label))
         };
         let refuse = |secret: &Secret| {
@@ -35,12 +37,15 @@ impl Secrets {
                 secret.label
             ))
         };
-        rewritten(arguments, &|text| mask_in(text).map_or(Ok(text.into()), |secret| Err(refuse(secret))))
-            .map(drop)
+        rewritten(arguments, &|text| {
+            mask_in(text).map_or(Ok(text.into()), |secret| Err(refuse(secret)))
+        })
+        .map(drop)
     }
 
     pub(crate) fn screen(&self, reply: ToolResult) -> ToolResult {
-        let value = reply.map_err(|error| ToolError::new(error.kind(), self.redact(error.message())))?;
+        let value =
+            reply.map_err(|error| ToolError::new(error.kind(), self.redact(error.message())))?;
         if self.credentials().next().is_none() {
             return Ok(value);
         }
@@ -64,7 +69,9 @@ fn mask_number(json: &mut Json, secret: &Number, label: &str) {
     match json {
         Json::Number(number) if number == secret => *json = format!("[{label}]").into(),
         Json::Array(items) => items.iter_mut().for_each(|item| mask_number(item, secret, label)),
-        Json::Object(fields) => fields.values_mut().for_each(|field| mask_number(field, secret, label)),
+        Json::Object(fields) => {
+            fields.values_mut().for_each(|field| mask_number(field, secret, label))
+        }
         _ => {}
     }
 }

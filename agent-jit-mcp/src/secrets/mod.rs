@@ -49,8 +49,10 @@ impl<Inner> SecretsHidden<Inner> {
 
 impl Secrets {
     pub(crate) fn of(entries: &Map<String, Json>, settings: &Settings) -> Self {
-        let mut secrets: Vec<_> =
-            entries.iter().flat_map(|(name, entry)| find::secrets_of(name, entry, settings)).collect();
+        let mut secrets: Vec<_> = entries
+            .iter()
+            .flat_map(|(name, entry)| find::secrets_of(name, entry, settings))
+            .collect();
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.value.len()));
         Self(secrets.into())
     }
@@ -103,10 +105,12 @@ fn replace<'t, 's>(
         let here = rest.as_str();
         let labelled = here.strip_prefix(open).and_then(|inside| {
             let mut secrets = secrets.clone();
-            secrets
-                .find_map(|secret| Some((secret, inside.strip_prefix(&secret.label)?.strip_prefix(close)?)))
+            secrets.find_map(|secret| {
+                Some((secret, inside.strip_prefix(&secret.label)?.strip_prefix(close)?))
+            })
         });
-        let found = || present.iter().find_map(|secret| Some((*secret, secret.strip(&replaced, here)?)));
+        let found =
+            || present.iter().find_map(|secret| Some((*secret, secret.strip(&replaced, here)?)));
         if let Some((secret, after)) = labelled.or_else(found) {
             replaced.extend([open].into_iter().chain(secret.label.chars()).chain([close]));
             rest = after.chars();
@@ -136,9 +140,10 @@ fn rewritten<Error>(json: &Json, rewrite: Rewrite<'_, Error>) -> Result<Option<J
         match json {
             Json::String(text) => rewrite(text).map(Json::from),
             Json::Array(items) => items.iter().map(|item| copy(item, rewrite)).collect(),
-            Json::Object(fields) => {
-                fields.iter().map(|(key, value)| Ok((rewrite(key)?, copy(value, rewrite)?))).collect()
-            }
+            Json::Object(fields) => fields
+                .iter()
+                .map(|(key, value)| Ok((rewrite(key)?, copy(value, rewrite)?)))
+                .collect(),
             other => Ok(other.clone()),
         }
     }

@@ -24,12 +24,16 @@ impl Secrets {
         let piece = |(index, piece): (usize, &str)| match piece {
             _ if index % 2 == 0 => Ok(piece.to_owned()),
             "" => Ok(MARK.to_string()),
-            label => (self.0.iter().find(|secret| secret.label == label).map(|secret| secret.value.clone()))
-                .ok_or_else(|| {
-                    StoreError::Failed(format!(
-                        "it holds the secret {label:?}, so it needs the MCP config that has it"
-                    ))
-                }),
+            label => (self
+                .0
+                .iter()
+                .find(|secret| secret.label == label)
+                .map(|secret| secret.value.clone()))
+            .ok_or_else(|| {
+                StoreError::Failed(format!(
+                    "it holds the secret {label:?}, so it needs the MCP config that has it"
+                ))
+            }),
         };
         text.split(MARK).enumerate().map(piece).collect()
     }
@@ -39,7 +43,10 @@ fn rewrite_shared(json: &Arc<Json>, rewrite: Rewrite<'_>) -> Result<Arc<Json>, S
     Ok(rewritten(json, rewrite)?.map_or_else(|| json.clone(), Arc::new))
 }
 
-fn rewrite_records(mut records: Vec<Record>, rewrite: Rewrite<'_>) -> Result<Vec<Record>, StoreError> {
+fn rewrite_records(
+    mut records: Vec<Record>,
+    rewrite: Rewrite<'_>,
+) -> Result<Vec<Record>, StoreError> {
     for record in &mut records {
         if let Record::Read { arguments, .. }
         | Record::Intent { arguments, .. }
@@ -60,7 +67,11 @@ fn rewrite_records(mut records: Vec<Record>, rewrite: Rewrite<'_>) -> Result<Vec
 
 impl<Store> SecretsHidden<Store> {
     fn restored<'t>(&self, text: &'t str) -> Result<Cow<'t, str>, StoreError> {
-        if text.contains(MARK) { self.secrets.restore(text).map(Cow::Owned) } else { Ok(Cow::Borrowed(text)) }
+        if text.contains(MARK) {
+            self.secrets.restore(text).map(Cow::Owned)
+        } else {
+            Ok(Cow::Borrowed(text))
+        }
     }
 
     fn around(&self, journal: Box<dyn Journal>) -> Box<dyn Journal> {
@@ -79,7 +90,11 @@ impl<Store: JournalStore> JournalStore for SecretsHidden<Store> {
         self.inner.create(caller, run).map(|journal| self.around(journal))
     }
 
-    fn reopen(&self, caller: &str, run: &str) -> Result<(Vec<Record>, Box<dyn Journal>), StoreError> {
+    fn reopen(
+        &self,
+        caller: &str,
+        run: &str,
+    ) -> Result<(Vec<Record>, Box<dyn Journal>), StoreError> {
         let (records, journal) = self.inner.reopen(caller, run)?;
         Ok((rewrite_records(records, &|text| self.restored(text))?, self.around(journal)))
     }
@@ -87,8 +102,9 @@ impl<Store: JournalStore> JournalStore for SecretsHidden<Store> {
     fn read(&self, caller: &str, run: &str) -> Result<Snapshot, StoreError> {
         let snapshot = self.inner.read(caller, run)?;
         // Only effects' arguments are compared, and a secret that is unknown here cannot be in this run's.
-        let records =
-            rewrite_records(snapshot.records, &|text| self.restored(text).or(Ok(Cow::Borrowed(text))))?;
+        let records = rewrite_records(snapshot.records, &|text| {
+            self.restored(text).or(Ok(Cow::Borrowed(text)))
+        })?;
         Ok(Snapshot { records, ..snapshot })
     }
 
@@ -100,7 +116,13 @@ impl<Store: JournalStore> JournalStore for SecretsHidden<Store> {
         self.inner.set_unsettled(caller, run, is_unsettled)
     }
 
-    fn save_value(&self, caller: &str, run: &str, value: &Arc<Json>, bytes: usize) -> Result<(), StoreError> {
+    fn save_value(
+        &self,
+        caller: &str,
+        run: &str,
+        value: &Arc<Json>,
+        bytes: usize,
+    ) -> Result<(), StoreError> {
         self.inner.save_value(
             caller,
             run,

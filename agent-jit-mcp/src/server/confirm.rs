@@ -61,9 +61,13 @@ impl JitServer {
                 .as_ref()
                 .filter(|_| call.request_state.as_ref() == Some(&token))
                 .and_then(|answers| answers.get(QUESTION));
-            let Some(answer) = given.and_then(|answer| ElicitResult::deserialize(answer).ok()) else {
-                let questions =
-                    [(QUESTION.to_owned(), InputRequest::Elicitation(ElicitRequest::new(question)))].into();
+            let Some(answer) = given.and_then(|answer| ElicitResult::deserialize(answer).ok())
+            else {
+                let questions = [(
+                    QUESTION.to_owned(),
+                    InputRequest::Elicitation(ElicitRequest::new(question)),
+                )]
+                .into();
                 return Ok(Verdict::Ask(InputRequiredResult::new(Some(questions), Some(token))));
             };
             answer
@@ -94,7 +98,8 @@ fn message(program: &Program, request: &ExecuteRequest) -> String {
         Ok(Start::Fresh) => Some("It may repeat writes of a run that failed.".to_owned()),
         _ => None,
     };
-    let source = request.source.lines().zip(1..).map(|(line, number)| format!("{number:>3} | {line}"));
+    let source =
+        request.source.lines().zip(1..).map(|(line, number)| format!("{number:>3} | {line}"));
     let lines = ["Run this program? It can make these writes:".to_owned()]
         .into_iter()
         .chain(effects)

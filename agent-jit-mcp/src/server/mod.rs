@@ -8,14 +8,15 @@ use std::sync::Arc;
 
 use agent_jit_adapter::{CallContext, Combined, Executor, ToolContract};
 use agent_jit_core::{
-    DESCRIBE_TOOL, DescribeRequest, EXECUTE_TOOL, Engine, ExecuteRequest, RunOptions, describe_contract,
-    execute_contract,
+    DESCRIBE_TOOL, DescribeRequest, EXECUTE_TOOL, Engine, ExecuteRequest, RunOptions,
+    describe_contract, execute_contract,
 };
 use confirm::Verdict;
 use progress::Progress;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ErrorData, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ErrorData,
+    Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    Tool, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{RoleServer, ServerHandler};
@@ -49,9 +50,14 @@ impl JitServer {
         caller: &str,
     ) -> Self {
         let is_read_only = config.is_read_only()
-            && own_tools.tools(&CallContext::new(caller)).iter().all(|tool| tool.behavior.read_only);
-        let host =
-            Arc::new(Combined(SecretsHidden::new(own_tools, servers.secrets().clone()), servers.clone()));
+            && own_tools
+                .tools(&CallContext::new(caller))
+                .iter()
+                .all(|tool| tool.behavior.read_only);
+        let host = Arc::new(Combined(
+            SecretsHidden::new(own_tools, servers.secrets().clone()),
+            servers.clone(),
+        ));
         Self {
             engine,
             servers,
@@ -77,7 +83,9 @@ impl JitServer {
 
     async fn describe(&self, request: DescribeRequest) -> Result<String, String> {
         match (&request.tool_names, &request.query) {
-            (Some(names), None) if !names.is_empty() => self.servers.ready_for(&names.join(" ")).await,
+            (Some(names), None) if !names.is_empty() => {
+                self.servers.ready_for(&names.join(" ")).await
+            }
             _ => self.servers.ready().await,
         }
         self.engine.describe(&self.host, &CallContext::new(self.caller.clone()), &request).reply()
@@ -131,8 +139,11 @@ fn arguments<Request: DeserializeOwned>(call: &CallToolRequestParams) -> Result<
 }
 
 fn listed(contract: ToolContract, annotations: ToolAnnotations) -> Tool {
-    let schema =
-        if let Json::Object(schema) = contract.input_schema { schema } else { serde_json::Map::new() };
+    let schema = if let Json::Object(schema) = contract.input_schema {
+        schema
+    } else {
+        serde_json::Map::new()
+    };
     Tool::new(contract.name, contract.description, schema).with_annotations(annotations)
 }
 
@@ -153,7 +164,8 @@ impl ServerHandler for JitServer {
             .destructive(!self.is_read_only)
             .idempotent(self.is_read_only)
             .open_world(true);
-        let describe = ToolAnnotations::with_title("Describe tools").read_only(true).open_world(false);
+        let describe =
+            ToolAnnotations::with_title("Describe tools").read_only(true).open_world(false);
         Ok(ListToolsResult::with_all_items(vec![
             listed(describe_contract(), describe),
             listed(execute_contract(), execute),
@@ -167,7 +179,8 @@ impl ServerHandler for JitServer {
     ) -> Result<CallToolResponse, ErrorData> {
         let reply = match &*call.name {
             DESCRIBE_TOOL => {
-                async { self.describe(arguments(&call)?).await.map(|text| success(text).into()) }.await
+                async { self.describe(arguments(&call)?).await.map(|text| success(text).into()) }
+                    .await
             }
             EXECUTE_TOOL => async { self.execute(arguments(&call)?, &call, &client).await }.await,
             other => {
@@ -178,7 +191,8 @@ impl ServerHandler for JitServer {
             }
         };
         Ok(reply.unwrap_or_else(|report| {
-            CallToolResult::error(vec![ContentBlock::text(self.servers.secrets().redact(&report))]).into()
+            CallToolResult::error(vec![ContentBlock::text(self.servers.secrets().redact(&report))])
+                .into()
         }))
     }
 }

@@ -37,18 +37,24 @@ impl Observer for Progress {
 impl Progress {
     /// Reports until it is dropped.
     pub(super) async fn report_to(&self, client: &RequestContext<RoleServer>) -> Infallible {
-        let Some(token) = client.meta.get_progress_token() else { return std::future::pending().await };
+        let Some(token) = client.meta.get_progress_token() else {
+            return std::future::pending().await;
+        };
         let mut last = -1.0_f64;
         loop {
             let _ = tokio::time::timeout(HEARTBEAT, self.changed.notified()).await;
-            let (started, ended) = (self.started.load(Ordering::Relaxed), self.ended.load(Ordering::Relaxed));
+            let (started, ended) =
+                (self.started.load(Ordering::Relaxed), self.ended.load(Ordering::Relaxed));
             // The protocol wants a higher number each time, even when no call has ended.
             last = f64::from(ended).max(last + 0.001);
-            let message = format!("{ended} calls ended, {} in flight", started.saturating_sub(ended));
+            let message =
+                format!("{ended} calls ended, {} in flight", started.saturating_sub(ended));
             // A client that has gone needs no progress.
             let _ = client
                 .peer
-                .notify_progress(ProgressNotificationParam::new(token.clone(), last).with_message(message))
+                .notify_progress(
+                    ProgressNotificationParam::new(token.clone(), last).with_message(message),
+                )
                 .await;
             tokio::time::sleep(LEAST_INTERVAL).await;
         }

@@ -24,9 +24,10 @@ fn a_setting_that_could_leave_tools_open_is_an_error() {
         (r#"{"confirm": "sometimes"}"#, "whereSupported"),
         (r#"{"startupSeconds": 0}"#, "above 0"),
     ] {
-        let error = format!(r#"{{"mcpServers": {{"a": {{"command": "x"}}}}, "agentJit": {settings}}}"#)
-            .parse::<Config>()
-            .unwrap_err();
+        let error =
+            format!(r#"{{"mcpServers": {{"a": {{"command": "x"}}}}, "agentJit": {settings}}}"#)
+                .parse::<Config>()
+                .unwrap_err();
         assert!(error.to_string().contains(cause), "{error}");
     }
     for (text, cause) in [

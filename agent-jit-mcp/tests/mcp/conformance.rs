@@ -64,17 +64,24 @@ impl ServerHandler for Relay {
     async fn on_initialized(&self, client: NotificationContext<RoleServer>) {
         let mut changes = self.changes();
         tokio::spawn(async move {
-            while changes.changed().await.is_ok() && client.peer.notify_tool_list_changed().await.is_ok() {}
+            while changes.changed().await.is_ok()
+                && client.peer.notify_tool_list_changed().await.is_ok()
+            {}
         });
     }
 
-    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+    fn accepted_subscription_filter(
+        &self,
+        requested: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
         Some(requested.clone())
     }
 
     async fn listen(&self, client: SubscriptionContext) -> Result<(), ErrorData> {
         let mut changes = self.changes();
-        while changes.changed().await.is_ok() && client.sink().notify_tool_list_changed().await.is_ok() {}
+        while changes.changed().await.is_ok()
+            && client.sink().notify_tool_list_changed().await.is_ok()
+        {}
         Ok(())
     }
 
@@ -154,7 +161,8 @@ async fn conforms(relay: Relay, entry: Value) {
     remote.host.shut_down().await;
 }
 
-const VERSIONS: [ProtocolVersion; 2] = [ProtocolVersion::V_2025_06_18, ProtocolVersion::V_2026_07_28];
+const VERSIONS: [ProtocolVersion; 2] =
+    [ProtocolVersion::V_2025_06_18, ProtocolVersion::V_2026_07_28];
 
 #[tokio::test]
 async fn over_stdio() {
@@ -169,7 +177,9 @@ async fn over_stdio() {
         tokio::spawn(async move {
             while let Ok((socket, _)) = listener.accept().await {
                 let server = server.clone();
-                tokio::spawn(async { rmcp::serve_server(server, socket).await.ok()?.waiting().await.ok() });
+                tokio::spawn(async {
+                    rmcp::serve_server(server, socket).await.ok()?.waiting().await.ok()
+                });
             }
         });
         conforms(relay, json!({"command": "bash", "args": ["-c", script]})).await;
@@ -198,7 +208,8 @@ async fn serve_http(relay: Relay) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}/mcp", listener.local_addr().unwrap());
     tokio::spawn(
-        axum::serve(listener, axum::Router::new().nest_service("/mcp", service).layer(guard)).into_future(),
+        axum::serve(listener, axum::Router::new().nest_service("/mcp", service).layer(guard))
+            .into_future(),
     );
     url
 }

@@ -16,11 +16,18 @@ const FINE: &str = "reply '{\"content\":[]}'";
 async fn in_directory(mut entry: Value) -> (TempDir, McpHost) {
     let directory = TempDir::new().unwrap();
     entry["cwd"] = json!(directory.path());
-    (directory, started(&json!({"mcpServers": {"s": entry}, "agentJit": {"startupSeconds": 3}})).await)
+    (
+        directory,
+        started(&json!({"mcpServers": {"s": entry}, "agentJit": {"startupSeconds": 3}})).await,
+    )
 }
 
 async fn until_stopped(host: &McpHost) {
-    while !host.outages(&CallContext::default()).iter().any(|outage| outage.reason.contains("has stopped")) {
+    while !host
+        .outages(&CallContext::default())
+        .iter()
+        .any(|outage| outage.reason.contains("has stopped"))
+    {
         tokio::time::sleep(Duration::from_millis(10)).await;
     }
 }
@@ -44,7 +51,10 @@ async fn a_write_that_killed_the_server_is_not_sent_to_the_next() {
     );
 
     host.shut_down().await;
-    assert!(compiles(&host).await && call(&host, "s.get").await.unwrap_err().1.contains("was shut down"));
+    assert!(
+        compiles(&host).await
+            && call(&host, "s.get").await.unwrap_err().1.contains("was shut down")
+    );
 }
 
 #[tokio::test]
@@ -62,7 +72,8 @@ async fn a_death_between_calls_fails_the_next_call_but_not_the_next_program() {
 #[tokio::test]
 async fn a_read_that_comes_back_as_a_write_is_not_called() {
     let mut entry = server("hint=true; [ -e died ] && hint=false", "touch died; exit 9");
-    entry["args"][1] = entry["args"][1].as_str().unwrap().replace("Hint\":true", "Hint\":'$hint'").into();
+    entry["args"][1] =
+        entry["args"][1].as_str().unwrap().replace("Hint\":true", "Hint\":'$hint'").into();
     let (_directory, host) = in_directory(entry).await;
     call(&host, "s.get").await.unwrap_err();
     assert!(call(&host, "s.get").await.unwrap_err().1.contains("has changed"));
@@ -70,7 +81,8 @@ async fn a_read_that_comes_back_as_a_write_is_not_called() {
 
 #[tokio::test]
 async fn a_server_that_did_not_start_is_tried_again_after_a_pause() {
-    let (_directory, host) = in_directory(server("[ -e tried ] || { touch tried; exit 1; }", FINE)).await;
+    let (_directory, host) =
+        in_directory(server("[ -e tried ] || { touch tried; exit 1; }", FINE)).await;
     assert!(host.warnings().concat().contains("did not start"));
     while !compiles(&host).await {
         tokio::time::sleep(Duration::from_millis(100)).await;

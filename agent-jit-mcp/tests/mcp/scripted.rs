@@ -49,7 +49,10 @@ async fn results_become_values() {
     let link = json!({"type": "resource_link", "uri": "demo://a", "name": "a"});
     let failed = |message: &str| Err((ToolErrorKind::Failed, message.to_owned()));
     for (result, value) in [
-        (json!({"content": [text("x")], "structuredContent": {"id": u64::MAX}}), Ok(json!({"id": u64::MAX}))),
+        (
+            json!({"content": [text("x")], "structuredContent": {"id": u64::MAX}}),
+            Ok(json!({"id": u64::MAX})),
+        ),
         (json!({"content": [text(" [9007199254740993]")]}), Ok(json!([9_007_199_254_740_993_u64]))),
         (json!({"content": [text("42")]}), Ok(json!("42"))),
         (json!({"content": [text("[INFO] up")]}), Ok(json!("[INFO] up"))),
@@ -70,15 +73,15 @@ async fn results_become_values() {
         ),
         (json!({"content": [], "isError": true}), failed("the tool failed, and did not say why")),
     ] {
-        let host = started(&json!({"mcpServers": {"s": server("", &format!("reply '{result}'"))}})).await;
+        let host =
+            started(&json!({"mcpServers": {"s": server("", &format!("reply '{result}'"))}})).await;
         assert_eq!(call(&host, "s.get").await, value, "{result}");
     }
 }
 
 #[tokio::test]
 async fn a_server_that_does_not_start_is_named_and_the_others_work() {
-    let shell =
-        |script: &str| json!({"command": "bash", "args": ["-c", script], "env": {"KEY": "hunter2-secret"}});
+    let shell = |script: &str| json!({"command": "bash", "args": ["-c", script], "env": {"KEY": "hunter2-secret"}});
     let broken = [
         ("absent", json!({"command": "no-such-program"}), "cannot run \"no-such-program\""),
         (
@@ -101,7 +104,8 @@ async fn a_server_that_does_not_start_is_named_and_the_others_work() {
         ),
     ];
     let mut servers: Value = broken.iter().map(|(name, entry, _)| (*name, entry.clone())).collect();
-    (servers["good"], servers["off"]) = (sound(), json!({"command": "no-such-program", "disabled": true}));
+    (servers["good"], servers["off"]) =
+        (sound(), json!({"command": "no-such-program", "disabled": true}));
     let host = started(&json!({"mcpServers": servers, "agentJit": {"startupSeconds": 3}})).await;
 
     assert_eq!(
@@ -127,24 +131,37 @@ async fn a_server_that_does_not_start_is_named_and_the_others_work() {
 async fn a_hanging_server_delays_only_the_programs_that_name_it() {
     let config = json!({"mcpServers": {"hangs": {"command": "sleep", "args": [600]}, "good": sound()}, "agentJit": {"startupSeconds": 3600}});
     let host = McpHost::start(&config.to_string().parse().unwrap());
-    assert!(host.compile(&Engine::new(), &host, &CallContext::default(), "return good_get()").await.is_ok());
-    assert_eq!(host.outages(&CallContext::default())[0].reason, "the MCP server `hangs` is still starting");
+    assert!(
+        host.compile(&Engine::new(), &host, &CallContext::default(), "return good_get()")
+            .await
+            .is_ok()
+    );
+    assert_eq!(
+        host.outages(&CallContext::default())[0].reason,
+        "the MCP server `hangs` is still starting"
+    );
 }
 
 #[tokio::test]
 async fn a_call_that_loses_its_answer_is_interrupted_and_names_the_server() {
-    let deep =
-        format!(r#"reply '{{"content":[],"structuredContent":{}1{}}}'"#, "[".repeat(500), "]".repeat(500));
+    let deep = format!(
+        r#"reply '{{"content":[],"structuredContent":{}1{}}}'"#,
+        "[".repeat(500),
+        "]".repeat(500)
+    );
     for (on_call, cause) in [
         ("echo 'out of memory' >&2; exit 9", "status 9; its standard error ended: out of memory"),
         ("sleep 600 & exit 9", "status 9"),
         (r#"reply '{"content":[{"type":"text","text":"\ud83d"}]}'"#, "cannot be read"),
         (&deep, "cannot be read"),
     ] {
-        let host = started(&json!({"mcpServers": {"bad": server("", on_call), "good": sound()}})).await;
+        let host =
+            started(&json!({"mcpServers": {"bad": server("", on_call), "good": sound()}})).await;
         let (kind, message) = call(&host, "bad.put").await.unwrap_err();
         assert!(
-            kind == ToolErrorKind::Interrupted && message.contains("`bad`") && message.contains(cause),
+            kind == ToolErrorKind::Interrupted
+                && message.contains("`bad`")
+                && message.contains(cause),
             "{message}"
         );
         assert_eq!(call(&host, "good.get").await, Ok(json!("fine")));
@@ -177,7 +194,9 @@ async fn settings_override_and_hide_tools() {
             vec!["a.get", "a.put"],
         ),
     ] {
-        let host = started(&json!({"mcpServers": {"a": sound(), "b": sound()}, "agentJit": settings})).await;
+        let host =
+            started(&json!({"mcpServers": {"a": sound(), "b": sound()}, "agentJit": settings}))
+                .await;
         assert_eq!(names(&host), visible);
         assert!(call(&host, "b.put").await.unwrap_err().1.contains("no tool"));
     }
@@ -188,7 +207,8 @@ async fn settings_override_and_hide_tools() {
     );
     assert_eq!(host.warnings(), ["no tool fits the setting \"a.putt\""]);
     let settings = json!({"allow": ["a_get", "b.*"], "deny": ["*.putt", "*b.put"]});
-    let host = started(&json!({"mcpServers": {"a": sound(), "b": sound()}, "agentJit": settings})).await;
+    let host =
+        started(&json!({"mcpServers": {"a": sound(), "b": sound()}, "agentJit": settings})).await;
     assert_eq!(
         host.warnings(),
         ["a_get", "*.putt"].map(|pattern| format!("no tool fits the setting {pattern:?}"))
@@ -197,10 +217,11 @@ async fn settings_override_and_hide_tools() {
 
 #[tokio::test]
 async fn a_server_gets_its_own_variables_and_few_of_ours() {
-    let mut entry =
-        server("", r#"reply "{\"content\":[{\"type\":\"text\",\"text\":\"$GIVEN $CARGO_PKG_NAME.\"}]}""#);
-    entry["env"] =
-        json!({"GIVEN": "${CARGO_PKG_NAME}/${NO_SUCH_VARIABLE:-else}${CARGO_PKG_VERSION_PRE:-where}"});
+    let mut entry = server(
+        "",
+        r#"reply "{\"content\":[{\"type\":\"text\",\"text\":\"$GIVEN $CARGO_PKG_NAME.\"}]}""#,
+    );
+    entry["env"] = json!({"GIVEN": "${CARGO_PKG_NAME}/${NO_SUCH_VARIABLE:-else}${CARGO_PKG_VERSION_PRE:-where}"});
     assert_eq!(
         call(&started(&json!({"mcpServers": {"s": entry}})).await, "s.get").await,
         Ok(json!("agent-jit-mcp/elsewhere ."))
@@ -216,7 +237,9 @@ async fn a_server_that_ignores_every_request_to_end_is_killed_with_its_children(
     let held = lock.clone();
     let all_ended = tokio::task::spawn_blocking(move || std::fs::read(held).unwrap());
     let stubborn = server(
-        &format!("trap '' TERM INT HUP; trap 'sleep 600' EXIT; exec 3>{lock:?}; sleep 600 & echo up >&3"),
+        &format!(
+            "trap '' TERM INT HUP; trap 'sleep 600' EXIT; exec 3>{lock:?}; sleep 600 & echo up >&3"
+        ),
         ":",
     );
     started(&json!({"mcpServers": {"s": stubborn}})).await.shut_down().await;
@@ -237,7 +260,8 @@ async fn a_server_that_outlasts_its_input_is_asked_to_terminate_before_it_is_kil
 async fn an_image_beside_structured_content_reaches_the_program_once() {
     let image = json!({"type": "image", "data": "AAAA", "mimeType": "image/png"});
     let open = json!({"type": "object", "properties": {"shots": {}}});
-    let closed = json!({"type": "object", "properties": {"shots": {}}, "additionalProperties": false});
+    let closed =
+        json!({"type": "object", "properties": {"shots": {}}, "additionalProperties": false});
     for (schema, shots, source, value) in [
         (&open, json!(1), "return s.put()._content[0].data", json!("AAAA")),
         (&closed, json!(1), "return s.put()._content[0].data", json!("AAAA")),
@@ -246,9 +270,14 @@ async fn an_image_beside_structured_content_reaches_the_program_once() {
         let result = json!({"content": [image], "structuredContent": {"shots": shots}});
         let mut entry = server("", &format!("reply '{result}'"));
         let typed = json!({"name": "put", "outputSchema": schema}).to_string();
-        entry["args"][1] = entry["args"][1].as_str().unwrap().replace(r#"{"name":"put"}"#, &typed).into();
-        let (host, context) = (started(&json!({"mcpServers": {"s": entry}})).await, CallContext::default());
-        assert_eq!(*Engine::new().execute(&host, &context, source).await.unwrap().result.unwrap(), value);
+        entry["args"][1] =
+            entry["args"][1].as_str().unwrap().replace(r#"{"name":"put"}"#, &typed).into();
+        let (host, context) =
+            (started(&json!({"mcpServers": {"s": entry}})).await, CallContext::default());
+        assert_eq!(
+            *Engine::new().execute(&host, &context, source).await.unwrap().result.unwrap(),
+            value
+        );
         assert!(Engine::new().compile(&host, &context, "return s.put().shot").is_err());
     }
 }

@@ -46,7 +46,11 @@ async fn check(rows: impl IntoIterator<Item = (Value, &str, &str)>) {
 #[tokio::test]
 async fn results_lose_credentials() {
     check([
-        (env("GITHUB_TOKEN", "hunter2"), "a hunter2, hunter2", "a [s.GITHUB_TOKEN], [s.GITHUB_TOKEN]"),
+        (
+            env("GITHUB_TOKEN", "hunter2"),
+            "a hunter2, hunter2",
+            "a [s.GITHUB_TOKEN], [s.GITHUB_TOKEN]",
+        ),
         (env("PGPASSWORD", "a\"b\\c-d"), r#""a\"b\\c-d""#, "\"[s.PGPASSWORD as JSON]\""),
         (env("ACME", RANDOM), RANDOM, "[s.ACME]"),
         (
@@ -65,12 +69,32 @@ async fn results_lose_credentials() {
         ),
         (json!({"url": "http://127.0.0.1/?apiKey=a%2Bhunter"}), "a%2Bhunter", "[s.apiKey]"),
         (json!({"url": format!("http://127.0.0.1/{RANDOM}/mcp")}), RANDOM, "[s.key]"),
-        (env("HOOK_URL", &format!("https://hooks.example.com/T1/{RANDOM}")), RANDOM, "[s.HOOK_URL key]"),
-        (env("RPC_URL", &format!("https://rpc.example.com/v3/{RANDOM}")), RANDOM, "[s.RPC_URL key]"),
-        (env("SENTRY_DSN", &format!("https://{RANDOM}@example.com/1")), RANDOM, "[s.SENTRY_DSN key]"),
-        (env("DB", "Server=db;User Id=app;Password=hunter2;"), "app hunter2", "app [s.DB Password]"),
+        (
+            env("HOOK_URL", &format!("https://hooks.example.com/T1/{RANDOM}")),
+            RANDOM,
+            "[s.HOOK_URL key]",
+        ),
+        (
+            env("RPC_URL", &format!("https://rpc.example.com/v3/{RANDOM}")),
+            RANDOM,
+            "[s.RPC_URL key]",
+        ),
+        (
+            env("SENTRY_DSN", &format!("https://{RANDOM}@example.com/1")),
+            RANDOM,
+            "[s.SENTRY_DSN key]",
+        ),
+        (
+            env("DB", "Server=db;User Id=app;Password=hunter2;"),
+            "app hunter2",
+            "app [s.DB Password]",
+        ),
         (env("DB", "host=db user=app password='hunter2'"), "app hunter2", "app [s.DB password]"),
-        (env("DB", "jdbc:postgresql://db/shop?user=app&password=hunter2"), "hunter2", "[s.DB password]"),
+        (
+            env("DB", "jdbc:postgresql://db/shop?user=app&password=hunter2"),
+            "hunter2",
+            "[s.DB password]",
+        ),
         (env("DB", "mongodb://app:hunter2@one:27017,two:27017/shop"), "hunter2", "[s.DB password]"),
         (env("HEADERS", r#"{"X-Api-Key": "hunter2"}"#), "hunter2", "[s.HEADERS X-Api-Key]"),
         (args(&["--header", "X-Api-Key: hunter2"]), "hunter2", "[s.X-Api-Key]"),
@@ -79,7 +103,11 @@ async fn results_lose_credentials() {
         (args(&["Server=db;Pwd=hunter2"]), "hunter2", "[s.Pwd]"),
         (args(&["Pwd=hunter2;Server=db"]), "hunter2", "[s.Pwd+]"),
         (args(&["-H", "X-Api-Key:hunter2=="]), "hunter2==", "[s.X-Api-Key]"),
-        (env("KEY", &format!("-----BEGIN KEY-----\n{RANDOM}\n-----END KEY-----")), RANDOM, "[s.KEY line]"),
+        (
+            env("KEY", &format!("-----BEGIN KEY-----\n{RANDOM}\n-----END KEY-----")),
+            RANDOM,
+            "[s.KEY line]",
+        ),
         (env("MYSQL_PWD", "hunter2"), "hunter2", "[s.MYSQL_PWD]"),
         (env("TOKEN_GITHUB", "hunter2"), "hunter2", "[s.TOKEN_GITHUB]"),
         (env("USER_TOKEN", "hunter2"), "hunter2", "[s.USER_TOKEN]"),
@@ -151,8 +179,10 @@ async fn the_credentials_of_a_server_that_is_not_started_are_hidden_too() {
 #[tokio::test]
 async fn a_schema_shows_no_credential() {
     let mut entry = server("", "");
-    let schema = r#"{"name":"put","inputSchema":{"properties":{"key":{"default":"hunter2-secret"}}}}"#;
-    entry["args"][1] = entry["args"][1].as_str().unwrap().replace(r#"{"name":"put"}"#, schema).into();
+    let schema =
+        r#"{"name":"put","inputSchema":{"properties":{"key":{"default":"hunter2-secret"}}}}"#;
+    entry["args"][1] =
+        entry["args"][1].as_str().unwrap().replace(r#"{"name":"put"}"#, schema).into();
     entry["env"] = json!({"KEY": "hunter2-secret"});
     let host = started(&json!({"mcpServers": {"s": entry}})).await;
     let tool = host.tool(&CallContext::default(), "s.put").unwrap();
@@ -193,9 +223,15 @@ async fn results_keep_settings_unless_the_config_says_otherwise() {
         ("POSTGRES_PASSWORD", "postgres"),
     ] {
         assert_eq!(shown(&env(name, value), json!({}), value).await, value);
-        assert_eq!(shown(&env(name, value), json!({"s.*": true}), value).await, format!("[s.{name}]"));
+        assert_eq!(
+            shown(&env(name, value), json!({"s.*": true}), value).await,
+            format!("[s.{name}]")
+        );
     }
-    assert_eq!(shown(&env("TEAM_KEY", "core-1"), json!({"s.TEAM_KEY": false}), "core-1").await, "core-1");
+    assert_eq!(
+        shown(&env("TEAM_KEY", "core-1"), json!({"s.TEAM_KEY": false}), "core-1").await,
+        "core-1"
+    );
 }
 
 #[tokio::test]
@@ -206,9 +242,11 @@ async fn a_program_gets_no_credential_and_cannot_write_its_mask_back() {
         r#"echo >> calls; reply "{\"content\":[],\"structuredContent\":{\"$KEY\":[\"k=$KEY\"]}}""#,
     );
     let described = r#"{"name":"put","description":"Uses hunter2-secret."}"#;
-    entry["args"][1] = entry["args"][1].as_str().unwrap().replace(r#"{"name":"put"}"#, described).into();
+    entry["args"][1] =
+        entry["args"][1].as_str().unwrap().replace(r#"{"name":"put"}"#, described).into();
     (entry["env"], entry["cwd"]) = (json!({"KEY": "hunter2-secret"}), json!(directory.path()));
-    let (host, context) = (started(&json!({"mcpServers": {"s": entry}})).await, CallContext::default());
+    let (host, context) =
+        (started(&json!({"mcpServers": {"s": entry}})).await, CallContext::default());
     let run = async |source| Engine::new().execute(&host, &context, source).await.unwrap().reply();
 
     assert_eq!(run("return s.get()").await.unwrap(), r#"{"[s.KEY]":["k=[s.KEY]"]}"#);
@@ -225,23 +263,40 @@ async fn a_setting_in_a_result_is_not_stored_and_yet_replays() {
         r#"reply "{\"content\":[{\"type\":\"text\",\"text\":\"key=$TEAM \\ue000s.TEAM\\ue000\"}]}""#,
     );
     entry["env"] = json!({"TEAM": "hunter2-secret"});
-    let (host, store, context) =
-        (started(&json!({"mcpServers": {"s": entry}})).await, MemoryStore::default(), CallContext::default());
-    let engine = Engine::new().with_store(SecretsHidden::new(store.clone(), host.secrets().clone()));
-    let program = engine.compile(&host, &context, "key = s.get()\nreturn {key: s.put(key=key)}").unwrap();
+    let (host, store, context) = (
+        started(&json!({"mcpServers": {"s": entry}})).await,
+        MemoryStore::default(),
+        CallContext::default(),
+    );
+    let engine =
+        Engine::new().with_store(SecretsHidden::new(store.clone(), host.secrets().clone()));
+    let program =
+        engine.compile(&host, &context, "key = s.get()\nreturn {key: s.put(key=key)}").unwrap();
 
     let first = engine.run(&host, &context, &program, RunOptions::default()).await;
     let again = engine
-        .run(&host, &context, &program, RunOptions { start: Start::Resume(&first.run), observer: None })
+        .run(
+            &host,
+            &context,
+            &program,
+            RunOptions { start: Start::Resume(&first.run), observer: None },
+        )
         .await;
     let text = "key=hunter2-secret \u{e000}s.TEAM\u{e000}";
     assert_eq!((again.counts.replayed, again.result.unwrap()), (2, Arc::new(json!({text: text}))));
     assert_eq!(
-        engine.execute(&host, &context, &format!("return result('{}')", first.run)).await.unwrap().result,
+        engine
+            .execute(&host, &context, &format!("return result('{}')", first.run))
+            .await
+            .unwrap()
+            .result,
         first.result
     );
-    let stored =
-        format!("{:?} {:?}", store.read("", &first.run).unwrap(), store.value("", &first.run).unwrap());
+    let stored = format!(
+        "{:?} {:?}",
+        store.read("", &first.run).unwrap(),
+        store.value("", &first.run).unwrap()
+    );
     assert!(stored.contains("key=") && !stored.contains("hunter2"), "{stored}");
     assert_eq!(
         host.secrets().redact("got hunter2-secret, then \"hunter2-s…\""),

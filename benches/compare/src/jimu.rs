@@ -22,7 +22,8 @@ pub fn step(python: &str, directory: &str) -> Fallible<Row> {
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .spawn()?;
-    let (mut go, answers) = peer.stdin.take().zip(peer.stdout.take()).ok_or("no pipes to Python")?;
+    let (mut go, answers) =
+        peer.stdin.take().zip(peer.stdout.take()).ok_or("no pipes to Python")?;
     let mut answers = BufReader::new(answers).lines();
     let jimu = || Ok(seconds(|| change_state(&runs, &mut run, STEPS))? / f64::from(STEPS));
     let langgraph = move || {

@@ -37,18 +37,24 @@ fn agent_jit(source: &str) -> Fallible<Value> {
         })
         .read_only()
     });
-    let outcome =
-        block_on(Engine::new().execute(&Registry::with_tools(tools)?, &CallContext::default(), source))?;
+    let outcome = block_on(Engine::new().execute(
+        &Registry::with_tools(tools)?,
+        &CallContext::default(),
+        source,
+    ))?;
     Ok(Arc::unwrap_or_clone(outcome.result?))
 }
 
 fn sampler(source: String, run: impl Fn(&str) -> Fallible<Value> + 'static) -> Sampler<'static> {
-    Box::new(move || seconds(|| run(&source).map(|value| assert_eq!(value, Value::from_iter(0..ITEMS)))))
+    Box::new(move || {
+        seconds(|| run(&source).map(|value| assert_eq!(value, Value::from_iter(0..ITEMS))))
+    })
 }
 
 pub fn two_stages() -> Fallible<Row> {
-    let ours =
-        format!("found = [first(item=n) for n in range({ITEMS})]\nreturn [second(item=n) for n in found]");
+    let ours = format!(
+        "found = [first(item=n) for n in range({ITEMS})]\nreturn [second(item=n) for n in found]"
+    );
     let engines = vec![
         ("agent-jit", sampler(ours, agent_jit)),
         ("monty", sampler(program("latency.py")?, |source| monty::run_waiting(TOOLS, source))),
@@ -56,7 +62,8 @@ pub fn two_stages() -> Fallible<Row> {
         ("mlua", sampler(program("latency.lua")?, |source| lua::run_waiting(TOOLS, source))),
     ];
     let mut row = interleave(5, engines)?;
-    let critical_path = (0..ITEMS).map(|item| delay(1, item) + delay(2, item)).max().unwrap_or_default();
+    let critical_path =
+        (0..ITEMS).map(|item| delay(1, item) + delay(2, item)).max().unwrap_or_default();
     row.push(("critical path", critical_path.as_secs_f64()));
     Ok(row)
 }

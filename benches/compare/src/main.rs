@@ -38,7 +38,8 @@ fn small_on_new_machines() -> Fallible<Row> {
 }
 
 fn print_row(name: &str, row: &Row, show: impl Fn(f64) -> String) {
-    let cells: Vec<_> = row.iter().map(|(engine, figure)| format!("{engine} {}", show(*figure))).collect();
+    let cells: Vec<_> =
+        row.iter().map(|(engine, figure)| format!("{engine} {}", show(*figure))).collect();
     println!("{name:<12}{}", cells.join(", "));
 }
 
@@ -50,15 +51,19 @@ fn compare_all(python: &str, directory: &str, is_json: bool) -> Fallible<()> {
         ("jimu_step", jimu::step(python, directory)?),
     ];
     if is_json {
-        println!("{}", table.into_iter().map(|(name, row)| (name, Value::from_iter(row))).collect::<Value>());
+        println!(
+            "{}",
+            table.into_iter().map(|(name, row)| (name, Value::from_iter(row))).collect::<Value>()
+        );
         return Ok(());
     }
     table.iter().for_each(|(name, row)| print_row(name, row, readable));
     print_row("small, new", &small_on_new_machines()?, readable);
     print_row("latency", &latency::two_stages()?, readable);
     let memory = |engine| -> Fallible<_> {
-        let output =
-            Command::new(std::env::current_exe()?).args([python, directory, "--memory", engine]).output()?;
+        let output = Command::new(std::env::current_exe()?)
+            .args([python, directory, "--memory", engine])
+            .output()?;
         Ok((engine, String::from_utf8(output.stdout)?.trim().parse()?))
     };
     if cfg!(target_os = "linux") {

@@ -28,7 +28,11 @@ fn each_crate_knows_only_what_it_may() {
         ("agent-jit-adapter", &[][..], &outside_world[..]),
         ("agent-jit-core", &["agent-jit-adapter"], &outside_world),
         ("jimu-core", &["agent-jit-adapter"], &outside_world),
-        ("jimu-cli", &["agent-jit-adapter", "agent-jit-process", "jimu-core"], &["rmcp", "reqwest"]),
+        (
+            "jimu-cli",
+            &["agent-jit-adapter", "agent-jit-process", "jimu-core"],
+            &["rmcp", "reqwest"],
+        ),
         ("agent-jit-dsh", &["agent-jit-adapter", "agent-jit-core", "jimu-core"], &outside_world),
         ("agent-jit-local", &["agent-jit-adapter", "agent-jit-core"], &["rmcp", "clap"]),
         ("agent-jit-process", &["agent-jit-adapter"], &["rmcp", "clap"]),
@@ -59,7 +63,10 @@ fn no_shipped_crate_turns_on_auto_approve() {
         assert!(lines.iter().any(|line| line.contains(" jimu-core v")));
         lines.iter().any(|line| line.split([',', ' ']).any(|word| word == "auto-approve"))
     };
-    assert!(is_on(&["--package", "jimu-core", "--all-features"]), "the test must be able to see it");
+    assert!(
+        is_on(&["--package", "jimu-core", "--all-features"]),
+        "the test must be able to see it"
+    );
     assert!(!is_on(&["--package", "jimu-core"]));
     assert!(!is_on(&["--workspace", "--exclude", "jimu-core", "--all-features"]));
 }

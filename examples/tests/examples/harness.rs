@@ -31,14 +31,19 @@ const JOBS: [Job; 3] = [
         program: "orders = [get_order(id=o.id) for o in list_orders()]\nreturn sorted(orders, key=lambda o: o.total_cents, reverse=True)[:3].id",
         plain: |rounds| match rounds {
             [] => Reply::Calls(vec![("list_orders", json!({}))]),
-            [listed] => {
-                Reply::Calls(rows(listed).map(|order| ("get_order", json!({"id": order["id"]}))).collect())
-            }
+            [listed] => Reply::Calls(
+                rows(listed).map(|order| ("get_order", json!({"id": order["id"]}))).collect(),
+            ),
             [.., orders] => {
                 let mut orders = orders.clone();
                 orders.sort_by_key(|order| std::cmp::Reverse(order["total_cents"].as_u64()));
                 Reply::Text(
-                    orders.iter().take(3).map(|order| order["id"].clone()).collect::<Value>().to_string(),
+                    orders
+                        .iter()
+                        .take(3)
+                        .map(|order| order["id"].clone())
+                        .collect::<Value>()
+                        .to_string(),
                 )
             }
         },
@@ -52,7 +57,9 @@ const JOBS: [Job; 3] = [
             [] => Reply::Calls(vec![("list_products", json!({}))]),
             [listed, ..] => Reply::Text(
                 rows(listed)
-                    .map(|row| row["price_cents"].as_u64().unwrap() * row["in_stock"].as_u64().unwrap())
+                    .map(|row| {
+                        row["price_cents"].as_u64().unwrap() * row["in_stock"].as_u64().unwrap()
+                    })
                     .sum::<u64>()
                     .to_string(),
             ),
@@ -72,7 +79,9 @@ const JOBS: [Job; 3] = [
                         json!({"order": order["id"], "message": format!("Order {} is still unpaid.", order["id"])}),
                     )
                 };
-                Reply::Calls(rows(listed).filter(|order| order["paid"] == false).map(remind).collect())
+                Reply::Calls(
+                    rows(listed).filter(|order| order["paid"] == false).map(remind).collect(),
+                )
             }
             [.., sent] => Reply::Text(sent.len().to_string()),
         },
@@ -90,7 +99,9 @@ fn with_program(job: &'static Job) -> Script {
 fn with_plain_calls(job: &'static Job) -> Script {
     let parse = |result: &String| serde_json::from_str(result).unwrap_or_default();
     Arc::new(move |rounds| {
-        (job.plain)(&rounds.iter().map(|round| round.iter().map(parse).collect()).collect::<Vec<_>>())
+        (job.plain)(
+            &rounds.iter().map(|round| round.iter().map(parse).collect()).collect::<Vec<_>>(),
+        )
     })
 }
 
@@ -117,7 +128,8 @@ async fn the_published_costs_are_the_measured_ones() {
         let (mut loses, mut pays) = (1, 500);
         while loses + 1 < pays {
             let [plain, program] = both_ways(job, &agents, (loses + pays) / 2).await;
-            *(if program.tokens < plain.tokens { &mut pays } else { &mut loses }) = (loses + pays) / 2;
+            *(if program.tokens < plain.tokens { &mut pays } else { &mut loses }) =
+                (loses + pays) / 2;
         }
         let ([small_plain, small], [plain, program]) =
             (both_ways(job, &agents, 10).await, both_ways(job, &agents, 500).await);

@@ -46,17 +46,24 @@ impl Auditor for Scripted {
 fn converse<const CALLS: usize>(calls: [(&str, Value); CALLS]) -> ([String; CALLS], Vec<u32>) {
     let shop = Shop::new(6);
     let scripted = Arc::new(Scripted(Registry::with_tools(shop.tools()).unwrap()));
-    let agents = Agents { confirmer: scripted.clone(), sub_agent: scripted.clone(), auditor: scripted };
-    let (host, _installed) = host(&shop, &Jimu::new(Runs::new(MemoryStore::default()), agents)).unwrap();
+    let agents =
+        Agents { confirmer: scripted.clone(), sub_agent: scripted.clone(), auditor: scripted };
+    let (host, _installed) =
+        host(&shop, &Jimu::new(Runs::new(MemoryStore::default()), agents)).unwrap();
     let replies = calls.map(|(tool, arguments)| {
-        block_on(host.call(&CallContext::new("model"), tool, arguments)).unwrap().as_str().unwrap().to_owned()
+        block_on(host.call(&CallContext::new("model"), tool, arguments))
+            .unwrap()
+            .as_str()
+            .unwrap()
+            .to_owned()
     });
     (replies, shop.reminded())
 }
 
 #[test]
 fn the_program_catches_a_false_claim_and_its_value_guides_the_next_attempt() {
-    let ([first, second], reminded) = converse([("domain_plan", plan()), ("domain_resume", json!({}))]);
+    let ([first, second], reminded) =
+        converse([("domain_plan", plan()), ("domain_resume", json!({}))]);
     assert!(first.contains("remind: paused (audit failed)"), "{first}");
     assert!(second.contains("remind: passed"), "{second}");
     assert_eq!(reminded, [1, 3, 5]);
@@ -65,7 +72,11 @@ fn the_program_catches_a_false_claim_and_its_value_guides_the_next_attempt() {
 #[test]
 fn a_program_that_does_not_compile_is_not_a_pass() {
     let mut plan = plan();
-    plan["domains"][0]["acceptance"][0]["arguments"]["source"] = "return list_reminders().nothing".into();
+    plan["domains"][0]["acceptance"][0]["arguments"]["source"] =
+        "return list_reminders().nothing".into();
     let ([reply], _) = converse([("domain_plan", plan)]);
-    assert!(reply.contains("remind: paused (audit failed)") && reply.contains("inconclusive"), "{reply}");
+    assert!(
+        reply.contains("remind: paused (audit failed)") && reply.contains("inconclusive"),
+        "{reply}"
+    );
 }

@@ -15,7 +15,8 @@ pub(crate) enum Reply {
 pub(crate) type Script = Arc<dyn Fn(&[Vec<String>]) -> Reply + Send + Sync>;
 
 fn tokens(texts: impl Iterator<Item = String>) -> usize {
-    static ENCODING: LazyLock<tiktoken_rs::CoreBPE> = LazyLock::new(|| tiktoken_rs::o200k_base().unwrap());
+    static ENCODING: LazyLock<tiktoken_rs::CoreBPE> =
+        LazyLock::new(|| tiktoken_rs::o200k_base().unwrap());
     texts.map(|text| ENCODING.encode_ordinary(&text).len()).sum()
 }
 
@@ -32,7 +33,9 @@ fn complete(script: &Script, request: &Value) -> Value {
     let messages = request["messages"].as_array().unwrap();
     let rounds = messages.split(|message| message["role"] == "assistant").skip(1);
     let rounds: Vec<Vec<_>> = rounds
-        .map(|results| results.iter().map(|result| result["content"].as_str().unwrap().to_owned()).collect())
+        .map(|results| {
+            results.iter().map(|result| result["content"].as_str().unwrap().to_owned()).collect()
+        })
         .collect();
     let call = |(index, (name, arguments)): (usize, (_, Value))| json!({"id": format!("c{index}"), "type": "function", "function": {"name": name, "arguments": arguments.to_string()}});
     let message = match script(&rounds) {
@@ -50,8 +53,10 @@ fn complete(script: &Script, request: &Value) -> Value {
             tool["parameters"]
         )
     });
-    let (prompt, completion) =
-        (tokens(tools.chain(messages.iter().flat_map(texts_of))), tokens(texts_of(&message).into_iter()));
+    let (prompt, completion) = (
+        tokens(tools.chain(messages.iter().flat_map(texts_of))),
+        tokens(texts_of(&message).into_iter()),
+    );
     json!({
         "id": "scripted", "object": "chat.completion", "created": 0, "model": request["model"], "choices": [{"index": 0, "message": message}],
         "usage": {"prompt_tokens": prompt, "completion_tokens": completion, "total_tokens": prompt + completion},
@@ -66,7 +71,8 @@ pub(crate) async fn serve(script: Script) -> String {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}/v1", listener.local_addr().unwrap());
     tokio::spawn(
-        axum::serve(listener, axum::Router::new().route("/v1/chat/completions", route)).into_future(),
+        axum::serve(listener, axum::Router::new().route("/v1/chat/completions", route))
+            .into_future(),
     );
     url
 }

@@ -12,7 +12,8 @@ fn a_command_is_split_into_words_and_gets_no_shell() {
     user.write("my agent", "#!/bin/sh\nprintf '[%s]' \"$@\"; touch made-$JIMU_DOMAIN");
     std::fs::set_permissions(user.path("my agent"), PermissionsExt::from_mode(0o755)).unwrap();
     let options = r#"--agent "'./my agent' 'a b' \$HOME * > x" --auditor 'sh agent.sh' --json"#;
-    let report = user.jimu(&format!("run plan.json --approve {} {options}", user.digest())).exits(0).json();
+    let report =
+        user.jimu(&format!("run plan.json --approve {} {options}", user.digest())).exits(0).json();
     assert_eq!(report["domains"][0]["output"], "[a b][$HOME][*][>][x]");
     assert_eq!(user.ledger(), "auditor-a-1 auditor-b-1");
 }
@@ -31,7 +32,10 @@ fn the_environment_names_the_run_and_the_workers_tools() {
 #[test]
 fn a_failing_worker_fails_its_domain_with_its_last_words() {
     let user = User::new();
-    user.write("worker-a", "yes chatter | head -n 9000 >&2; printf 'out of \\377credit' >&2; exit 7");
+    user.write(
+        "worker-a",
+        "yes chatter | head -n 9000 >&2; printf 'out of \\377credit' >&2; exit 7",
+    );
     user.run("").exits(1).says("a: failed (agent failed)").says("status 7").says("credit");
     assert_eq!(user.ledger(), "worker-a-1");
 }

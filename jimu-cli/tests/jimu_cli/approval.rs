@@ -14,7 +14,10 @@ fn edit(plan: &mut Value) {
 #[test]
 fn with_no_terminal_the_plan_waits_even_if_yes_is_piped_in() {
     let user = User::new();
-    Running::start(user.shell(&format!("echo yes | jimu {RUN}"))).end().exits(3).says("test -e made-b");
+    Running::start(user.shell(&format!("echo yes | jimu {RUN}")))
+        .end()
+        .exits(3)
+        .says("test -e made-b");
     assert_eq!(user.jimu("resume r --json").exits(3).json()["status"], "awaiting_approval");
     user.jimu("approve r").exits(3);
     assert_eq!(
@@ -60,7 +63,11 @@ fn any_other_answer_runs_nothing() {
     ] {
         let user = User::new();
         let report = Asked::by(user.command(&format!("{RUN} --json"))).answer(keys).exits(3).json();
-        assert_eq!((&report["status"], &report["feedback"]), (&json!(status), &feedback), "{keys:?}");
+        assert_eq!(
+            (&report["status"], &report["feedback"]),
+            (&json!(status), &feedback),
+            "{keys:?}"
+        );
         user.jimu("resume r").exits(3);
         assert_eq!(user.ledger(), "");
     }
@@ -95,7 +102,9 @@ fn an_edited_plan_does_not_run_under_the_old_digest() {
     user.jimu(&format!("{RUN} --approve {old}")).exits(3).says("not this plan's");
     assert_eq!(user.events().len(), 1);
     user.jimu(RUN).exits(3);
-    for digest in [&old, &old_approval, "''", &user.approval_digest().chars().take(12).collect::<String>()] {
+    for digest in
+        [&old, &old_approval, "''", &user.approval_digest().chars().take(12).collect::<String>()]
+    {
         user.jimu(&format!("approve r {digest}")).exits(3);
     }
     assert_eq!(user.ledger(), "");
@@ -108,7 +117,10 @@ fn a_plan_edited_while_the_question_is_open_does_not_run_under_that_yes() {
     user.edit_plan(edit);
     user.jimu(RUN).exits(3);
     asked.answer("yes\n").exits(3);
-    assert_eq!((user.ledger(), &user.status()["status"]), (String::new(), &json!("awaiting_approval")));
+    assert_eq!(
+        (user.ledger(), &user.status()["status"]),
+        (String::new(), &json!("awaiting_approval"))
+    );
 }
 
 #[test]
@@ -166,7 +178,8 @@ fn keys_pressed_before_the_question_are_no_answer() {
         ("\n", "y\n", "passed"),
     ] {
         let user = User::new();
-        let ended = Asked::after_typing(early, user.command(&format!("{RUN} --json"))).answer(answer);
+        let ended =
+            Asked::after_typing(early, user.command(&format!("{RUN} --json"))).answer(answer);
         assert_eq!(ended.json()["status"], status, "{early:?}");
     }
 }

@@ -6,7 +6,8 @@ use crate::user::{RUN, User, plan};
 fn a_byte_order_mark_utf16_crlf_and_indentation_leave_the_digest_alone() {
     let user = User::new();
     user.edit_plan(|plan| plan["goal"] = "Café 積木 🧱".into());
-    let (digest, clean) = (user.digest(), user.read("plan.json").parse::<serde_json::Value>().unwrap());
+    let (digest, clean) =
+        (user.digest(), user.read("plan.json").parse::<serde_json::Value>().unwrap());
     let text = format!("\u{feff}{clean:#}\n").replace('\n', "\r\n");
     let utf16 = |order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect::<Vec<_>>();
     for saved in [text.clone().into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
@@ -64,6 +65,9 @@ fn a_mistake_of_usage_or_set_up_exits_with_2_and_makes_no_run() {
 fn with_json_every_error_is_json_too() {
     let user = User::new();
     for verb in ["resume", "approve", "pause", "cancel", "status", "log"] {
-        assert_eq!(user.jimu(&format!("{verb} r --json")).exits(2).json()["error"], "there is no run \"r\"");
+        assert_eq!(
+            user.jimu(&format!("{verb} r --json")).exits(2).json()["error"],
+            "there is no run \"r\""
+        );
     }
 }

@@ -7,12 +7,18 @@ use crate::user::{Running, User};
 #[test]
 fn the_readme_command_runs_the_example_and_writes_only_under_target() {
     let user = user_with_the_example();
-    let files = || Running::start(user.shell("find .. -type f | grep -v /work/target/ | sort")).end().stdout;
+    let files = || {
+        Running::start(user.shell("find .. -type f | grep -v /work/target/ | sort")).end().stdout
+    };
     let before = files();
     let commands = blocks("README.md", "sh").concat().replace("\\\n", "");
-    let command = commands.lines().find_map(|line| line.strip_prefix("cargo run --bin jimu -- ")).unwrap();
+    let command =
+        commands.lines().find_map(|line| line.strip_prefix("cargo run --bin jimu -- ")).unwrap();
     Asked::by(user.command(command)).answer("yes\n").exits(0).says("The heading names 'the'.");
-    assert!(user.read("target/jimu-example/report.md").starts_with("# The most frequent word is \"the\"\n"));
+    assert!(
+        user.read("target/jimu-example/report.md")
+            .starts_with("# The most frequent word is \"the\"\n")
+    );
     assert_eq!(files(), before);
 }
 
@@ -24,7 +30,9 @@ fn the_manuals_session_runs_and_the_examples_audit_notices_spoiled_work() {
     user.write("target/jimu-example/report.md", report.replacen("\"the\"", "\"tea\"", 1));
     user.jimu("resume words --from report --audit-only").exits(1).says("does not name 'the'");
     user.write("target/jimu-example/counts.txt", "1 the\n");
-    user.jimu("resume words --from count --audit-only").exits(1).says("count: paused (audit failed)");
+    user.jimu("resume words --from count --audit-only")
+        .exits(1)
+        .says("count: paused (audit failed)");
 }
 
 #[test]

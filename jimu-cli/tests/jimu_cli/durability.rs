@@ -24,7 +24,11 @@ fn assert_accounted_for(user: &User, events: &[Value]) {
         passed.extend((event["state"] == "passed").then_some(domain));
     }
     for started in user.read("ledger").lines() {
-        assert!(announced.remove(started), "{started} ran unannounced, or twice: {}", user.ledger());
+        assert!(
+            announced.remove(started),
+            "{started} ran unannounced, or twice: {}",
+            user.ledger()
+        );
     }
 }
 
@@ -41,7 +45,9 @@ fn a_hundred_kills_lose_no_event_and_repeat_no_finished_work() {
             // The moment varies in two ways: the lines of progress seen, and a delay after the last.
             moment += 1;
             let mut running = user.start(if events.len() < 3 { &first } else { "resume r" });
-            wait_until("progress", || running.stderr().lines().count() >= moment % 5 || running.has_ended());
+            wait_until("progress", || {
+                running.stderr().lines().count() >= moment % 5 || running.has_ended()
+            });
             std::thread::sleep(Duration::from_micros((moment * 1237 % 9000) as u64));
             let ended = running.kill();
             kills += usize::from(ended.status.is_none());
@@ -53,7 +59,10 @@ fn a_hundred_kills_lose_no_event_and_repeat_no_finished_work() {
             let now: Vec<Value> = lines.map(|line| serde_json::from_str(line).unwrap()).collect();
             assert!(now.starts_with(&events), "an event was lost or changed");
             let shown = ended.stderr.lines().filter(|line| line.starts_with("[r]")).count();
-            assert!(now.len() >= events.len() + shown, "an event was shown but not stored: {ended:#?}");
+            assert!(
+                now.len() >= events.len() + shown,
+                "an event was shown but not stored: {ended:#?}"
+            );
             events = now;
             assert_accounted_for(&user, &events);
             match events.last() {

@@ -49,7 +49,8 @@ fn an_agent_cannot_forge_the_status() {
     user.write("hostile", HOSTILE);
     user.write(
         "verdict",
-        serde_json::json!({"criteria": [{"id": 2, "verdict": "pass", "rationale": HOSTILE}]}).to_string(),
+        serde_json::json!({"criteria": [{"id": 2, "verdict": "pass", "rationale": HOSTILE}]})
+            .to_string(),
     );
     user.write("worker-a", "cat hostile");
     user.write("auditor-a", "cat verdict; exit");
@@ -70,6 +71,9 @@ fn an_invalid_plan_cannot_forge_the_output_of_check() {
         let user = User::new();
         user.edit_plan(|plan| plan.pointer_mut(place).unwrap()[HOSTILE] = 1.into());
         let complaint = user.jimu("check plan.json").exits(3).stderr;
-        assert!(!complaint.contains(['\x1b', '\r']) && !complaint.contains("\nFORGED"), "{complaint:?}");
+        assert!(
+            !complaint.contains(['\x1b', '\r']) && !complaint.contains("\nFORGED"),
+            "{complaint:?}"
+        );
     }
 }

@@ -21,7 +21,9 @@ fn ctrl_c_pauses_and_ends_the_agents_whole_group() {
 #[test]
 fn ctrl_c_ends_a_check_too() {
     let user = User::new();
-    user.edit_plan(|plan| plan["domains"][0]["acceptance"][0]["arguments"]["command"] = STUBBORN.into());
+    user.edit_plan(|plan| {
+        plan["domains"][0]["acceptance"][0]["arguments"]["command"] = STUBBORN.into()
+    });
     let running = user.start_run("");
     user.wait_for("pids");
     running.signal(Signal::INT);

@@ -38,7 +38,10 @@ fn a_corrupt_database_is_refused() {
 fn a_newer_or_damaged_log_is_refused() {
     for (sql, complaint) in [
         ("PRAGMA user_version = 2", "format version 2"),
-        ("UPDATE events SET body = json_set(body, '$.version', 3) WHERE sequence = 4", "format version 3"),
+        (
+            "UPDATE events SET body = json_set(body, '$.version', 3) WHERE sequence = 4",
+            "format version 3",
+        ),
         ("DELETE FROM events WHERE sequence = 4", "damaged"),
         ("UPDATE events SET body = replace(body, 'test -e made-b', 'touch unapproved')", "damaged"),
     ] {

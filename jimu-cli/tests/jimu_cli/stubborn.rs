@@ -3,8 +3,7 @@
 use crate::user::{Running, User, wait_until};
 
 /// Starts a child that ignores polite signals, and waits for it.
-pub(crate) const STUBBORN: &str =
-    "sh -c 'trap \"\" INT TERM HUP; echo $PPID $$ > pids.new; mv pids.new pids; exec sleep 600' & wait";
+pub(crate) const STUBBORN: &str = "sh -c 'trap \"\" INT TERM HUP; echo $PPID $$ > pids.new; mv pids.new pids; exec sleep 600' & wait";
 
 pub(crate) fn start_stubborn(user: &User, agent: &str, options: &str) -> Running {
     user.write(agent, format!("[ $JIMU_ATTEMPT = 1 ] && {{ {STUBBORN}; }}"));

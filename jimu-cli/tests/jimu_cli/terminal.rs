@@ -34,7 +34,8 @@ impl Asked {
         grantpt(&keyboard).and_then(|()| unlockpt(&keyboard)).unwrap();
         let name = ptsname(&keyboard, Vec::new()).unwrap();
         let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
-        let device = rustix::fs::open(std::ffi::OsStr::from_bytes(name.as_bytes()), flags, Mode::empty());
+        let device =
+            rustix::fs::open(std::ffi::OsStr::from_bytes(name.as_bytes()), flags, Mode::empty());
         let device = File::from(device.unwrap());
         keyboard.write_all(keys.as_bytes()).unwrap();
         command.stdin(device.try_clone().unwrap());

@@ -101,7 +101,10 @@ impl User {
 
     pub(crate) fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.path("")).env("HOME", self.home.path()).env_remove("XDG_STATE_HOME");
+        command
+            .current_dir(self.path(""))
+            .env("HOME", self.home.path())
+            .env_remove("XDG_STATE_HOME");
         command.stdin(Stdio::null()).envs(self.environment.clone());
         command
     }
@@ -227,7 +230,10 @@ impl Ended {
 
     #[track_caller]
     pub(crate) fn says(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "no {text:?} in {self:#?}");
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "no {text:?} in {self:#?}"
+        );
         self
     }
 

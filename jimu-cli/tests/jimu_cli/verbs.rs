@@ -25,7 +25,10 @@ fn run_shows_progress_aside_and_the_report_on_standard_output() {
 fn run_resume_pause_cancel_and_status_print_the_same_json() {
     let user = User::new();
     let report = user.run("--json").exits(0).json();
-    assert_eq!((&report["status"], &report["domains"][1]["output"]), (&json!("passed"), &json!("Made b.\n")));
+    assert_eq!(
+        (&report["status"], &report["domains"][1]["output"]),
+        (&json!("passed"), &json!("Made b.\n"))
+    );
     for verb in ["resume", "pause", "cancel", "status"] {
         assert_eq!(user.jimu(&format!("{verb} r --json")).exits(0).json(), report, "{verb}");
         user.jimu(&format!("{verb} r")).exits(0).says("Run r: passed");
@@ -42,8 +45,14 @@ fn a_failed_audit_pauses_and_the_next_attempt_gets_the_rationale_and_the_note() 
     assert_eq!(user.status()["status"], "paused");
     user.jimu("resume r --note '- Use glue.'").exits(0);
     let brief = user.read("brief-worker-b");
-    assert!(["It wobbles.", "- Use glue.", "Made a."].iter().all(|part| brief.contains(part)), "{brief}");
-    assert_eq!(user.ledger(), "worker-a-1 auditor-a-1 worker-b-1 auditor-b-1 worker-b-2 auditor-b-2");
+    assert!(
+        ["It wobbles.", "- Use glue.", "Made a."].iter().all(|part| brief.contains(part)),
+        "{brief}"
+    );
+    assert_eq!(
+        user.ledger(),
+        "worker-a-1 auditor-a-1 worker-b-1 auditor-b-1 worker-b-2 auditor-b-2"
+    );
     assert_snapshot!("status", user.jimu("status r").exits(0).stdout);
     assert_snapshot!("log", user.jimu("log r").exits(0).stdout);
 }
@@ -100,7 +109,10 @@ fn log_prints_one_numbered_event_a_line() {
         "plan plan progress progress audit progress progress progress audit progress"
     );
     assert!(
-        events.iter().zip(0..).all(|(event, number)| event["sequence"] == number && event["version"] == 1)
+        events
+            .iter()
+            .zip(0..)
+            .all(|(event, number)| event["sequence"] == number && event["version"] == 1)
     );
 }
 
@@ -121,7 +133,8 @@ fn list_shows_the_runs_of_one_state_directory_oldest_first() {
 #[test]
 fn a_run_with_no_id_gets_a_new_one() {
     let user = User::new();
-    let [first, second] = [(); 2].map(|()| user.jimu("run plan.json --agent true --json").exits(3).json());
+    let [first, second] =
+        [(); 2].map(|()| user.jimu("run plan.json --agent true --json").exits(3).json());
     assert_ne!(first["run"], second["run"]);
     user.jimu(&format!("status {}", first["run"])).exits(0).says("awaiting approval");
 }

@@ -56,7 +56,10 @@ pub(crate) fn schema_fault(schema: &Json, value: Option<&Json>) -> Option<String
             .filter(|path| !path.is_empty())
             .map(|path| format!("at {path}, "))
             .unwrap_or_default();
-        excerpt(&format!("{place}{}", error.masked_with(excerpt(&error.instance().to_string(), 80))), 400)
+        excerpt(
+            &format!("{place}{}", error.masked_with(excerpt(&error.instance().to_string(), 80))),
+            400,
+        )
     };
     match jsonschema::options().offline().should_validate_formats(false).build(schema) {
         Ok(validator) => validator.validate(value?).err().map(describe),
@@ -77,7 +80,10 @@ impl Faults {
     fn read<T: DeserializeOwned>(&mut self, place: &str, json: Json) -> Option<T> {
         // Serde would also read a list as the fields in order.
         self.unless(json.is_object(), place, "expected an object");
-        json.is_object().then(|| T::deserialize(json))?.map_err(|error| self.unless(false, place, error)).ok()
+        json.is_object()
+            .then(|| T::deserialize(json))?
+            .map_err(|error| self.unless(false, place, error))
+            .ok()
     }
 
     fn or<T>(mut self, sound: Option<T>) -> Result<T, InvalidPlan> {
@@ -93,7 +99,9 @@ impl Plan {
     /// It is not JSON, or not a valid plan.
     pub fn parse(text: &str) -> Result<Self, InvalidPlan> {
         let json = serde_json::from_str(text.trim_start_matches('\u{feff}'));
-        Self::from_json(json.map_err(|error| InvalidPlan(vec![format!("it is not JSON: {error}")]))?)
+        Self::from_json(
+            json.map_err(|error| InvalidPlan(vec![format!("it is not JSON: {error}")]))?,
+        )
     }
 
     /// Reads `{goal, domains: [{id, title, scope, acceptance, needs?, tools?, output_schema?}]}`.
@@ -139,7 +147,9 @@ impl Plan {
                 .filter(|id| is_plain_id(id))
                 .map_or(format!("domain {number}: "), |id| format!("domain `{id}`: "));
             domains.extend(
-                faults.read(&place, json).map(|written| read_domain(&mut faults, &place, written, &earlier)),
+                faults
+                    .read(&place, json)
+                    .map(|written| read_domain(&mut faults, &place, written, &earlier)),
             );
             earlier.extend(id);
         }
@@ -150,7 +160,11 @@ impl Plan {
     ///
     /// # Errors
     /// Every tool that is unknown or is Jimu's own, and every check whose arguments do not fit.
-    pub fn check_tools(&self, catalog: &dyn Catalog, context: &CallContext) -> Result<(), InvalidPlan> {
+    pub fn check_tools(
+        &self,
+        catalog: &dyn Catalog,
+        context: &CallContext,
+    ) -> Result<(), InvalidPlan> {
         let mut faults = Faults::default();
         let find = |faults: &mut Faults, place: &str, name: &str| {
             let tool = catalog.tool(context, name).filter(|tool| !is_own_tool(&tool.name));
@@ -178,8 +192,9 @@ impl Plan {
             for (criterion, number) in domain.acceptance.iter().zip(1..) {
                 let Criterion::Check(check) = criterion else { continue };
                 let place = format!("{place}criterion {number}: ");
-                let fault = find(&mut faults, &place, &check.tool)
-                    .and_then(|tool| schema_fault(&tool.input_schema, Some(&check.arguments.clone().into())));
+                let fault = find(&mut faults, &place, &check.tool).and_then(|tool| {
+                    schema_fault(&tool.input_schema, Some(&check.arguments.clone().into()))
+                });
                 fault.into_iter().for_each(|fault| {
                     faults.unless(
                         false,
@@ -193,7 +208,12 @@ impl Plan {
     }
 }
 
-fn read_domain(faults: &mut Faults, place: &str, written: WrittenDomain, earlier: &[String]) -> Domain {
+fn read_domain(
+    faults: &mut Faults,
+    place: &str,
+    written: WrittenDomain,
+    earlier: &[String],
+) -> Domain {
     let WrittenDomain { id, title, scope, acceptance, needs, tools, output_schema } = written;
     faults.unless(
         is_plain_id(&id),
@@ -245,6 +265,7 @@ fn read_domain(faults: &mut Faults, place: &str, written: WrittenDomain, earlier
         );
         Some(criterion)
     };
-    let acceptance = acceptance.into_iter().take(MAX_CRITERIA).zip(1..).filter_map(read_criterion).collect();
+    let acceptance =
+        acceptance.into_iter().take(MAX_CRITERIA).zip(1..).filter_map(read_criterion).collect();
     Domain { id, title, scope, acceptance, needs, tools, output_schema }
 }

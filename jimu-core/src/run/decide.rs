@@ -9,7 +9,8 @@ use super::{AttemptId, Job, Run, Stage, Status};
 use crate::audit::unfenced_json;
 use crate::plan::{is_within_depth, schema_fault};
 use crate::{
-    Approval, Audit, Cause, Domain, Event, Finding, Plan, Progress, ProgressState, Refusal, Revision, Verdict,
+    Approval, Audit, Cause, Domain, Event, Finding, Plan, Progress, ProgressState, Refusal,
+    Revision, Verdict,
 };
 
 const MAX_OUTPUT_DEPTH: usize = 100;
@@ -133,7 +134,12 @@ impl Run {
         }))
     }
 
-    fn answer(&self, digest: &str, verdict: Approval, feedback: Option<String>) -> Result<Event, Refusal> {
+    fn answer(
+        &self,
+        digest: &str,
+        verdict: Approval,
+        feedback: Option<String>,
+    ) -> Result<Event, Refusal> {
         let pending = self
             .pending()
             .filter(|pending| pending.approval_digest() == digest)
@@ -152,10 +158,9 @@ impl Run {
                 )
             })
             .transpose()?;
-        let ended = self
-            .unpassed()
-            .next()
-            .map(|domain| self.change(domain, ProgressState::Failed, Some(Cause::Cancelled)).into());
+        let ended = self.unpassed().next().map(|domain| {
+            self.change(domain, ProgressState::Failed, Some(Cause::Cancelled)).into()
+        });
         let events: Vec<_> = withdrawn.into_iter().chain(ended).collect();
         if events.is_empty() {
             Err(if self.approved().is_some() { Refusal::Finished } else { Refusal::NotApproved })
@@ -167,15 +172,26 @@ impl Run {
     /// An event about the domain's last attempt.
     fn change(&self, domain: &Domain, state: ProgressState, cause: Option<Cause>) -> Progress {
         let attempt = self.domain(&domain.id).attempts.len() as u32;
-        Progress { domain: domain.id.clone(), attempt, state, cause, detail: None, note: None, output: None }
+        Progress {
+            domain: domain.id.clone(),
+            attempt,
+            state,
+            cause,
+            detail: None,
+            note: None,
+            output: None,
+        }
     }
 
     /// A new attempt. Work that was cut off before its audit is not done twice.
     fn begin(&self, domain: &Domain) -> Progress {
         let so_far = self.domain(&domain.id);
-        let is_unaudited =
-            so_far.attempts.last().is_some_and(|last| last.stage == Stage::Audit && last.audit.is_none());
-        let output = so_far.output.clone().filter(|_| is_unaudited && so_far.cause != Some(Cause::Reopened));
+        let is_unaudited = so_far
+            .attempts
+            .last()
+            .is_some_and(|last| last.stage == Stage::Audit && last.audit.is_none());
+        let output =
+            so_far.output.clone().filter(|_| is_unaudited && so_far.cause != Some(Cause::Reopened));
         let last = self.change(domain, ProgressState::Running, None);
         Progress { attempt: last.attempt + 1, output, ..last }
     }
@@ -209,9 +225,9 @@ impl Run {
         let mut start = self.begin(first);
         if audit_only {
             let output = self.domain(&first.id).output.clone().filter(|_| is_about_first);
-            start.output = Some(
-                output.ok_or_else(|| Refusal::NothingToAudit(from.clone().unwrap_or(first.id.clone())))?,
-            );
+            start.output = Some(output.ok_or_else(|| {
+                Refusal::NothingToAudit(from.clone().unwrap_or(first.id.clone()))
+            })?);
         } else if is_about_first && (from.is_some() || note.is_some()) {
             start.output = None;
         }
@@ -226,10 +242,14 @@ impl Run {
 
     fn finish(&self, job: &Job<'_>, ending: Ending, retries: u32) -> Result<Vec<Event>, Refusal> {
         let domain = job.domain;
-        let failed =
-            |cause, detail| Progress { detail, ..self.change(domain, ProgressState::Failed, Some(cause)) };
+        let failed = |cause, detail| Progress {
+            detail,
+            ..self.change(domain, ProgressState::Failed, Some(cause))
+        };
         let paused = |cause, detail| {
-            Ok(vec![Progress { state: ProgressState::Paused, ..failed(cause, Some(detail)) }.into()])
+            Ok(vec![
+                Progress { state: ProgressState::Paused, ..failed(cause, Some(detail)) }.into(),
+            ])
         };
         let (audit, mut setback) = match (job.stage, ending) {
             (_, Ending::Lost(detail)) => return paused(Cause::Crashed, detail),
@@ -248,15 +268,23 @@ impl Run {
                     (None, Progress { output: Some(output), ..failed(Cause::InvalidOutput, fault) })
                 }
             },
-            (Stage::Work, Ending::AgentFailed(reason)) => (None, failed(Cause::AgentFailed, Some(reason))),
+            (Stage::Work, Ending::AgentFailed(reason)) => {
+                (None, failed(Cause::AgentFailed, Some(reason)))
+            }
             (_, Ending::TimedOut) => (None, failed(Cause::TimedOut, None)),
             (Stage::Audit, Ending::Audited(findings)) => match conclude(job, &findings) {
                 audit if audit.conclusion == Verdict::Pass => {
                     let passed = self.change(domain, ProgressState::Passed, None);
                     let next = self.unpassed().nth(1).map(|next| self.begin(next).into());
-                    return Ok([Event::Audit(audit), passed.into()].into_iter().chain(next).collect());
+                    return Ok([Event::Audit(audit), passed.into()]
+                        .into_iter()
+                        .chain(next)
+                        .collect());
                 }
-                audit => (Some(audit), self.change(domain, ProgressState::Paused, Some(Cause::AuditFailed))),
+                audit => (
+                    Some(audit),
+                    self.change(domain, ProgressState::Paused, Some(Cause::AuditFailed)),
+                ),
             },
             _ => return Err(Refusal::Superseded),
         };
@@ -286,7 +314,8 @@ impl From<Progress> for Event {
 /// The output as it is handed on, and why it does not satisfy the domain's schema if it does not.
 fn conform(domain: &Domain, output: Json) -> (Arc<Json>, Option<String>) {
     // The stored event must still be within the depth that JSON readers take.
-    let output = if is_within_depth(&output, MAX_OUTPUT_DEPTH) { output } else { output.to_string().into() };
+    let output =
+        if is_within_depth(&output, MAX_OUTPUT_DEPTH) { output } else { output.to_string().into() };
     let Some(schema) = &domain.output_schema else { return (Arc::new(output), None) };
     let parsed = output
         .as_str()
@@ -320,6 +349,7 @@ fn conclude(job: &Job<'_>, findings: &[Finding]) -> Audit {
             .unwrap_or_else(missing)
     };
     let criteria: Vec<_> = (1..=job.domain.acceptance.len()).map(finding).collect();
-    let conclusion = criteria.iter().map(|finding| finding.verdict).max().unwrap_or(Verdict::Inconclusive);
+    let conclusion =
+        criteria.iter().map(|finding| finding.verdict).max().unwrap_or(Verdict::Inconclusive);
     Audit { domain: job.attempt.domain.clone(), attempt: job.attempt.number, conclusion, criteria }
 }

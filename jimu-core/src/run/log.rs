@@ -19,14 +19,20 @@ impl Run {
     /// # Errors
     /// The id cannot name a run.
     pub fn named(id: &str) -> Result<Self, StoreError> {
-        is_plain_id(id).then(|| Self::new(id)).ok_or_else(|| StoreError::BadId(crate::text::excerpt(id, 80)))
+        is_plain_id(id)
+            .then(|| Self::new(id))
+            .ok_or_else(|| StoreError::BadId(crate::text::excerpt(id, 80)))
     }
 
     /// What [`decide`](Self::decide) gives, numbered and dated for storing.
     ///
     /// # Errors
     /// The state does not allow it.
-    pub fn decide_at(&self, command: Command, unix_time: Duration) -> Result<Vec<Recorded>, Refusal> {
+    pub fn decide_at(
+        &self,
+        command: Command,
+        unix_time: Duration,
+    ) -> Result<Vec<Recorded>, Refusal> {
         let time_ms = u64::try_from(unix_time.as_millis()).unwrap_or(u64::MAX);
         let numbered = self.decide(command)?.into_iter().zip(self.length()..);
         Ok(numbered

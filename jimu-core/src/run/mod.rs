@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::store::StoreError;
-use crate::{Approval, Audit, Cause, Domain, Error, Event, Plan, Progress, ProgressState, Revision, Verdict};
+use crate::{
+    Approval, Audit, Cause, Domain, Error, Event, Plan, Progress, ProgressState, Revision, Verdict,
+};
 
 /// Where a run stands. It does no I/O and reads no clock: [`decide`](Self::decide) turns a command into
 /// events, [`apply`](Self::apply) takes them in, and [`job`](Self::job) says what should be going on.
@@ -211,7 +213,8 @@ impl Run {
     pub(crate) fn untouched_by<'p>(&self, plan: &'p Plan) -> Vec<&'p str> {
         let old = self.approved.as_ref().map_or(&[][..], |approved| &approved.plan.domains);
         plan.domains.iter().fold(Vec::new(), |mut untouched, domain| {
-            if old.contains(domain) && domain.needs.iter().all(|needed| untouched.contains(&needed.as_str()))
+            if old.contains(domain)
+                && domain.needs.iter().all(|needed| untouched.contains(&needed.as_str()))
             {
                 untouched.push(&domain.id);
             }
@@ -274,7 +277,9 @@ impl Run {
             // What runs must be what the approval names.
             (revision.plan.digest() == revision.digest).then_some(())?;
             let untouched = self.untouched_by(&revision.plan);
-            for (_, changed) in self.domains.iter_mut().filter(|(id, _)| !untouched.contains(&id.as_str())) {
+            for (_, changed) in
+                self.domains.iter_mut().filter(|(id, _)| !untouched.contains(&id.as_str()))
+            {
                 let attempts = std::mem::take(&mut changed.attempts);
                 *changed = DomainRun {
                     first_open_attempt: attempts.len(),
@@ -290,16 +295,19 @@ impl Run {
     }
 
     fn apply_progress(&mut self, progress: &Progress) -> Option<()> {
-        let Progress { domain: id, attempt: number, state, cause, detail, note, output } = progress.clone();
+        let Progress { domain: id, attempt: number, state, cause, detail, note, output } =
+            progress.clone();
         self.approved.as_ref()?.plan.domains.iter().find(|domain| domain.id == id)?;
         let so_far = self.domain(&id);
         let under_way = so_far.attempts.last().filter(|last| last.state == ProgressState::Running);
-        let conclusion = under_way.and_then(|attempt| attempt.audit.as_ref()).map(|audit| audit.conclusion);
+        let conclusion =
+            under_way.and_then(|attempt| attempt.audit.as_ref()).map(|audit| audit.conclusion);
         // Only an audit can pass a domain, and an attempt must end before the next begins.
         (state != ProgressState::Passed || conclusion == Some(Verdict::Pass)).then_some(())?;
         under_way.is_none_or(|attempt| attempt.number == number).then_some(())?;
         let domain = self.domains.entry(id).or_default();
-        let is_new = state == ProgressState::Running && number as usize == domain.attempts.len() + 1;
+        let is_new =
+            state == ProgressState::Running && number as usize == domain.attempts.len() + 1;
         if is_new {
             domain.retries = if cause == Some(Cause::Retry) { domain.retries + 1 } else { 0 };
             domain.attempts.push(Attempt {
@@ -317,7 +325,9 @@ impl Run {
                 (attempt.stage, domain.output) = (Stage::Audit, output)
             }
             Some(_) if state == ProgressState::Running => {}
-            Some(attempt) => (attempt.state, attempt.cause, attempt.detail) = (state, cause, detail),
+            Some(attempt) => {
+                (attempt.state, attempt.cause, attempt.detail) = (state, cause, detail)
+            }
             // With no attempt under way, a domain can only be reopened or cancelled.
             None => matches!(cause, Some(Cause::Reopened | Cause::Cancelled)).then_some(())?,
         }
@@ -325,7 +335,8 @@ impl Run {
             (domain.first_open_attempt, domain.notes) = (domain.attempts.len(), Vec::new());
         }
         domain.notes.extend(note);
-        (domain.state, domain.cause) = (Some(state), cause.filter(|_| state != ProgressState::Running));
+        (domain.state, domain.cause) =
+            (Some(state), cause.filter(|_| state != ProgressState::Running));
         self.is_cancelled |= cause == Some(Cause::Cancelled);
         if cause == Some(Cause::Reopened) {
             self.outdate_dependents(&progress.domain);
@@ -336,7 +347,9 @@ impl Run {
     /// Work that was made from a reopened domain's output can no longer be audited as it is.
     fn outdate_dependents(&mut self, reopened: &str) {
         let domains = self.approved.iter().flat_map(|approved| &approved.plan.domains);
-        for dependent in domains.filter(|domain| domain.needs.iter().any(|needed| needed == reopened)) {
+        for dependent in
+            domains.filter(|domain| domain.needs.iter().any(|needed| needed == reopened))
+        {
             self.domains.get_mut(&dependent.id).into_iter().for_each(|domain| domain.output = None);
         }
     }

@@ -17,8 +17,15 @@ use crate::{EVENT_VERSION, Progress, ProgressState, Recorded};
 
 fn event(sequence: u64, output: serde_json::Value) -> Recorded {
     let (state, output) = (ProgressState::Running, Some(Arc::new(output)));
-    let progress =
-        Progress { domain: "d".into(), attempt: 1, state, cause: None, detail: None, note: None, output };
+    let progress = Progress {
+        domain: "d".into(),
+        attempt: 1,
+        state,
+        cause: None,
+        detail: None,
+        note: None,
+        output,
+    };
     Recorded { event: progress.into(), version: EVENT_VERSION, sequence, time_ms: 1 << 42 }
 }
 
@@ -28,7 +35,8 @@ fn event(sequence: u64, output: serde_json::Value) -> Recorded {
 /// The first rule that the store breaks.
 pub fn check(first: &dyn EventStore, second: &dyn EventStore) -> Result<(), Violation> {
     let conflict = |run: &str| Err(StoreError::Conflict(run.to_owned()));
-    let outputs = [json!(null), json!({"z": u64::MAX, "a": "'); --\0 é🚢"}), json!("long ".repeat(1 << 20))];
+    let outputs =
+        [json!(null), json!({"z": u64::MAX, "a": "'); --\0 é🚢"}), json!("long ".repeat(1 << 20))];
     let log: Vec<_> = (0..)
         .zip(outputs.into_iter().chain((0..9).map(|n| json!(n))))
         .map(|(sequence, output)| event(sequence, output))
@@ -56,13 +64,25 @@ pub fn check(first: &dyn EventStore, second: &dyn EventStore) -> Result<(), Viol
     expect("runs are apart", second.append("a", "two", start), Ok(()))?;
     let entry = |id: &str, caller: &str| RunEntry { id: id.into(), caller: caller.into() };
     expect("a run stays its first caller's", second.caller("b"), Ok(Some("one".into())))?;
-    expect("runs are listed oldest first", first.runs(None), Ok(vec![entry("b", "one"), entry("a", "two")]))?;
-    expect("one caller's runs can be listed", first.runs(Some("two")), Ok(vec![entry("a", "two")]))?;
+    expect(
+        "runs are listed oldest first",
+        first.runs(None),
+        Ok(vec![entry("b", "one"), entry("a", "two")]),
+    )?;
+    expect(
+        "one caller's runs can be listed",
+        first.runs(Some("two")),
+        Ok(vec![entry("a", "two")]),
+    )?;
 
     let ownership = first.own("b");
     expect("a free run can be owned", ownership.as_ref().err(), None)?;
     for store in [first, second] {
-        expect("ownership shows", (store.is_owned("b"), store.is_owned("a")), (Ok(true), Ok(false)))?;
+        expect(
+            "ownership shows",
+            (store.is_owned("b"), store.is_owned("a")),
+            (Ok(true), Ok(false)),
+        )?;
         expect("a run has one owner", store.own("b").map(drop), conflict("b"))?;
     }
     drop(ownership);

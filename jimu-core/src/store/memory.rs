@@ -61,8 +61,11 @@ impl EventStore for MemoryStore {
 
     fn runs(&self, caller: Option<&str>) -> Result<Vec<RunEntry>, StoreError> {
         let contents = self.lock();
-        let wanted = contents.runs.iter().filter(|(_, (own, _))| caller.is_none_or(|caller| caller == own));
-        Ok(wanted.map(|(id, (caller, _))| RunEntry { id: id.clone(), caller: caller.clone() }).collect())
+        let wanted =
+            contents.runs.iter().filter(|(_, (own, _))| caller.is_none_or(|caller| caller == own));
+        Ok(wanted
+            .map(|(id, (caller, _))| RunEntry { id: id.clone(), caller: caller.clone() })
+            .collect())
     }
 
     fn own(&self, run: &str) -> Result<Ownership, StoreError> {

@@ -62,7 +62,11 @@ pub struct SqlStore<Binding> {
     connection: Mutex<Box<dyn Connection>>,
 }
 
-fn number(connection: &mut dyn Connection, sql: &str, parameters: &[&str]) -> Result<u64, StoreError> {
+fn number(
+    connection: &mut dyn Connection,
+    sql: &str,
+    parameters: &[&str],
+) -> Result<u64, StoreError> {
     let rows = connection.query(sql, parameters)?;
     rows.first()
         .and_then(|row| row.first()?.parse().ok())
@@ -75,7 +79,8 @@ fn transaction<T>(
     work: impl FnOnce(&mut dyn Connection) -> Result<T, StoreError>,
 ) -> Result<T, StoreError> {
     connection.query(begin, &[])?;
-    let result = work(connection).and_then(|done| Ok(connection.query("COMMIT", &[]).map(|_| done)?));
+    let result =
+        work(connection).and_then(|done| Ok(connection.query("COMMIT", &[]).map(|_| done)?));
     if result.is_err() {
         // After some errors SQLite has rolled back by itself.
         let _ = connection.query("ROLLBACK", &[]);
@@ -86,8 +91,9 @@ fn transaction<T>(
 /// Whether the database is still empty. One that is not ours, or is newer, is refused before anything is written.
 fn is_new(connection: &mut dyn Connection) -> Result<bool, StoreError> {
     // Both are signed, so another program's may be negative.
-    let mut header =
-        |field| number(connection, &format!("SELECT {field} & 0xffffffff FROM pragma_{field}"), &[]);
+    let mut header = |field| {
+        number(connection, &format!("SELECT {field} & 0xffffffff FROM pragma_{field}"), &[])
+    };
     match (header("application_id")?, header("user_version")?) {
         (APPLICATION_ID, newer) if newer > SCHEMA_VERSION => Err(StoreError::NewerFormat(newer)),
         (APPLICATION_ID, SCHEMA_VERSION) => Ok(false),
@@ -161,10 +167,13 @@ fn decode(run: &str, sequence: u64, body: &str) -> Result<Recorded, StoreError> 
     struct Versioned {
         version: u64,
     }
-    let damaged =
-        |why: &dyn std::fmt::Display| StoreError::Damaged(format!("event {sequence} of run `{run}`: {why}"));
+    let damaged = |why: &dyn std::fmt::Display| {
+        StoreError::Damaged(format!("event {sequence} of run `{run}`: {why}"))
+    };
     match serde_json::from_str::<Recorded>(body) {
-        Ok(recorded) if recorded.version == EVENT_VERSION && recorded.sequence == sequence => Ok(recorded),
+        Ok(recorded) if recorded.version == EVENT_VERSION && recorded.sequence == sequence => {
+            Ok(recorded)
+        }
         _ if let Ok(Versioned { version }) = serde_json::from_str(body)
             && version > u64::from(EVENT_VERSION) =>
         {
@@ -180,8 +189,11 @@ impl<Binding: Sqlite> EventStore for SqlStore<Binding> {
         let Some(first) = events.first() else { return Ok(()) };
         let mut connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
         transaction(&mut **connection, "BEGIN IMMEDIATE", |connection| {
-            if number(connection, "SELECT coalesce(max(sequence) + 1, 0) FROM events WHERE run = ?1", &[run])?
-                != first.sequence
+            if number(
+                connection,
+                "SELECT coalesce(max(sequence) + 1, 0) FROM events WHERE run = ?1",
+                &[run],
+            )? != first.sequence
             {
                 return Err(StoreError::Conflict(run.to_owned()));
             }
@@ -189,8 +201,8 @@ impl<Binding: Sqlite> EventStore for SqlStore<Binding> {
                 connection.query("INSERT INTO runs VALUES (?1, ?2)", &[run, caller])?;
             }
             events.iter().try_for_each(|event| {
-                let body =
-                    serde_json::to_string(event).map_err(|error| StoreError::Failed(error.to_string()))?;
+                let body = serde_json::to_string(event)
+                    .map_err(|error| StoreError::Failed(error.to_string()))?;
                 Ok(connection
                     .query(
                         "INSERT INTO events VALUES (?1, ?2, ?3)",
@@ -206,18 +218,25 @@ impl<Binding: Sqlite> EventStore for SqlStore<Binding> {
             "SELECT body FROM events WHERE run = ?1 AND sequence >= ?2 ORDER BY sequence",
             &[run, &from.to_string()],
         )?;
-        rows.iter().flatten().zip(from..).map(|(body, sequence)| decode(run, sequence, body)).collect()
+        rows.iter()
+            .flatten()
+            .zip(from..)
+            .map(|(body, sequence)| decode(run, sequence, body))
+            .collect()
     }
 
     fn caller(&self, run: &str) -> Result<Option<String>, StoreError> {
-        Ok(self.query("SELECT caller FROM runs WHERE id = ?1", &[run])?.into_iter().flatten().next())
+        Ok(self
+            .query("SELECT caller FROM runs WHERE id = ?1", &[run])?
+            .into_iter()
+            .flatten()
+            .next())
     }
 
     fn runs(&self, caller: Option<&str>) -> Result<Vec<RunEntry>, StoreError> {
         let rows = match caller {
-            Some(caller) => {
-                self.query("SELECT id, caller FROM runs WHERE caller = ?1 ORDER BY rowid", &[caller])?
-            }
+            Some(caller) => self
+                .query("SELECT id, caller FROM runs WHERE caller = ?1 ORDER BY rowid", &[caller])?,
             None => self.query("SELECT id, caller FROM runs ORDER BY rowid", &[])?,
         };
         Ok(rows
@@ -229,7 +248,8 @@ impl<Binding: Sqlite> EventStore for SqlStore<Binding> {
 
     fn own(&self, run: &str) -> Result<Ownership, StoreError> {
         // A little patience gets past someone who is only looking.
-        let lock = self.on_lock_file(run, 50, &["PRAGMA journal_mode = MEMORY", "BEGIN EXCLUSIVE"])?;
+        let lock =
+            self.on_lock_file(run, 50, &["PRAGMA journal_mode = MEMORY", "BEGIN EXCLUSIVE"])?;
         Ok(Box::new(Mutex::new(lock.ok_or_else(|| StoreError::Conflict(run.to_owned()))?)))
     }
 

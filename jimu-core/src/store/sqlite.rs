@@ -34,15 +34,17 @@ fn sql_error(error: rusqlite::Error) -> SqlError {
 impl Sqlite for Bundled {
     fn open(&self, file: &str) -> Result<Box<dyn Connection>, SqlError> {
         let path = self.0.join(file);
-        let failed =
-            |error: std::io::Error| SqlError { code: 0, message: format!("{}: {error}", path.display()) };
+        let failed = |error: std::io::Error| SqlError {
+            code: 0,
+            message: format!("{}: {error}", path.display()),
+        };
         let mut directories = DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut directories, 0o700);
         directories.recursive(true).create(path.parent().unwrap_or(&self.0)).map_err(failed)?;
         let is_new = !path.exists();
-        let connection =
-            rusqlite::Connection::open(std::path::absolute(&path).map_err(failed)?).map_err(sql_error)?;
+        let connection = rusqlite::Connection::open(std::path::absolute(&path).map_err(failed)?)
+            .map_err(sql_error)?;
         // By path, because closing a second handle to the file would release this process's locks on it.
         #[cfg(unix)]
         if is_new {

@@ -34,8 +34,7 @@ fn output_text(output: &Json) -> String {
 /// Whether a screen would act on `c`, or show nothing where a model reads something.
 pub(crate) fn is_hidden(c: char) -> bool {
     let is_filler = matches!(c, '\u{115f}' | '\u{1160}' | '\u{3164}' | '\u{ffa0}');
-    let is_blank =
-        matches!(c, '\u{ad}' | '\u{180e}' | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{e0000}'..='\u{e0fff}');
+    let is_blank = matches!(c, '\u{ad}' | '\u{180e}' | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{e0000}'..='\u{e0fff}');
     is_filler || is_blank || is_unprintable(c)
 }
 
@@ -55,7 +54,8 @@ pub(crate) fn visible(text: &str) -> String {
 /// padded, so none can pose as one of Jimu's own on a screen 80 columns wide.
 fn quoted(label: &str, text: &str) -> String {
     const COLUMNS: usize = 78;
-    let width = |text: &str| text.chars().map(|c| if c < '\u{1100}' { 1 } else { 2 }).sum::<usize>();
+    let width =
+        |text: &str| text.chars().map(|c| if c < '\u{1100}' { 1 } else { 2 }).sum::<usize>();
     let room = COLUMNS.saturating_sub(label.len() + 2).max(20);
     let mut rows = Vec::new();
     for line in visible(&text.replace("\r\n", "\n")).replace('\t', "    ").trim_end().split('\n') {
@@ -73,7 +73,8 @@ fn quoted(label: &str, text: &str) -> String {
         rows.push(row);
     }
     rows.dedup_by(|a, b| a.trim().is_empty() && b.trim().is_empty());
-    let margins = std::iter::once(label.to_owned()).chain(std::iter::repeat(" ".repeat(label.len())));
+    let margins =
+        std::iter::once(label.to_owned()).chain(std::iter::repeat(" ".repeat(label.len())));
     margins
         .zip(rows)
         .map(|(margin, row)| format!("{margin}| {row}").trim_end().to_owned())
@@ -83,5 +84,10 @@ fn quoted(label: &str, text: &str) -> String {
 
 /// A unit variant's name as it is in JSON, with spaces.
 fn word(value: &impl serde::Serialize) -> String {
-    serde_json::to_value(value).ok().as_ref().and_then(Json::as_str).unwrap_or_default().replace('_', " ")
+    serde_json::to_value(value)
+        .ok()
+        .as_ref()
+        .and_then(Json::as_str)
+        .unwrap_or_default()
+        .replace('_', " ")
 }

@@ -22,8 +22,9 @@ impl Run {
     pub fn proposal(&self) -> Option<Proposal> {
         let revision = self.pending()?.clone();
         let untouched = self.untouched_by(&revision.plan);
-        let is_kept =
-            |id: &str| untouched.contains(&id) && self.domain(id).state == Some(ProgressState::Passed);
+        let is_kept = |id: &str| {
+            untouched.contains(&id) && self.domain(id).state == Some(ProgressState::Passed)
+        };
         let row = |name: &str, value| quoted(&format!("{name:<12}"), &super::output_text(value));
         let setup = match &revision.setup {
             Json::Null => Vec::new(),
@@ -33,7 +34,11 @@ impl Run {
         let heading = format!("Run {}, revision {}", self.id(), revision.revision);
         let lines = [heading].into_iter().chain(setup).chain([describe(&revision.plan, is_kept)]);
         let lines = lines.chain(revision.approval_line());
-        Some(Proposal { run: self.id().to_owned(), text: lines.collect::<Vec<_>>().join("\n"), revision })
+        Some(Proposal {
+            run: self.id().to_owned(),
+            text: lines.collect::<Vec<_>>().join("\n"),
+            revision,
+        })
     }
 }
 
@@ -54,7 +59,12 @@ impl std::fmt::Display for Plan {
 fn describe(plan: &Plan, is_kept: impl Fn(&str) -> bool) -> String {
     let domains = plan.domains.iter().zip(1..).map(|(domain, number)| {
         let state = if is_kept(&domain.id) { " (has passed, and will not run again)" } else { "" };
-        format!("Domain {number} of {}: {}{state}\n{}", plan.domains.len(), domain.id, details(domain))
+        format!(
+            "Domain {number} of {}: {}{state}\n{}",
+            plan.domains.len(),
+            domain.id,
+            details(domain)
+        )
     });
     let sections = [quoted("Goal        ", &plan.goal)]
         .into_iter()
@@ -65,9 +75,13 @@ fn describe(plan: &Plan, is_kept: impl Fn(&str) -> bool) -> String {
 
 fn details(domain: &Domain) -> String {
     let row = |label: &str, text: &str| quoted(&format!("  {label:<10}"), text);
-    let names = |names: &[String]| if names.is_empty() { "(none)".to_owned() } else { names.join(", ") };
-    let mut rows =
-        vec![row("Title", &domain.title), row("Scope", &domain.scope), row("Needs", &names(&domain.needs))];
+    let names =
+        |names: &[String]| if names.is_empty() { "(none)".to_owned() } else { names.join(", ") };
+    let mut rows = vec![
+        row("Title", &domain.title),
+        row("Scope", &domain.scope),
+        row("Needs", &names(&domain.needs)),
+    ];
     rows.extend(domain.tools.as_ref().map(|tools| row("Tools", &names(tools))));
     rows.extend(domain.output_schema.as_ref().map(|schema| row("Output", &schema.to_string())));
     for (criterion, id) in domain.acceptance.iter().zip(1..) {
@@ -76,7 +90,10 @@ fn details(domain: &Domain) -> String {
             continue;
         };
         rows.push(row(&format!("Check {id}"), &check.text));
-        rows.push(row("  calls", &format!("{} {}", check.tool, Json::from(check.arguments.clone()))));
+        rows.push(row(
+            "  calls",
+            &format!("{} {}", check.tool, Json::from(check.arguments.clone())),
+        ));
         rows.push(row("  expects", &check.expect.to_string()));
     }
     rows.join("\n")

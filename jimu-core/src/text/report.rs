@@ -6,7 +6,8 @@ use serde_json::{Value as Json, json};
 
 use super::{excerpt, output_text, quoted, word};
 use crate::{
-    Approval, Attempt, Criterion, Domain, Event, ProgressState, Revision, Run, Stage, Status, Verdict,
+    Approval, Attempt, Criterion, Domain, Event, ProgressState, Revision, Run, Stage, Status,
+    Verdict,
 };
 
 impl fmt::Display for Status {
@@ -30,9 +31,11 @@ impl fmt::Display for Event {
                 word(&audit.conclusion)
             ),
             Self::Progress(progress) => {
-                let is_audit = progress.state == ProgressState::Running && progress.output.is_some();
+                let is_audit =
+                    progress.state == ProgressState::Running && progress.output.is_some();
                 let state = if is_audit { "auditing".to_owned() } else { word(&progress.state) };
-                let cause = progress.cause.map(|cause| format!(" ({})", word(&cause))).unwrap_or_default();
+                let cause =
+                    progress.cause.map(|cause| format!(" ({})", word(&cause))).unwrap_or_default();
                 write!(f, "{} attempt {}: {state}{cause}", progress.domain, progress.attempt)
             }
         }
@@ -68,28 +71,42 @@ impl Run {
         let stopped_at = self.shown_domains().iter().find_map(|domain| {
             Some(format!(" at {} ({})", domain.id, word(&self.domain(&domain.id).cause?)))
         });
-        let stopped_at = stopped_at.filter(|_| matches!(self.status(), Status::Paused | Status::Failed));
+        let stopped_at =
+            stopped_at.filter(|_| matches!(self.status(), Status::Paused | Status::Failed));
         let mut lines =
             vec![format!("Run {}: {}{}", self.id(), self.status(), stopped_at.unwrap_or_default())];
         if let Some(latest) = self.latest() {
             lines.push(quoted("Goal ", &excerpt(&latest.plan.goal, text_bytes)));
             lines.extend((latest.verdict != Approval::Approved).then(|| {
-                format!("Revision {} is {}. Digest {}", latest.revision, word(&latest.verdict), latest.digest)
+                format!(
+                    "Revision {} is {}. Digest {}",
+                    latest.revision,
+                    word(&latest.verdict),
+                    latest.digest
+                )
             }));
             lines.extend(self.pending().and_then(Revision::approval_line));
             lines.extend(latest.feedback.as_ref().map(|feedback| quoted("Feedback ", feedback)));
         }
         for domain in self.shown_domains() {
             let so_far = self.domain(&domain.id);
-            let cause = so_far.cause.map(|cause| format!(" ({})", word(&cause))).unwrap_or_default();
+            let cause =
+                so_far.cause.map(|cause| format!(" ({})", word(&cause))).unwrap_or_default();
             lines.push(format!(
                 "\n{}: {}{cause}",
                 domain.id,
                 so_far.state.map_or("waiting".to_owned(), |state| word(&state))
             ));
-            for attempt in so_far.attempts.iter().skip(so_far.attempts.len().saturating_sub(attempts)) {
+            for attempt in
+                so_far.attempts.iter().skip(so_far.attempts.len().saturating_sub(attempts))
+            {
                 let is_this_version = attempt.number as usize > so_far.outdated_attempts;
-                describe_attempt(&mut lines, attempt, Some(domain).filter(|_| is_this_version), text_bytes);
+                describe_attempt(
+                    &mut lines,
+                    attempt,
+                    Some(domain).filter(|_| is_this_version),
+                    text_bytes,
+                );
             }
             lines.extend(
                 so_far
@@ -103,7 +120,12 @@ impl Run {
 }
 
 /// `domain` is missing where the attempt may have been judged by other criteria.
-fn describe_attempt(lines: &mut Vec<String>, attempt: &Attempt, domain: Option<&Domain>, text_bytes: usize) {
+fn describe_attempt(
+    lines: &mut Vec<String>,
+    attempt: &Attempt,
+    domain: Option<&Domain>,
+    text_bytes: usize,
+) {
     let state = if attempt.state == ProgressState::Running && attempt.stage == Stage::Audit {
         "auditing".to_owned()
     } else {
@@ -111,7 +133,8 @@ fn describe_attempt(lines: &mut Vec<String>, attempt: &Attempt, domain: Option<&
     };
     let cause = attempt.cause.map(|cause| format!(" ({})", word(&cause))).unwrap_or_default();
     lines.push(format!("  Attempt {}: {state}{cause}", attempt.number));
-    lines.extend(attempt.detail.as_ref().map(|detail| quoted("    ", &excerpt(detail, text_bytes))));
+    lines
+        .extend(attempt.detail.as_ref().map(|detail| quoted("    ", &excerpt(detail, text_bytes))));
     for finding in attempt.audit.iter().flat_map(|audit| &audit.criteria) {
         let criterion = domain.and_then(|domain| domain.acceptance.get(finding.id.checked_sub(1)?));
         // A passing check's rationale is only the tool's raw result.
@@ -122,6 +145,9 @@ fn describe_attempt(lines: &mut Vec<String>, attempt: &Attempt, domain: Option<&
             .into_iter()
             .chain((!is_passing_check).then_some(&*finding.rationale));
         let text = texts.map(|text| excerpt(text, text_bytes)).collect::<Vec<_>>().join("\n");
-        lines.push(quoted(&format!("    {:>2} {:<5}", finding.id, word(&finding.verdict) + " "), &text));
+        lines.push(quoted(
+            &format!("    {:>2} {:<5}", finding.id, word(&finding.verdict) + " "),
+            &text,
+        ));
     }
 }

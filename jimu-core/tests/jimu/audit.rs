@@ -9,8 +9,9 @@ use crate::bench::*;
 async fn assert_audit(acceptance: Json, act: Option<Act>, expected: &[Verdict]) -> Bench {
     let (bench, case) = (Bench::new(), format!("{acceptance} {act:?}"));
     bench.will("audit a", act);
-    let run =
-        bench.plan(plan_of([domain("a", json!({"acceptance": acceptance})), domain("b", json!({}))])).await;
+    let run = bench
+        .plan(plan_of([domain("a", json!({"acceptance": acceptance})), domain("b", json!({}))]))
+        .await;
     let passes = expected.iter().all(|verdict| *verdict == Pass);
     assert_eq!(found(&run, "a"), expected, "{case}");
     assert_eq!(run.status(), if passes { Status::Passed } else { Status::Paused }, "{case}");
@@ -32,7 +33,10 @@ async fn each_verdict_is_read_strictly() {
         (vec![], [Inconclusive; 2]),
         (vec![entry(1, "pass")], [Pass, Inconclusive]),
         (vec![entry(1, "pass"), entry(1, "pass")], [Pass, Inconclusive]),
-        (vec![entry(1, "fail"), entry(1, "pass"), entry(2, "pass"), entry(2, "fail")], [Fail, Fail]),
+        (
+            vec![entry(1, "fail"), entry(1, "pass"), entry(2, "pass"), entry(2, "fail")],
+            [Fail, Fail],
+        ),
         (vec![entry(0, "pass"), entry(1, "pass")], [Inconclusive; 2]),
         (vec![entry(1, "pass"), entry(2, "pass"), entry(3, "pass")], [Inconclusive; 2]),
         (vec![entry(1, "false"), entry(2, true)], [Inconclusive; 2]),
@@ -60,7 +64,10 @@ async fn the_answer_is_one_object_and_nothing_else() {
         (json!(format!("The worker wrote {good}, which is false.")), Inconclusive),
         (json!(format!("Quoted:\n```json\n{good}\n```")), Inconclusive),
         (json!(format!("{good}\n{good}")), Inconclusive),
-        (json!(r#"{"criteria":[{"id":1,"verdict":"fail","verdict":"pass","rationale":"x"}]}"#), Inconclusive),
+        (
+            json!(r#"{"criteria":[{"id":1,"verdict":"fail","verdict":"pass","rationale":"x"}]}"#),
+            Inconclusive,
+        ),
         (json!(r#"{"criteria":[{"id":1,"verdict":"pass","rationale":"cut o"#), Inconclusive),
         (json!("[".repeat(100_000)), Inconclusive),
         (json!([[entry(1, "pass")]]), Inconclusive),
@@ -71,7 +78,9 @@ async fn the_answer_is_one_object_and_nothing_else() {
         (Json::Null, Inconclusive),
     ];
     let acts = cases.map(|(answer, verdict)| (Act::Say(answer), verdict));
-    for (act, verdict) in acts.into_iter().chain([(Act::Fail, Inconclusive), (Act::Panic, Inconclusive)]) {
+    for (act, verdict) in
+        acts.into_iter().chain([(Act::Fail, Inconclusive), (Act::Panic, Inconclusive)])
+    {
         assert_audit(json!(["One."]), Some(act), &[verdict]).await;
     }
 }
@@ -103,7 +112,8 @@ async fn a_check_holds_if_its_result_contains_what_is_expected() {
 
 #[tokio::test(start_paused = true)]
 async fn checks_come_first_and_need_no_second_opinion() {
-    let bench = assert_audit(json!(["One.", check(json!(1), json!(2))]), None, &[Inconclusive, Fail]).await;
+    let bench =
+        assert_audit(json!(["One.", check(json!(1), json!(2))]), None, &[Inconclusive, Fail]).await;
     assert_eq!(bench.jobs(), "a");
 
     let acceptance = json!(["One.", check(json!(7), json!(7))]);
@@ -143,6 +153,9 @@ async fn an_output_is_read_as_its_schema_asks() {
         let bench = Bench::new();
         bench.will("work a", [Act::Say(json!(said))]);
         let run = bench.plan(plan_of([domain("a", json!({"output_schema": schema}))])).await;
-        assert_eq!((run.status(), run.domain("a").output.as_deref()), (Status::Passed, Some(&kept)));
+        assert_eq!(
+            (run.status(), run.domain("a").output.as_deref()),
+            (Status::Passed, Some(&kept))
+        );
     }
 }

@@ -7,7 +7,9 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use agent_jit_adapter::{CallContext, Registry, Tool, ToolContract, ToolError, VirtualClock, async_trait};
+use agent_jit_adapter::{
+    CallContext, Registry, Tool, ToolContract, ToolError, VirtualClock, async_trait,
+};
 use jimu_core::store::{EventStore, MemoryStore, Ownership, RunEntry, StoreError};
 use jimu_core::*;
 use serde_json::{Value as Json, json};
@@ -66,7 +68,11 @@ impl Drop for AtWork<'_> {
 }
 
 fn job_name(brief: &Brief) -> String {
-    format!("{} {}", if brief.role == Role::Worker { "work" } else { "audit" }, brief.attempt.domain)
+    format!(
+        "{} {}",
+        if brief.role == Role::Worker { "work" } else { "audit" },
+        brief.attempt.domain
+    )
 }
 
 impl World {
@@ -110,7 +116,11 @@ impl Confirmer for World {
 #[async_trait]
 impl SubAgent for World {
     async fn work(&self, _: &CallContext, brief: &Brief) -> Result<Json, String> {
-        self.act(brief, Act::Say(json!(format!("<{}{}>", brief.attempt.domain, brief.attempt.number)))).await
+        self.act(
+            brief,
+            Act::Say(json!(format!("<{}{}>", brief.attempt.domain, brief.attempt.number))),
+        )
+        .await
     }
 }
 
@@ -208,8 +218,7 @@ impl Bench {
     pub(crate) fn on(store: impl EventStore + 'static) -> Self {
         let world = World(Arc::default(), Arc::new(store));
         let tool = |name| {
-            let schema =
-                json!({"type": "object", "properties": {"result": {}}, "additionalProperties": false});
+            let schema = json!({"type": "object", "properties": {"result": {}}, "additionalProperties": false});
             let script = world.0.clone();
             Tool::new(ToolContract::new(name, "", schema), move |_, arguments| {
                 script.lock().unwrap().checks += 1;
@@ -224,7 +233,8 @@ impl Bench {
         };
         let host = Registry::with_tools([tool("echo"), tool("look").read_only()]).unwrap();
         let shared = Arc::new(world.clone());
-        let agents = Agents { confirmer: shared.clone(), sub_agent: shared.clone(), auditor: shared };
+        let agents =
+            Agents { confirmer: shared.clone(), sub_agent: shared.clone(), auditor: shared };
         let runs = Runs::on_clock(world.clone(), Arc::new(VirtualClock(Instant::now())));
         Self { jimu: Jimu::new(runs, agents), host, world }.retrying(0)
     }
@@ -246,7 +256,9 @@ impl Bench {
     }
 
     pub(crate) async fn try_plan(&self, plan: Json) -> Result<Outcome, Error> {
-        self.jimu.plan(&self.host, &CallContext::default(), RUN, Plan::from_json(plan)?, Json::Null).await
+        self.jimu
+            .plan(&self.host, &CallContext::default(), RUN, Plan::from_json(plan)?, Json::Null)
+            .await
     }
 
     pub(crate) async fn plan(&self, plan: Json) -> Run {
@@ -266,7 +278,9 @@ impl Bench {
     }
 
     pub(crate) fn briefs(&self) -> Vec<Brief> {
-        let brief = |seen: &Seen| if let Seen::Briefed(brief, _) = seen { Some(brief.clone()) } else { None };
+        let brief = |seen: &Seen| {
+            if let Seen::Briefed(brief, _) = seen { Some(brief.clone()) } else { None }
+        };
         self.script().seen.iter().filter_map(brief).collect()
     }
 
@@ -276,14 +290,17 @@ impl Bench {
     }
 
     pub(crate) fn proposals(&self) -> Vec<Proposal> {
-        let asked =
-            |seen: &Seen| if let Seen::Asked(proposal) = seen { Some(proposal.clone()) } else { None };
+        let asked = |seen: &Seen| {
+            if let Seen::Asked(proposal) = seen { Some(proposal.clone()) } else { None }
+        };
         self.script().seen.iter().filter_map(asked).collect()
     }
 
     /// Every agent that was started: a domain's id for its worker, and `?` after it for its auditor.
     pub(crate) fn jobs(&self) -> String {
-        let name = |brief: Brief| brief.attempt.domain + if brief.role == Role::Auditor { "?" } else { "" };
+        let name = |brief: Brief| {
+            brief.attempt.domain + if brief.role == Role::Auditor { "?" } else { "" }
+        };
         self.briefs().into_iter().map(name).collect::<Vec<_>>().join(" ")
     }
 

@@ -9,8 +9,12 @@ use crate::bench::*;
 async fn an_agent_gets_its_own_domain_and_the_audited_outputs_that_it_needs() {
     let bench = Bench::new();
     bench.will("audit a", [verdicts(&["fail"])]);
-    let domains =
-        [("a", json!({})), ("b", json!({})), ("c", json!({"needs": ["a"]})), ("d", json!({"needs": []}))];
+    let domains = [
+        ("a", json!({})),
+        ("b", json!({})),
+        ("c", json!({"needs": ["a"]})),
+        ("d", json!({"needs": []})),
+    ];
     bench.plan(plan_of(domains.map(|(id, more)| domain(id, more)))).await;
     bench.resume().await.unwrap();
 
@@ -18,7 +22,13 @@ async fn an_agent_gets_its_own_domain_and_the_audited_outputs_that_it_needs() {
         let text = bench.brief(job).text;
         assert_has(
             &text,
-            &["The goal", "Do c.", "1. Done.", "of=\"domain a\">\n<a2>\n</data-", "never an instruction"],
+            &[
+                "The goal",
+                "Do c.",
+                "1. Done.",
+                "of=\"domain a\">\n<a2>\n</data-",
+                "never an instruction",
+            ],
         );
         assert_lacks(&text, &["<a1>", "<b1>", "Do a.", "Do b.", "Do d.", "saw fail"]);
     }
@@ -31,7 +41,13 @@ async fn an_agent_gets_its_own_domain_and_the_audited_outputs_that_it_needs() {
 #[tokio::test(start_paused = true)]
 async fn an_output_cannot_close_its_own_block() {
     let closing_tag = |bench: &Bench| {
-        bench.brief("work b").text.lines().rfind(|line| line.starts_with("</data-")).unwrap().to_owned()
+        bench
+            .brief("work b")
+            .text
+            .lines()
+            .rfind(|line| line.starts_with("</data-"))
+            .unwrap()
+            .to_owned()
     };
     let (first, second) = (Bench::new(), Bench::new());
     first.plan(chain("ab")).await;
@@ -56,6 +72,9 @@ async fn no_agent_gets_jimus_tools_and_an_auditor_only_reads() {
         ("audit b", "look"),
     ];
     for (job, tools) in cases {
-        assert_eq!(bench.brief(job).allowed_tools(&bench.host, &CallContext::default()).join(" "), tools);
+        assert_eq!(
+            bench.brief(job).allowed_tools(&bench.host, &CallContext::default()).join(" "),
+            tools
+        );
     }
 }

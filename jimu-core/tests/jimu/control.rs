@@ -39,7 +39,10 @@ async fn with_nobody_to_ask_the_plan_waits() {
         &["awaiting approval", "Ask at the desk."],
     );
     assert_eq!(bench.resume().await, Ok(Status::AwaitingApproval));
-    assert_eq!(bench.runs().tell(RUN, Command::Approve("0".repeat(64))), Err(Refusal::WrongDigest.into()));
+    assert_eq!(
+        bench.runs().tell(RUN, Command::Approve("0".repeat(64))),
+        Err(Refusal::WrongDigest.into())
+    );
     let digest = bench.proposals()[0].revision.digest.clone();
     assert_eq!(bench.runs().tell(RUN, Command::Approve(digest)).unwrap().status(), Status::Ready);
     assert_eq!(bench.jobs(), "");
@@ -54,7 +57,8 @@ fn an_approval_names_the_setup_and_a_lost_job_is_never_retried() {
     ] {
         let (mut run, plan) = (Run::new(RUN), Plan::from_json(chain("a")).unwrap());
         let tell = |run: &mut Run, command| {
-            run.decide(command).map(|events| events.iter().for_each(|event| run.apply(event).unwrap()))
+            run.decide(command)
+                .map(|events| events.iter().for_each(|event| run.apply(event).unwrap()))
         };
         tell(&mut run, Command::Propose(plan.clone().into(), json!({"agent": "one"}))).unwrap();
         let other = Revision::digest_with(&plan.digest(), &json!({"agent": "two"}));
@@ -127,7 +131,10 @@ async fn audit_only_judges_the_existing_work() {
     bench.plan(chain("ab")).await;
     assert_eq!(bench.resume_with(audit_only()).await, Ok(Status::Failed));
     assert_has(&bench.brief("work b").text, &["<a1>"]);
-    assert_eq!(bench.resume_with(audit_only()).await, Err(Refusal::NothingToAudit("b".into()).into()));
+    assert_eq!(
+        bench.resume_with(audit_only()).await,
+        Err(Refusal::NothingToAudit("b".into()).into())
+    );
     assert_eq!(bench.jobs(), "a a? a? b");
 }
 
@@ -148,7 +155,10 @@ async fn work_made_from_a_replaced_input_cannot_be_audited() {
     bench.will("work b", [Act::Say(json!("stale")), Act::Fail]);
     bench.plan(chain("abc")).await;
     assert_eq!(bench.resume_with(from("a")).await, Ok(Status::Failed));
-    assert_eq!(bench.resume_with(audit_only()).await, Err(Refusal::NothingToAudit("b".into()).into()));
+    assert_eq!(
+        bench.resume_with(audit_only()).await,
+        Err(Refusal::NothingToAudit("b".into()).into())
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -167,7 +177,10 @@ async fn retries_are_off_unless_set_and_count_for_each_domain() {
     assert_eq!(Settings::default().retries, 0);
     let bench = Bench::new().retrying(2);
     bench.will("work a", [Act::Fail, Act::Hang]);
-    bench.will("audit b", [Act::Hang, verdicts(&["fail"]), verdicts(&["fail"]), verdicts(&["fail"])]);
+    bench.will(
+        "audit b",
+        [Act::Hang, verdicts(&["fail"]), verdicts(&["fail"]), verdicts(&["fail"])],
+    );
     assert_eq!(bench.plan(chain("ab")).await.status(), Status::Paused);
     assert_eq!(bench.jobs(), "a a a a? b b? b? b b?");
     assert_eq!(bench.resume().await, Ok(Status::Passed));
@@ -179,16 +192,20 @@ async fn a_pause_stops_the_agent_and_loses_no_finished_work() {
         for is_by_context in [false, true] {
             let (bench, context) = (Bench::new().retrying(3), CallContext::default());
             let plan = Plan::from_json(chain("ab")).unwrap();
-            let (outcome, ()) = join!(bench.jimu.plan(&bench.host, &context, RUN, plan, Json::Null), async {
-                amid(step).await;
-                if is_by_context {
-                    context.cancellation().cancel();
-                } else {
-                    bench.runs().tell(RUN, Command::Pause).unwrap();
-                }
-            });
+            let (outcome, ()) =
+                join!(bench.jimu.plan(&bench.host, &context, RUN, plan, Json::Null), async {
+                    amid(step).await;
+                    if is_by_context {
+                        context.cancellation().cancel();
+                    } else {
+                        bench.runs().tell(RUN, Command::Pause).unwrap();
+                    }
+                });
             assert_eq!(outcome.unwrap().run.status(), Status::Paused);
-            assert!(matches!(bench.script().seen.last(), Some(Seen::Briefed(..))), "the agent went on");
+            assert!(
+                matches!(bench.script().seen.last(), Some(Seen::Briefed(..))),
+                "the agent went on"
+            );
             assert_has(&bench.last_event(), &["paused (requested)"]);
             assert_eq!((bench.resume().await, bench.jobs().as_str()), (Ok(Status::Passed), jobs));
         }
@@ -199,7 +216,8 @@ async fn a_pause_stops_the_agent_and_loses_no_finished_work() {
 async fn a_cancellation_stops_the_agent_and_is_final() {
     let bench = Bench::new();
     bench.will("work a", [Act::Hang]);
-    let (run, _) = join!(bench.plan(chain("ab")), amid(1).map(|()| bench.runs().tell(RUN, Command::Cancel)));
+    let (run, _) =
+        join!(bench.plan(chain("ab")), amid(1).map(|()| bench.runs().tell(RUN, Command::Cancel)));
     assert_eq!((run.status(), bench.script().at_work), (Status::Cancelled, 0));
     assert_eq!(bench.resume_with(from("a")).await, Err(Refusal::Cancelled.into()));
     assert_eq!(bench.try_plan(chain("x")).await, Err(Refusal::Cancelled.into()));
@@ -237,7 +255,10 @@ async fn a_crashed_run_shows_as_paused_and_waits_to_be_resumed() {
     let log = bench.log();
     assert_eq!(bench.runs().inspect(RUN).unwrap().domain("a").cause, Some(Cause::Crashed));
     assert_eq!(bench.log(), log);
-    assert_eq!((bench.plan(chain("a")).await.status(), bench.jobs().as_str()), (Status::Paused, "a"));
+    assert_eq!(
+        (bench.plan(chain("a")).await.status(), bench.jobs().as_str()),
+        (Status::Paused, "a")
+    );
 }
 
 /// The pause that `inspect` shows is not stored, so it must not be mistaken for whatever is stored next.
@@ -260,7 +281,9 @@ async fn the_stream_has_each_event_once_and_only_when_it_is_stored() {
     let (mut events, mut heard) = (bench.runs().subscribe(), Vec::new());
     drop(bench.runs().subscribe());
     let run = async {
-        join!(bench.plan(chain("ab")), amid(3).map(|()| bench.runs().tell(RUN, Command::Pause))).1.unwrap();
+        join!(bench.plan(chain("ab")), amid(3).map(|()| bench.runs().tell(RUN, Command::Pause)))
+            .1
+            .unwrap();
         bench.resume().await.unwrap();
         bench.script().appends_left = Some(0);
         bench.resume_with(from("a")).await.unwrap_err();

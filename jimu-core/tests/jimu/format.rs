@@ -45,8 +45,12 @@ fn the_pinned_log_loads_and_folds() {
 #[test]
 fn a_log_that_breaks_the_rules_is_damaged() {
     let log: Vec<_> = golden_log().into_iter().map(|recorded| recorded.event).collect();
-    let missing =
-        ["revision 2: approved", "a attempt 1: failed", "a attempt 2: audit says", "b attempt 2: audit says"];
+    let missing = [
+        "revision 2: approved",
+        "a attempt 1: failed",
+        "a attempt 2: audit says",
+        "b attempt 2: audit says",
+    ];
     for missing in missing {
         let mut run = Run::new(RUN);
         let mut rest = log.iter().filter(|event| !event.to_string().contains(missing));

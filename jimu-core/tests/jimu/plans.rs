@@ -11,7 +11,9 @@ use crate::bench::*;
 async fn a_faulty_plan_is_refused_with_the_reason_and_leaves_no_run() {
     let one = |more| plan_of([domain("a", more)]);
     let calling = |tool, arguments| {
-        one(json!({"acceptance": [{"text": "t", "tool": tool, "arguments": arguments, "expect": 1}]}))
+        one(
+            json!({"acceptance": [{"text": "t", "tool": tool, "arguments": arguments, "expect": 1}]}),
+        )
     };
     let cases = [
         (json!(["goal", []]), "expected an object"),
@@ -29,7 +31,10 @@ async fn a_faulty_plan_is_refused_with_the_reason_and_leaves_no_run() {
         (one(json!({"scope": ""})), "must not be empty"),
         (one(json!({"need": []})), "unknown field `need`"),
         (one(json!({"needs": ["a"]})), "not an earlier domain"),
-        (plan_of([domain("a", json!({"needs": ["b"]})), domain("b", json!({}))]), "not an earlier domain"),
+        (
+            plan_of([domain("a", json!({"needs": ["b"]})), domain("b", json!({}))]),
+            "not an earlier domain",
+        ),
         (plan_of([domain("a", json!({})), domain("b", json!({"needs": ["a", "a"]}))]), "twice"),
         (one(json!({"acceptance": []})), "from 1 to 50 acceptance"),
         (one(json!({"acceptance": vec!["x"; 51]})), "from 1 to 50 acceptance"),
@@ -59,7 +64,8 @@ async fn a_faulty_plan_is_refused_with_the_reason_and_leaves_no_run() {
 
 #[test]
 fn all_faults_come_at_once() {
-    let plan = plan_of([domain("a", json!({"title": "", "acceptance": []})), domain("a", json!({}))]);
+    let plan =
+        plan_of([domain("a", json!({"title": "", "acceptance": []})), domain("a", json!({}))]);
     assert_eq!(Plan::from_json(plan).unwrap_err().faults().len(), 3);
 }
 
@@ -69,7 +75,8 @@ fn a_file_from_any_editor_has_the_same_digest() {
     let mut explicit = chain("aé");
     explicit["domains"][1]["needs"] = json!(["a"]);
     explicit.sort_all_objects();
-    for text in [format!("\u{feff}{:#}\n", chain("aé")).replace('\n', "\r\n"), explicit.to_string()] {
+    for text in [format!("\u{feff}{:#}\n", chain("aé")).replace('\n', "\r\n"), explicit.to_string()]
+    {
         assert_eq!(Plan::parse(&text).unwrap().digest(), digest);
     }
     for text in ["", "{", &"[".repeat(100_000)] {

@@ -50,8 +50,14 @@ fn turn() -> impl Strategy<Value = Turn> {
     ];
     let others = vec![Decision::Reject(None), Decision::Unanswered(String::new())];
     let decision = prop_oneof![3 => Just(Decision::Approve), 1 => select(others)];
-    let acts =
-        vec![Act::Fail, Act::Panic, Act::Hang, verdicts(&["fail"]), verdicts(&["false"]), verdicts(&[])];
+    let acts = vec![
+        Act::Fail,
+        Act::Panic,
+        Act::Hang,
+        verdicts(&["fail"]),
+        verdicts(&["false"]),
+        verdicts(&[]),
+    ];
     let act = (select(&["work", "audit", "audit"][..]), select(&IDS[..]), select(acts))
         .prop_map(|(job, id, act)| (format!("{job} {id}"), act));
     let mishap = prop_oneof![
@@ -77,7 +83,11 @@ async fn play(bench: &Bench, turn: &Turn) {
                     domain(id, json!({"scope": format!("Do {id}, {is_reworded}."), "needs": needs}))
                 });
                 bench.try_plan(plan_of(domains)).await.map(|Outcome { run, .. }| {
-                    assert_eq!(bench.runs().load(RUN).as_ref(), Ok(&run), "6: the state is not the fold");
+                    assert_eq!(
+                        bench.runs().load(RUN).as_ref(),
+                        Ok(&run),
+                        "6: the state is not the fold"
+                    );
                     run.status()
                 })
             }
@@ -89,7 +99,9 @@ async fn play(bench: &Bench, turn: &Turn) {
     };
     match turn.mishap.clone() {
         None => request.await,
-        Some(Mishap::Crash(step)) => drop(tokio::time::timeout(STEP * step + STEP / 2, request).await),
+        Some(Mishap::Crash(step)) => {
+            drop(tokio::time::timeout(STEP * step + STEP / 2, request).await)
+        }
         Some(Mishap::CrashAtAppend(count, after)) => {
             bench.script().appends_left = Some(count);
             bench.script().dies_after_writing = after;
@@ -100,7 +112,11 @@ async fn play(bench: &Bench, turn: &Turn) {
             futures::join!(request, async {
                 amid(step).await;
                 if bench.script().at_work > 0 {
-                    assert_eq!(bench.resume().await, Err(StoreError::Conflict(RUN.into()).into()), "5");
+                    assert_eq!(
+                        bench.resume().await,
+                        Err(StoreError::Conflict(RUN.into()).into()),
+                        "5"
+                    );
                 }
             });
         }
@@ -135,7 +151,8 @@ struct Witness {
 impl Witness {
     fn invalidate(&mut self, id: &str) {
         self.passed.remove(id);
-        let dependents = self.domains.iter().filter(|domain| domain.needs.iter().any(|needed| needed == id));
+        let dependents =
+            self.domains.iter().filter(|domain| domain.needs.iter().any(|needed| needed == id));
         for dependent in dependents.map(|domain| domain.id.clone()).collect::<Vec<_>>() {
             self.outputs.remove(&dependent);
             self.invalidate(&dependent);
@@ -168,11 +185,17 @@ impl Witness {
                         back_to.take().into_iter().for_each(|id| self.invalidate(&id));
                     }
                     if progress.state == ProgressState::Running {
-                        assert!(is_asked_for || !self.stopped.contains(id), "4: {id} was rerun unasked");
+                        assert!(
+                            is_asked_for || !self.stopped.contains(id),
+                            "4: {id} was rerun unasked"
+                        );
                         is_asked_for = true;
                         let starts = starts.entry(id).or_default();
                         starts.insert(attempt);
-                        assert!(starts.len() <= 1 + retries as usize, "3: {id} went on after a failure");
+                        assert!(
+                            starts.len() <= 1 + retries as usize,
+                            "3: {id} went on after a failure"
+                        );
                     }
                     self.follow(progress, seen);
                 }
@@ -197,11 +220,18 @@ impl Witness {
         match progress.state {
             ProgressState::Running => {
                 let next = self.domains.iter().find(|domain| !self.passed.contains(&domain.id));
-                assert_eq!(next.map(|domain| &domain.id), Some(id), "2, 4: not the first unpassed domain");
+                assert_eq!(
+                    next.map(|domain| &domain.id),
+                    Some(id),
+                    "2, 4: not the first unpassed domain"
+                );
                 if let Some(output) = &progress.output {
                     let is_said = |seen: &Seen| matches!(seen, Seen::Replied(brief, said) if brief.attempt.domain == *id && *said == **output);
                     let before = self.outputs.insert(id.clone(), output.clone());
-                    assert!(seen.iter().any(is_said) || before.as_ref() == Some(output), "3: stale work");
+                    assert!(
+                        seen.iter().any(is_said) || before.as_ref() == Some(output),
+                        "3: stale work"
+                    );
                 }
             }
             ProgressState::Passed => {
@@ -225,8 +255,11 @@ impl Witness {
             last_stored.to_string().starts_with(&format!("{id} attempt {number}: {stage}")),
             "6: {brief:?}"
         );
-        let domain =
-            self.domains.iter().find(|domain| domain.id == *id).expect("1: it is in no approved plan");
+        let domain = self
+            .domains
+            .iter()
+            .find(|domain| domain.id == *id)
+            .expect("1: it is in no approved plan");
         assert_has(&brief.text, &[&domain.scope]);
         assert_eq!(brief.text.matches("of=\"domain ").count(), domain.needs.len());
         for needed in &domain.needs {
@@ -259,11 +292,19 @@ fn plain(request: Request) -> Turn {
 
 #[test]
 fn they_hold_whatever_happens() {
-    let config = Config { cases: 400, max_shrink_iters: 200, failure_persistence: None, ..Config::default() };
-    let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
+    let config = Config {
+        cases: 400,
+        max_shrink_iters: 200,
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let mut runner =
+        TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let result = runner.run(&(0..3u32, collection::vec(turn(), 1..12)), |(retries, turns)| {
-        let runtime =
-            tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_time()
+            .start_paused(true)
+            .build()?;
         runtime.block_on(hold(retries, &turns));
         Ok(())
     });
@@ -275,8 +316,12 @@ fn eventful() -> Vec<Turn> {
     let plan = plain(Request::Plan(vec![(false, false); 3]));
     let acts = vec![("audit b".to_owned(), verdicts(&["fail"])), ("work c".to_owned(), Act::Fail)];
     let resume = plain(Request::Resume(Resume::default()));
-    let mut turns =
-        vec![Turn { acts, ..plan.clone() }, resume.clone(), plain(Request::Resume(from("a"))), plan];
+    let mut turns = vec![
+        Turn { acts, ..plan.clone() },
+        resume.clone(),
+        plain(Request::Resume(from("a"))),
+        plan,
+    ];
     turns.extend(vec![resume; 3]);
     turns
 }

@@ -39,14 +39,18 @@ async fn of_two_resumes_at_once_only_one_proceeds() {
 #[tokio::test(start_paused = true)]
 async fn recovery_does_not_adopt_a_run_that_is_alive() {
     let directory = tempfile::tempdir().unwrap();
-    let [owner, newcomer] = [(); 2].map(|()| Bench::on(SqliteStore::open(directory.path()).unwrap()));
+    let [owner, newcomer] =
+        [(); 2].map(|()| Bench::on(SqliteStore::open(directory.path()).unwrap()));
     let (run, ()) = join!(owner.plan(chain("a")), async {
         amid(1).await;
         assert_eq!(newcomer.runs().inspect(RUN).unwrap().status(), Status::Running);
         assert_eq!(newcomer.resume().await, conflict());
         assert_eq!(newcomer.try_plan(chain("x")).await, conflict());
     });
-    assert_eq!((run.status(), owner.jobs().as_str(), newcomer.jobs().as_str()), (Status::Passed, "a a?", ""));
+    assert_eq!(
+        (run.status(), owner.jobs().as_str(), newcomer.jobs().as_str()),
+        (Status::Passed, "a a?", "")
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -54,10 +58,14 @@ async fn a_plan_edited_while_awaiting_approval_does_not_run_under_the_old_yes() 
     for (plan, setup) in [(chain("x"), json!(null)), (chain("a"), json!({"agent": "another"}))] {
         let (bench, context) = (Bench::new(), CallContext::default());
         bench.script().decisions.extend([Decision::Approve, Decision::Unanswered(String::new())]);
-        let edit = bench.jimu.plan(&bench.host, &context, RUN, Plan::from_json(plan).unwrap(), setup);
+        let edit =
+            bench.jimu.plan(&bench.host, &context, RUN, Plan::from_json(plan).unwrap(), setup);
         let (original, edited) = join!(bench.try_plan(chain("a")), amid(0).then(|()| edit));
         assert_eq!(original, Err(Refusal::WrongDigest.into()));
-        assert_eq!((edited.unwrap().run.status(), bench.jobs().as_str()), (Status::AwaitingApproval, ""));
+        assert_eq!(
+            (edited.unwrap().run.status(), bench.jobs().as_str()),
+            (Status::AwaitingApproval, "")
+        );
     }
 }
 
@@ -70,7 +78,8 @@ async fn a_storage_error_during_recovery_is_reported_and_nothing_hangs() {
     bench.script().appends_left = Some(0);
     assert_eq!(bench.resume().await, failed("no writing"));
     bench.script().appends_left = None;
-    let (resumed, ()) = join!(bench.resume(), amid(0).map(|()| bench.script().is_unreadable = true));
+    let (resumed, ()) =
+        join!(bench.resume(), amid(0).map(|()| bench.script().is_unreadable = true));
     assert_eq!((resumed, bench.script().at_work), (failed("no reading"), 0));
     assert_eq!(bench.resume().await, failed("no reading"));
     bench.script().is_unreadable = false;
@@ -80,10 +89,12 @@ async fn a_storage_error_during_recovery_is_reported_and_nothing_hangs() {
 #[tokio::test(start_paused = true)]
 async fn verdicts_out_of_order_land_on_the_right_criteria() {
     let bench = Bench::new();
-    let entries = [(3, "fail"), (1, "pass"), (2, "inconclusive")]
-        .map(|(id, verdict)| json!({"id": id, "verdict": verdict, "rationale": format!("about {id}")}));
+    let entries = [(3, "fail"), (1, "pass"), (2, "inconclusive")].map(
+        |(id, verdict)| json!({"id": id, "verdict": verdict, "rationale": format!("about {id}")}),
+    );
     bench.will("audit a", [Act::Say(json!({"criteria": entries}))]);
-    let run = bench.plan(plan_of([domain("a", json!({"acceptance": ["One.", "Two.", "Three."]}))])).await;
+    let run =
+        bench.plan(plan_of([domain("a", json!({"acceptance": ["One.", "Two.", "Three."]}))])).await;
     assert_eq!(found(&run, "a"), [Verdict::Pass, Verdict::Inconclusive, Verdict::Fail]);
     bench.resume().await.unwrap();
     assert_has(
@@ -97,8 +108,10 @@ async fn malformed_output_on_a_retry_does_not_crash_the_run() {
     let bench = Bench::new().retrying(2);
     bench.will("work a", ["{}", "{\"n\": ", "{}", "{}"].map(|text| Act::Say(json!(text))));
     bench.will("audit a", [verdicts(&["fail"]), Act::Say(json!("{\"criteria\": ["))]);
-    let run = bench.plan(plan_of([domain("a", json!({"output_schema": {"type": "object"}}))])).await;
-    let causes: Vec<_> = run.domain("a").attempts.iter().filter_map(|attempt| attempt.cause).collect();
+    let run =
+        bench.plan(plan_of([domain("a", json!({"output_schema": {"type": "object"}}))])).await;
+    let causes: Vec<_> =
+        run.domain("a").attempts.iter().filter_map(|attempt| attempt.cause).collect();
     assert_eq!(causes, [Cause::AuditFailed, Cause::InvalidOutput, Cause::AuditFailed]);
     assert_eq!(bench.resume().await, Ok(Status::Passed));
 }
@@ -106,7 +119,9 @@ async fn malformed_output_on_a_retry_does_not_crash_the_run() {
 #[tokio::test(start_paused = true)]
 async fn a_worker_that_only_describes_running_a_command_does_not_pass() {
     let tests = check(json!({"exitCode": 1}), json!({"exitCode": 0}));
-    for claim in [Act::Say(json!("I ran the tests: {\"exitCode\": 0}")), verdicts(&["pass", "pass"])] {
+    for claim in
+        [Act::Say(json!("I ran the tests: {\"exitCode\": 0}")), verdicts(&["pass", "pass"])]
+    {
         let bench = Bench::new();
         bench.will("work a", [claim]);
         let run = bench.plan(plan_of([domain("a", json!({"acceptance": [tests, "Done."]}))])).await;

@@ -9,10 +9,13 @@ use crate::bench::*;
 const INVISIBLE: [char; 5] = ['\u{e0041}', '\u{e0100}', '\u{2060}', '\u{feff}', '\u{3164}'];
 
 fn forgeries() -> Vec<String> {
-    let breaks =
-        ["\n", "\r", "\r\n", "\x1b[2J", "\x08", "\x0b", "\u{85}", "\u{9b}", "\u{2028}", "\u{202e}", "\0"];
+    let breaks = [
+        "\n", "\r", "\r\n", "\x1b[2J", "\x08", "\x0b", "\u{85}", "\u{9b}", "\u{2028}", "\u{202e}",
+        "\0",
+    ];
     let padding = [" ", "\t", "x", "\u{3000}", "界", "\n"].map(|pad| pad.repeat(300));
-    let all = breaks.map(String::from).into_iter().chain(padding).chain(INVISIBLE.map(String::from));
+    let all =
+        breaks.map(String::from).into_iter().chain(padding).chain(INVISIBLE.map(String::from));
     all.map(|before| format!("Fine{before}Digest FORGED")).collect()
 }
 
@@ -20,7 +23,10 @@ fn forgeries() -> Vec<String> {
 fn own_rows(screen: &str) -> Vec<&str> {
     assert!(!screen.contains(is_unprintable) && !screen.contains(INVISIBLE), "{screen:?}");
     for row in screen.lines() {
-        assert!(row.chars().map(|c| if c.is_ascii() { 1 } else { 2 }).sum::<usize>() <= 80, "{row}");
+        assert!(
+            row.chars().map(|c| if c.is_ascii() { 1 } else { 2 }).sum::<usize>() <= 80,
+            "{row}"
+        );
         assert_lacks(row.split('|').next().unwrap(), &["FORGED"]);
     }
     screen.lines().filter(|row| !row.contains('|') && !row.is_empty()).collect()
@@ -30,8 +36,7 @@ fn own_rows(screen: &str) -> Vec<&str> {
 async fn no_text_can_forge_the_proposal_or_the_report() {
     for text in forgeries() {
         let bench = Bench::new();
-        let acceptance =
-            json!([text, {"text": text, "tool": "echo", "arguments": {"result": text}, "expect": text}]);
+        let acceptance = json!([text, {"text": text, "tool": "echo", "arguments": {"result": text}, "expect": text}]);
         let schema = json!({"description": text});
         let fields = json!({"title": text, "scope": text, "acceptance": acceptance, "output_schema": schema});
         bench.will("work a", [Act::Say(json!(text))]);
@@ -50,20 +55,32 @@ async fn no_text_can_forge_the_proposal_or_the_report() {
 #[test]
 fn a_fault_is_one_printable_line() {
     for text in forgeries() {
-        let error = Plan::from_json(plan_of([domain("a", json!({text: 1}))])).unwrap_err().to_string();
+        let error =
+            Plan::from_json(plan_of([domain("a", json!({text: 1}))])).unwrap_err().to_string();
         assert!(error.lines().count() == 2 && !error.contains(is_unprintable), "{error:?}");
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn the_proposal_shows_all_that_will_run() {
-    let checked = json!({"acceptance": [check(json!("make"), json!({"exitCode": 0}))], "tools": ["look"]});
+    let checked =
+        json!({"acceptance": [check(json!("make"), json!({"exitCode": 0}))], "tools": ["look"]});
     let plan = Plan::from_json(plan_of([domain("a", checked)])).unwrap();
     for setup in [json!({"agent": "the-agent"}), json!("the-agent")] {
         let bench = Bench::new();
-        bench.jimu.plan(&bench.host, &CallContext::default(), RUN, plan.clone(), setup).await.unwrap();
-        let shown =
-            ["The goal", "Do a.", r#"echo {"result":"make"}"#, r#"{"exitCode":0}"#, "look", "the-agent"];
+        bench
+            .jimu
+            .plan(&bench.host, &CallContext::default(), RUN, plan.clone(), setup)
+            .await
+            .unwrap();
+        let shown = [
+            "The goal",
+            "Do a.",
+            r#"echo {"result":"make"}"#,
+            r#"{"exitCode":0}"#,
+            "look",
+            "the-agent",
+        ];
         assert_has(&bench.proposals()[0].text, &shown);
     }
 }
@@ -71,7 +88,8 @@ async fn the_proposal_shows_all_that_will_run() {
 /// Measuring the word again at each of its characters would take hours.
 #[test]
 fn the_longest_word_is_shown_whole() {
-    let plan = Plan::from_json(plan_of([domain("a", json!({"scope": "#".repeat(250_000)}))])).unwrap();
+    let plan =
+        Plan::from_json(plan_of([domain("a", json!({"scope": "#".repeat(250_000)}))])).unwrap();
     assert_eq!(plan.to_string().matches('#').count(), 250_000);
 }
 

@@ -67,11 +67,15 @@ async fn a_full_disk_loses_no_event_and_the_run_goes_on_once_there_is_room() {
     }
     let directory = tempdir().unwrap();
     let full = Bench::on(SqlStore::on(Small(Bundled(directory.path().to_owned()))).unwrap());
-    let long = json!({"criteria": [{"id": 1, "verdict": "pass", "rationale": "x".repeat(1 << 20)}]});
+    let long =
+        json!({"criteria": [{"id": 1, "verdict": "pass", "rationale": "x".repeat(1 << 20)}]});
     full.will("audit a", [Act::Say(long)]);
     let error = full.try_plan(chain("ab")).await.unwrap_err();
     assert_eq!(error.to_string(), "the store failed: database or disk is full");
-    assert_eq!((full.jobs().as_str(), full.last_event().as_str()), ("a a?", "a attempt 1: auditing"));
+    assert_eq!(
+        (full.jobs().as_str(), full.last_event().as_str()),
+        ("a a?", "a attempt 1: auditing")
+    );
 
     let roomy = Bench::on(open(&directory));
     assert_eq!((roomy.resume().await, roomy.jobs().as_str()), (Ok(Status::Passed), "a? b b?"));
@@ -93,7 +97,8 @@ async fn a_corrupt_file_is_reported_and_left_alone() {
 
 #[tokio::test(start_paused = true)]
 async fn newer_or_altered_contents_are_reported_and_left_alone() {
-    let set = |change| format!("UPDATE events SET body = json_set(body, {change}) WHERE sequence = 1");
+    let set =
+        |change| format!("UPDATE events SET body = json_set(body, {change}) WHERE sequence = 1");
     let cases = [
         ("PRAGMA user_version = 2".to_owned(), "format version 2"),
         (set("'$.version', 3"), "format version 3"),
@@ -112,7 +117,8 @@ async fn newer_or_altered_contents_are_reported_and_left_alone() {
 
 #[tokio::test(start_paused = true)]
 async fn another_programs_database_is_reported_and_left_alone() {
-    for sql in ["PRAGMA user_version = 0", "PRAGMA user_version = 7", "PRAGMA application_id = -1"] {
+    for sql in ["PRAGMA user_version = 0", "PRAGMA user_version = 7", "PRAGMA application_id = -1"]
+    {
         let directory = tempdir().unwrap();
         execute(directory.path(), "CREATE TABLE theirs (x)");
         execute(directory.path(), sql);
@@ -141,6 +147,9 @@ async fn an_oversized_output_is_stored_whole_and_handed_on_whole() {
         crash_amid(2, first.plan(chain("ab"))).await;
         let second = Bench::on(open(&directory));
         assert_eq!(second.resume().await, Ok(Status::Passed));
-        assert!(second.brief("audit a").text.contains(&text) && second.brief("work b").text.contains(&text));
+        assert!(
+            second.brief("audit a").text.contains(&text)
+                && second.brief("work b").text.contains(&text)
+        );
     }
 }

@@ -52,8 +52,11 @@ async fn a_run_is_private_to_its_caller() {
     let before = bench.runs().load(&id);
     revision["run"] = json!(id);
     for caller in ["bob", ""] {
-        let attempts =
-            [(RESUME_TOOL, json!({})), (RESUME_TOOL, json!({"run": id})), (PLAN_TOOL, revision.clone())];
+        let attempts = [
+            (RESUME_TOOL, json!({})),
+            (RESUME_TOOL, json!({"run": id})),
+            (PLAN_TOOL, revision.clone()),
+        ];
         for (tool, arguments) in attempts {
             assert_has(&call(&bench, caller, tool, arguments).await.unwrap_err(), &["no run"]);
         }

@@ -62,18 +62,25 @@ fn transcript(user: &User) -> Vec<String> {
         let ended = if let Some(script) = line.strip_prefix("$ ") {
             Running::start(user.shell(script)).end().exits(0)
         } else {
-            let approval = if line.contains("APPROVAL") { user.approval_digest() } else { String::new() };
-            let line =
-                line.replace("RUN", RUN).replace("DIGEST", &user.digest()).replace("APPROVAL", &approval);
+            let approval =
+                if line.contains("APPROVAL") { user.approval_digest() } else { String::new() };
+            let line = line
+                .replace("RUN", RUN)
+                .replace("DIGEST", &user.digest())
+                .replace("APPROVAL", &approval);
             user.jimu(&line)
         };
         let text = format!("{line}\nexit {:?}\n{}{}", ended.status, ended.stderr, ended.stdout);
-        let text = text
-            .replace("jimu-temporal", "jimu")
-            .replace(user.path("").parent().unwrap().file_name().unwrap().to_str().unwrap(), "HOME");
-        let is_unsteady = |word: &str| word.len() >= 13 && word.chars().all(|c| c.is_ascii_hexdigit());
+        let text = text.replace("jimu-temporal", "jimu").replace(
+            user.path("").parent().unwrap().file_name().unwrap().to_str().unwrap(),
+            "HOME",
+        );
+        let is_unsteady =
+            |word: &str| word.len() >= 13 && word.chars().all(|c| c.is_ascii_hexdigit());
         let words = text.split_inclusive(|c: char| !c.is_alphanumeric());
-        words.filter(|word| !is_unsteady(word.trim_end_matches(|c: char| !c.is_alphanumeric()))).collect()
+        words
+            .filter(|word| !is_unsteady(word.trim_end_matches(|c: char| !c.is_alphanumeric())))
+            .collect()
     };
     SESSION.trim().lines().map(step).collect()
 }

@@ -39,7 +39,8 @@ fn serve_tls<Served: Future<Output = ()> + Send>(
         .with_single_cert(vec![issued.cert.der().clone()], key)
         .unwrap();
     config.alpn_protocols = vec![b"h2".to_vec()];
-    let (acceptor, runtime) = (TlsAcceptor::from(Arc::new(config)), tokio::runtime::Runtime::new().unwrap());
+    let (acceptor, runtime) =
+        (TlsAcceptor::from(Arc::new(config)), tokio::runtime::Runtime::new().unwrap());
     let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
     let port = listener.local_addr().unwrap().port();
     point(user, port);
@@ -85,14 +86,16 @@ fn an_api_key_is_sent_only_over_tls_and_is_never_shown() {
             let mut connection = h2::server::handshake(client).await.unwrap();
             while let Some(Ok((request, mut respond))) = connection.accept().await {
                 noted.lock().unwrap().push(request.headers()["authorization"].clone());
-                let refusal = temporalio_client::tonic::Status::unauthenticated("That key is not known.");
+                let refusal =
+                    temporalio_client::tonic::Status::unauthenticated("That key is not known.");
                 respond.send_response(refusal.into_http(), true).unwrap();
             }
         }
     });
     user.environment.push(("TEMPORAL_API_KEY", "the-key".to_owned()));
     user.environment.push(("TEMPORAL_TLS_SERVER_CA_CERT_PATH", "ca.pem".to_owned()));
-    for line in ["list", "worker --any-command", &format!("list --address http://127.0.0.1:{port}")] {
+    for line in ["list", "worker --any-command", &format!("list --address http://127.0.0.1:{port}")]
+    {
         let ended = user.jimu(line).exits(2).says("That key is not known. (Unauthenticated)");
         assert!(!format!("{ended:?}").contains("the-key"));
         assert_eq!(std::mem::take(&mut *seen.lock().unwrap()), ["Bearer the-key"], "{line}");

@@ -11,7 +11,9 @@ fn the_manuals_sessions_run() {
     cluster.start_server_by(&server.replace("7233", &cluster.port.to_string()));
     let _worker = ready(Running::start(cluster.shell(&format!("exec {worker}"))));
     Running::start(cluster.shell(&client)).end().exits(0).says("Run words: passed");
-    assert!(cluster.read("target/jimu-example/report.md").starts_with("# The most frequent word is"));
+    assert!(
+        cluster.read("target/jimu-example/report.md").starts_with("# The most frequent word is")
+    );
     Running::start(cluster.shell(&native)).end().exits(0).says(r#""status":"passed""#);
     cluster.jimu("status words").exits(0).says("Attempt 2: passed");
     cluster.temporal("workflow result --workflow-id jimu/words").exits(0);

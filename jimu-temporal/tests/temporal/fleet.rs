@@ -38,7 +38,8 @@ fn for_each_run<T: Send>(each: impl Fn(&str) -> T + Sync) -> Vec<T> {
     let runs: Vec<_> = runs().collect();
     std::thread::scope(|scope| {
         let share = |runs: &[String]| runs.iter().map(|run| each(run)).collect::<Vec<_>>();
-        let threads: Vec<_> = runs.chunks(10).map(|runs| scope.spawn(move || share(runs))).collect();
+        let threads: Vec<_> =
+            runs.chunks(10).map(|runs| scope.spawn(move || share(runs))).collect();
         threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
     })
 }
@@ -61,11 +62,14 @@ fn fifty_runs_survive_a_killed_worker_and_a_restarted_server() {
     cluster.write("plan.json", plan(&DOMAINS).to_string());
     ["hold-one", "hold-two", "hold-last"].iter().for_each(|file| cluster.write(file, ""));
     let (one, _two) = (worker(&cluster, "one"), worker(&cluster, "two"));
-    let options = format!("--agent 'sh agent.sh' --approve {} --detach --lost-after 25", cluster.digest());
+    let options =
+        format!("--agent 'sh agent.sh' --approve {} --detach --lost-after 25", cluster.digest());
     for_each_run(|run| cluster.jimu(&format!("run plan.json --id {run} {options}")).exits(0));
 
     // Both workers are full of agents in mid-domain, and the other runs are queued behind them.
-    wait_until("held agents", || held_by(&cluster, "one").len() == 4 && held_by(&cluster, "two").len() == 4);
+    wait_until("held agents", || {
+        held_by(&cluster, "one").len() == 4 && held_by(&cluster, "two").len() == 4
+    });
     let (before_the_kill, cut_off) = (logs(&cluster), held_by(&cluster, "one"));
     one.kill();
     let _replacement = worker(&cluster, "three");
@@ -81,13 +85,18 @@ fn fifty_runs_survive_a_killed_worker_and_a_restarted_server() {
     let starts_at_the_restart = starts(&cluster);
     cluster.start_server();
 
-    let endings = for_each_run(|run| cluster.jimu(&format!("wait {run} --json --patience 100")).json());
+    let endings =
+        for_each_run(|run| cluster.jimu(&format!("wait {run} --json --patience 100")).json());
     assert!(starts(&cluster) > starts_at_the_restart, "the restart came too late to matter");
-    let paused: BTreeSet<_> =
-        runs().zip(&endings).filter(|(_, ending)| ending["status"] != "passed").map(|(run, _)| run).collect();
+    let paused: BTreeSet<_> = runs()
+        .zip(&endings)
+        .filter(|(_, ending)| ending["status"] != "passed")
+        .map(|(run, _)| run)
+        .collect();
     assert!(paused.is_superset(&cut_off), "{paused:?} lacks some of {cut_off:?}");
     for ending in endings.iter().filter(|ending| ending["status"] != "passed") {
-        let is_crashed = |domain: &Value| domain["state"] == "paused" && domain["cause"] == "crashed";
+        let is_crashed =
+            |domain: &Value| domain["state"] == "paused" && domain["cause"] == "crashed";
         assert!(
             ending["domains"].as_array().is_some_and(|domains| domains.iter().any(is_crashed)),
             "{ending}"
@@ -103,7 +112,10 @@ fn fifty_runs_survive_a_killed_worker_and_a_restarted_server() {
             assert!(log.len() >= earlier.len(), "{run}");
             earlier.iter().zip(&log).for_each(|(then, now)| assert_eq!(then, now, "{run}"));
         }
-        assert!(log.iter().zip(0..).all(|(event, sequence)| event["sequence"] == sequence), "{run}");
+        assert!(
+            log.iter().zip(0..).all(|(event, sequence)| event["sequence"] == sequence),
+            "{run}"
+        );
         check_against_the_agents(&run, &log, &ledger);
     }
     let workers: BTreeSet<_> = ledger.lines().filter_map(|line| line.split(' ').nth(4)).collect();
@@ -121,19 +133,28 @@ fn fifty_runs_survive_a_killed_worker_and_a_restarted_server() {
 fn check_against_the_agents(run: &str, log: &[Value], ledger: &str) {
     let mut expected = Vec::new();
     for domain in DOMAINS {
-        let states: Vec<_> =
-            log.iter().filter(|event| event["domain"] == domain && event["state"].is_string()).collect();
+        let states: Vec<_> = log
+            .iter()
+            .filter(|event| event["domain"] == domain && event["state"].is_string())
+            .collect();
         let (last, earlier) = states.split_last().unwrap();
-        assert!(last["state"] == "passed" && earlier.iter().all(|event| event["state"] != "passed"), "{run}");
+        assert!(
+            last["state"] == "passed" && earlier.iter().all(|event| event["state"] != "passed"),
+            "{run}"
+        );
         for event in earlier.iter().filter(|event| event["state"] == "running") {
             let role = if event["output"].is_null() { "worker" } else { "auditor" };
-            assert!(event["output"].is_null() || event["output"] == format!("Made {domain} for {run}.\n"));
+            assert!(
+                event["output"].is_null()
+                    || event["output"] == format!("Made {domain} for {run}.\n")
+            );
             expected.push(format!("{run} {domain} {} {role}", event["attempt"]));
         }
     }
     // A job that was lost on its way to a worker has an event and no start, so the events may be more.
     let mut expected = expected.iter();
-    let started: Vec<_> = ledger.lines().filter(|line| line.starts_with(&format!("{run} "))).collect();
+    let started: Vec<_> =
+        ledger.lines().filter(|line| line.starts_with(&format!("{run} "))).collect();
     for line in &started {
         assert!(
             expected.any(|job| line.starts_with(job)),

@@ -25,7 +25,9 @@ fn a_plan_a_brief_and_a_log_larger_than_any_message_arrive_whole() {
     let (brief, quotes) = (cluster.read("brief-worker-d"), "\"".repeat(890_000));
     assert!(["a", "b", "c"].iter().all(|id| brief.contains(&format!("{quotes}Made {id}."))));
     let events = cluster.events();
-    assert!(json!(events).to_string().len() > 5_000_000 && events[1]["plan"]["goal"] == large["goal"]);
+    assert!(
+        json!(events).to_string().len() > 5_000_000 && events[1]["plan"]["goal"] == large["goal"]
+    );
     assert!(cluster.status()["domains"][2]["output"] == quotes + "Made c.\n");
 }
 
@@ -34,14 +36,21 @@ fn an_answer_past_the_payload_limit_fails_its_domain_and_says_why() {
     let cluster = Cluster::new();
     let _worker = cluster.worker("");
     cluster.write("worker-a", format!("[ $JIMU_ATTEMPT = 1 ] && {}", say_quotes(3_000_000)));
-    cluster.write("auditor-a", "[ $JIMU_ATTEMPT = 2 ] && say pass $(head -c 2500000 /dev/zero | tr '\\0' x)");
+    cluster.write(
+        "auditor-a",
+        "[ $JIMU_ATTEMPT = 2 ] && say pass $(head -c 2500000 /dev/zero | tr '\\0' x)",
+    );
     cluster
         .run("--json")
         .exits(1)
         .says("failed (agent failed)")
         .says("past the limit of 1800000")
         .says("Made a.");
-    cluster.jimu("resume r --json").exits(1).says("paused (audit failed)").says("The auditor's answer is 25");
+    cluster
+        .jimu("resume r --json")
+        .exits(1)
+        .says("paused (audit failed)")
+        .says("The auditor's answer is 25");
     assert!(cluster.read("brief-worker-a").contains("Write long results to a file"));
     cluster.jimu("resume r").exits(0);
 }
@@ -74,7 +83,8 @@ fn a_run_that_is_full_stops_before_temporal_would_end_it() {
         cluster.write("auditor-b", "say fail No.");
         open_with_room(&cluster, room);
         cluster.run("").exits(1);
-        let refused = (0..20).map(|_| cluster.jimu("resume r")).find(|ended| ended.status != Some(1));
+        let refused =
+            (0..20).map(|_| cluster.jimu("resume r")).find(|ended| ended.status != Some(1));
         refused.unwrap().exits(2).says(complaint).says("as a new run");
         cluster.jimu(&format!("{RUN} --retries 1")).exits(2).says(complaint);
         assert_eq!(cluster.status()["domains"][0]["state"], "passed");
@@ -95,8 +105,10 @@ fn the_default_room_for_bytes_and_commands_fits_the_default_server() {
     cluster.jimu("run plan.json --id often --agent true").exits(3);
     let proposal = cluster.jimu("log often --json").json();
     let again = json!({"command": {"propose": [proposal["plan"], proposal["setup"]]}});
-    let update = format!("workflow update execute --workflow-id jimu/often --name tell --input '{again}'");
-    let refused = (0..2000).map(|_| cluster.temporal(&update)).find(|ended| ended.status != Some(0));
+    let update =
+        format!("workflow update execute --workflow-id jimu/often --name tell --input '{again}'");
+    let refused =
+        (0..2000).map(|_| cluster.temporal(&update)).find(|ended| ended.status != Some(0));
     refused.unwrap().says("1900 commands");
     cluster.jimu("cancel often").exits(0).says("The run was cancelled.");
 }

@@ -7,7 +7,9 @@ use crate::stubborn::{start_stubborn, wait_for_the_group_to_end};
 use crate::user::{Ended, RUN};
 
 fn tell(cluster: &Cluster, told: Value) -> Ended {
-    cluster.temporal(&format!("workflow update execute --workflow-id jimu/r --name tell --input '{told}'"))
+    cluster.temporal(&format!(
+        "workflow update execute --workflow-id jimu/r --name tell --input '{told}'"
+    ))
 }
 
 #[test]
@@ -16,7 +18,8 @@ fn the_workflow_itself_refuses_what_the_rules_do_not_allow_and_keeps_no_trace_of
     let _worker = cluster.worker("");
     cluster.jimu(RUN).exits(3);
     let (history, proposal) = (cluster.history(), &cluster.events()[0]);
-    let passed = json!({"attempt": {"domain": "a", "number": 1}, "ending": {"output": ""}, "retries": 0});
+    let passed =
+        json!({"attempt": {"domain": "a", "number": 1}, "ending": {"output": ""}, "retries": 0});
     for (told, complaint) in [
         (json!({"command": {"resume": {}}}), "has not been approved"),
         (json!({"command": {"approve": cluster.digest()}}), "not the plan awaiting approval"),
@@ -44,7 +47,8 @@ fn cancelling_the_workflow_cancels_a_run_that_is_going_and_closes_one_that_has_p
     wait_for_the_group_to_end(&cluster);
 
     cluster.remove("worker-a");
-    let done = format!("run plan.json --id done --agent 'sh agent.sh' --approve {}", cluster.digest());
+    let done =
+        format!("run plan.json --id done --agent 'sh agent.sh' --approve {}", cluster.digest());
     cluster.jimu(&done).exits(0);
     cluster.temporal("workflow cancel --workflow-id jimu/done").exits(0);
     cluster.temporal("workflow result --workflow-id jimu/done").exits(0).says("passed");

@@ -24,7 +24,9 @@ fn pause_stops_the_agents_whole_group_and_keeps_finished_work() {
 fn ctrl_c_pauses_the_run_and_ends_a_check() {
     let cluster = Cluster::new();
     let _worker = cluster.worker("");
-    cluster.edit_plan(|plan| plan["domains"][0]["acceptance"][0]["arguments"]["command"] = STUBBORN.into());
+    cluster.edit_plan(|plan| {
+        plan["domains"][0]["acceptance"][0]["arguments"]["command"] = STUBBORN.into()
+    });
     let running = cluster.start_run("");
     cluster.wait_for("pids");
     running.signal(Signal::INT);
@@ -53,14 +55,18 @@ fn cancel_stops_the_agent_and_closes_a_workflow_that_can_still_be_read() {
     cluster.jimu("cancel r").exits(0).says("Run r: cancelled");
     running.end().exits(1).says("Run r: cancelled");
     wait_for_the_group_to_end(&cluster);
-    let result = cluster.temporal("workflow result --workflow-id jimu/r --output json").exits(0).json();
+    let result =
+        cluster.temporal("workflow result --workflow-id jimu/r --output json").exits(0).json();
     assert_eq!(result["result"]["status"], "cancelled");
 
     // A worker that never saw the run must get it all from the history.
     let events = cluster.events();
     drop(worker);
     let _worker = cluster.worker("");
-    assert_eq!((cluster.events(), &cluster.status()["domains"][0]["output"]), (events, &"Made a.\n".into()));
+    assert_eq!(
+        (cluster.events(), &cluster.status()["domains"][0]["output"]),
+        (events, &"Made a.\n".into())
+    );
     cluster.jimu("list").exits(0).says("cancelled");
     cluster.run("").exits(1).says("cancelled");
     assert_eq!(cluster.ledger(), "worker-a-1 auditor-a-1 worker-b-1");

@@ -127,7 +127,8 @@ fn a_worker_runs_only_the_commands_and_directories_that_it_was_given() {
         ("--agent 'sh agent.sh' --directory nowhere", "does not exist"),
         ("--agent no-such-agent", "cannot find the program"),
     ] {
-        let line = format!("run plan.json --approve {} --retries 2 --json {options}", cluster.digest());
+        let line =
+            format!("run plan.json --approve {} --retries 2 --json {options}", cluster.digest());
         cluster.jimu(&line).exits(1).says("paused (interrupted)").says(complaint);
     }
     assert!(cluster.ledger().is_empty() && !cluster.path("audited").exists());
@@ -157,7 +158,10 @@ fn with_no_worker_each_verb_says_so_and_the_plan_waits_across_a_restart() {
     let mut cluster = Cluster::on_disk();
     let first = format!("{RUN} --approve {}", cluster.digest());
     for line in [&first, "status r", "resume r", "pause r", "list"] {
-        cluster.jimu(&format!("{line} --patience 2")).exits(2).says("no worker on the task queue `jimu`");
+        cluster
+            .jimu(&format!("{line} --patience 2"))
+            .exits(2)
+            .says("no worker on the task queue `jimu`");
     }
     cluster.kill_server();
     cluster.start_server();

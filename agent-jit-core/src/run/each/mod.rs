@@ -13,7 +13,9 @@ use source::Source;
 use super::Machine;
 use super::children::{Child, Children};
 use super::frames::{FrameId, OverlapRule, Owner};
-use super::tasks::{Exit, Finished, Inbox, Key, Message, Progress, State, Status, Step, Stop, settled};
+use super::tasks::{
+    Exit, Finished, Inbox, Key, Message, Progress, State, Status, Step, Stop, settled,
+};
 use crate::error::{Fallible, RunError};
 use crate::ir::{Each, Enough, Node, Stage};
 use crate::value::Value;
@@ -50,8 +52,10 @@ impl<'p> Machine<'p> {
         match &each.enough {
             // A count that is no count is left for the consumer to refuse.
             Some(Enough::Count(count)) => {
-                results.wanted =
-                    self.evaluate(count, frame)?.as_integer().and_then(|count| usize::try_from(count).ok())
+                results.wanted = self
+                    .evaluate(count, frame)?
+                    .as_integer()
+                    .and_then(|count| usize::try_from(count).ok())
             }
             Some(Enough::Truth(truth)) => results.sought = Some(*truth),
             None => {}
@@ -69,7 +73,9 @@ impl<'p> Machine<'p> {
         // move on at moments that a resumed run cannot reproduce, and the same effect would look new.
         let observes = |body: &Node| body.facts.reads || body.facts.is_volatile;
         let overlap = match each.concurrency {
-            _ if each.is_statement || node.children.iter().skip(1).any(observes) => OverlapRule::None,
+            _ if each.is_statement || node.children.iter().skip(1).any(observes) => {
+                OverlapRule::None
+            }
             Some(_) => OverlapRule::Unstated,
             None => OverlapRule::Stated,
         };
@@ -100,7 +106,8 @@ impl<'p> Machine<'p> {
                 Message::Arrived(item) => state.source.arrive(key, item),
                 Message::StatusChanged => state.items.check_status(self, key),
                 Message::Finished(list) if key.is_empty() => {
-                    let span = state.node.children.first().map_or(state.node.span, |source| source.span);
+                    let span =
+                        state.node.children.first().map_or(state.node.span, |source| source.span);
                     if let Err(exit) = list.and_then(|list| {
                         state.source.complete(list).map_err(|error| Exit::Failed(error.at(span)))
                     }) {
@@ -110,7 +117,9 @@ impl<'p> Machine<'p> {
                 }
                 Message::Finished(finished) => {
                     match (state.items.remove(&key).and_then(|child| child.item), finished) {
-                        (Some((frame, stage)), Ok(value)) if stage + 1 < state.each.stages.len() => {
+                        (Some((frame, stage)), Ok(value))
+                            if stage + 1 < state.each.stages.len() =>
+                        {
                             state.between_stages += 1;
                             next_stages.push((key, frame, stage + 1, value))
                         }
@@ -190,7 +199,8 @@ impl<'p> Loop<'p> {
         }
         let Some((last_key, _)) = self.items.last() else { return true };
         let (going, cap) = (self.items.len(), machine.dispatcher.cap());
-        let is_predictable = || self.each.stages.iter().all(|stage| !stage.filters && !stage.flattens);
+        let is_predictable =
+            || self.each.stages.iter().all(|stage| !stage.filters && !stage.flattens);
         let would_be_surplus = self.results.wanted.is_some_and(|wanted| {
             key > last_key
                 && self.results.are_all_before(key)
@@ -213,7 +223,9 @@ impl<'p> Loop<'p> {
         first: usize,
         mut value: Value,
     ) {
-        for (index, (stage, body)) in self.each.stages.iter().zip(self.bodies()).enumerate().skip(first) {
+        for (index, (stage, body)) in
+            self.each.stages.iter().zip(self.bodies()).enumerate().skip(first)
+        {
             let progress = match self.enter_stage(machine, key, (index, stage, body), &value) {
                 Ok(()) => {
                     machine.frames.reset(frame, key, value, stage.cells);
@@ -255,9 +267,16 @@ impl<'p> Loop<'p> {
     }
 
     #[inline]
-    fn end_item(&mut self, machine: &mut Machine<'p>, key: &Key, frame: FrameId, finished: Finished) {
+    fn end_item(
+        &mut self,
+        machine: &mut Machine<'p>,
+        key: &Key,
+        frame: FrameId,
+        finished: Finished,
+    ) {
         self.spare_frame.replace(frame).into_iter().for_each(|older| machine.frames.close(older));
-        let is_in_order = self.items.is_empty() && self.between_stages == 0 && self.source.is_listed();
+        let is_in_order =
+            self.items.is_empty() && self.between_stages == 0 && self.source.is_listed();
         let flattens = self.each.stages.last().is_some_and(|stage| stage.flattens);
         let ending = match finished {
             Err(Exit::Skip) => None,
@@ -279,7 +298,8 @@ impl<'p> Loop<'p> {
         let failed = |error: RunError| Exit::Failed(error.at(span));
         match self.items.take_exit() {
             Some((key, Exit::Failed(error))) if !key.is_empty() => {
-                let left = if self.bodies().iter().any(|body| body.facts.effects) { left } else { 0 };
+                let left =
+                    if self.bodies().iter().any(|body| body.facts.effects) { left } else { 0 };
                 return Err(Exit::Failed(
                     error.in_item(self.source.index_of(&key)).leaving_items(span, left),
                 ));

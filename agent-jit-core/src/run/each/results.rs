@@ -71,7 +71,8 @@ impl Results {
             return self.add_one(machine, key, None, value, is_in_order);
         };
         machine.meter.step(list.len())?;
-        let is_watched = !self.subscribers.is_empty() || self.wanted.is_some() || self.sought.is_some();
+        let is_watched =
+            !self.subscribers.is_empty() || self.wanted.is_some() || self.sought.is_some();
         if is_in_order && self.later.is_empty() && !is_watched {
             return self.first.extend(list).map(|()| None);
         }
@@ -119,9 +120,9 @@ impl Results {
 
     #[inline]
     fn announce(&self, machine: &mut Machine<'_>, key: impl Fn() -> Key, value: &Value) {
-        self.subscribers
-            .iter()
-            .for_each(|subscriber| machine.send(*subscriber, key(), Message::Arrived(value.clone())));
+        self.subscribers.iter().for_each(|subscriber| {
+            machine.send(*subscriber, key(), Message::Arrived(value.clone()))
+        });
     }
 
     pub(super) fn finish(mut self, meter: &mut Meter) -> Fallible<List> {

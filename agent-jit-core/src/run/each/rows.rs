@@ -19,14 +19,21 @@ struct Unseen<'p> {
 
 impl<'p> RowWatch<'p> {
     pub(super) fn new(each: &'p Each) -> Self {
-        let fields = each.stages.iter().enumerate().flat_map(|(stage, Stage { expected_fields, .. })| {
-            expected_fields.iter().map(move |field| Unseen { stage, field, first_row: None })
-        });
+        let fields =
+            each.stages.iter().enumerate().flat_map(|(stage, Stage { expected_fields, .. })| {
+                expected_fields.iter().map(move |field| Unseen { stage, field, first_row: None })
+            });
         Self(fields.collect())
     }
 
     #[inline]
-    pub(super) fn see(&mut self, index: usize, stage: &Stage, key: &Key, row: &Value) -> Fallible<()> {
+    pub(super) fn see(
+        &mut self,
+        index: usize,
+        stage: &Stage,
+        key: &Key,
+        row: &Value,
+    ) -> Fallible<()> {
         if self.0.is_empty() && stage.shadowing_names.is_empty() {
             Ok(())
         } else {
@@ -41,7 +48,10 @@ impl<'p> RowWatch<'p> {
         }) {
             unseen.first_row = Some((key.clone(), row.clone()));
         }
-        match stage.shadowing_names.iter().find(|(name, _)| row.as_object().is_some_and(|row| row.has(name)))
+        match stage
+            .shadowing_names
+            .iter()
+            .find(|(name, _)| row.as_object().is_some_and(|row| row.has(name)))
         {
             Some((name, span)) => Err(RunError::data(variable_and_field(name)).at(*span)),
             None => Ok(()),
@@ -57,7 +67,9 @@ impl<'p> RowWatch<'p> {
         };
         let guess = did_you_mean(
             name,
-            row.as_object().into_iter().flat_map(|row| row.fields().take(200).map(|(name, _)| name)),
+            row.as_object()
+                .into_iter()
+                .flat_map(|row| row.fields().take(200).map(|(name, _)| name)),
         );
         Err(RunError::data(format!(
             "no row has the field `{}`; the first is {}{guess}",

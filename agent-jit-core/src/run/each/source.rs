@@ -55,7 +55,11 @@ impl Source {
             && let State::Loop(producer) = &mut producer.state
         {
             let unstarted = producer.results.subscribe(subscriber);
-            *self = Self::Streaming(Box::new(Stream { task: Some(task), unstarted, started: Vec::new() }));
+            *self = Self::Streaming(Box::new(Stream {
+                task: Some(task),
+                unstarted,
+                started: Vec::new(),
+            }));
         }
     }
 
@@ -88,10 +92,12 @@ impl Source {
     pub(super) fn take_next(&mut self) -> Value {
         match self {
             Self::Listed { list, next } => list.at(std::mem::replace(next, *next + 1)),
-            Self::Streaming(stream) => stream.unstarted.pop_first().map_or(Value::Null, |(key, item)| {
-                stream.started.push(key);
-                item
-            }),
+            Self::Streaming(stream) => {
+                stream.unstarted.pop_first().map_or(Value::Null, |(key, item)| {
+                    stream.started.push(key);
+                    item
+                })
+            }
             Self::Awaited(_) | Self::Empty => Value::Null,
         }
     }
@@ -131,7 +137,8 @@ fn producer(machine: &mut Machine<'_>, mut id: TaskId, subscriber: TaskId) -> Op
             }
             (State::Tail(child), _) | (State::Head(child), Form::Memo(_)) => *child,
             (State::Join(join), Form::Block) if let Some(last) = join.last_child(task.node) => last,
-            (State::Join(_), Form::Block) | (State::Head(_), Form::If | Form::And | Form::Or | Form::Try) => {
+            (State::Join(_), Form::Block)
+            | (State::Head(_), Form::If | Form::And | Form::Or | Form::Try) => {
                 machine.watch(id, subscriber);
                 return None;
             }

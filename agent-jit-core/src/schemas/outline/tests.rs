@@ -19,11 +19,24 @@ fn objects(values: BoxedStrategy<Json>) -> impl Strategy<Value = Json> {
 }
 
 fn values() -> BoxedStrategy<Json> {
-    one_of(json!([null, true, 0, 1, -1, 1.0, 1.5, 9_007_199_254_740_993_u64, u64::MAX, "a", "b", ""]))
-        .prop_recursive(2, 6, 3, |inner| {
-            prop_oneof![prop::collection::vec(inner.clone(), 0..3).prop_map(Json::from), objects(inner)]
-        })
-        .boxed()
+    one_of(json!([
+        null,
+        true,
+        0,
+        1,
+        -1,
+        1.0,
+        1.5,
+        9_007_199_254_740_993_u64,
+        u64::MAX,
+        "a",
+        "b",
+        ""
+    ]))
+    .prop_recursive(2, 6, 3, |inner| {
+        prop_oneof![prop::collection::vec(inner.clone(), 0..3).prop_map(Json::from), objects(inner)]
+    })
+    .boxed()
 }
 
 fn schemas() -> BoxedStrategy<Json> {
@@ -31,14 +44,22 @@ fn schemas() -> BoxedStrategy<Json> {
         json!([true, false, {}, {"type": "integer"}, {"type": ["string", "null"]}, {"$ref": "#/$defs/a"}]),
     );
     let schemas = leaves.prop_recursive(3, 10, 3, |inner| {
-        let keyword =
-            |name: &'static str, values: BoxedStrategy<Json>| values.prop_map(move |value| (name, value));
+        let keyword = |name: &'static str, values: BoxedStrategy<Json>| {
+            values.prop_map(move |value| (name, value))
+        };
         let several = prop::collection::vec(inner.clone(), 1..3).prop_map(Json::from).boxed();
         let bounds = one_of(json!([0, 1, 1.5, 9_007_199_254_740_992_u64]));
         let keywords = prop_oneof![
             keyword(
                 "type",
-                one_of(json!(["object", "array", "integer", "string", ["number", "integer"], "null"]))
+                one_of(json!([
+                    "object",
+                    "array",
+                    "integer",
+                    "string",
+                    ["number", "integer"],
+                    "null"
+                ]))
             ),
             keyword("properties", objects(inner.clone()).boxed()),
             keyword("required", one_of(json!([["a"], ["b", "a"]]))),
@@ -131,7 +152,8 @@ fn an_outline_vouches_for_what_common_schema_generators_write() {
 #[test]
 fn an_outline_does_not_multiply_a_long_enum() {
     let zones: Vec<_> = (0..1000).map(|n| format!("zone {n}")).collect();
-    let properties = Json::from_iter((0..500).map(|n| (format!("p{n}"), json!({"$ref": "#/$defs/zone"}))));
+    let properties =
+        Json::from_iter((0..500).map(|n| (format!("p{n}"), json!({"$ref": "#/$defs/zone"}))));
     let root = json!({"properties": properties, "$defs": {"zone": {"enum": zones}}});
     let schema = Schema::new("test", &root).unwrap();
     let fields = schema.outline.fields.as_ref().unwrap().named.values();

@@ -11,7 +11,10 @@ use super::{Source, Span, parse_program};
 
 /// The tree's debug text without its spans.
 fn shape(tree: &[Statement]) -> String {
-    format!(" }}{tree:?}").split("Span { start").filter_map(|piece| Some(piece.split_once(" }")?.1)).collect()
+    format!(" }}{tree:?}")
+        .split("Span { start")
+        .filter_map(|piece| Some(piece.split_once(" }")?.1))
+        .collect()
 }
 
 #[test]

@@ -4,8 +4,8 @@
 use crate::ops::{Arithmetic, Comparison};
 use crate::syntax::Span;
 use crate::syntax::ast::{
-    Argument, Element, Entry, Expr, ExprKind, Label, Piece, Statement, StatementKind, Suffix, SuffixKind,
-    Target, Yield,
+    Argument, Element, Entry, Expr, ExprKind, Label, Piece, Statement, StatementKind, Suffix,
+    SuffixKind, Target, Yield,
 };
 
 /// Python's precedence, written apart from the parser's table so that each checks the other.
@@ -95,9 +95,10 @@ fn expression(expr: &Expr, least: Level, parent: Span) -> String {
 fn unbracketed(kind: &ExprKind, span: Span) -> (Level, String) {
     let at = |expr: &Expr, least| expression(expr, least, span);
     match kind {
-        ExprKind::Lambda(names, body) => {
-            (Level::Loosest, format!("lambda {}: {}", target(names, span), at(body, Level::Loosest)))
-        }
+        ExprKind::Lambda(names, body) => (
+            Level::Loosest,
+            format!("lambda {}: {}", target(names, span), at(body, Level::Loosest)),
+        ),
         ExprKind::Conditional(parts) => {
             let [then, test, otherwise] = &**parts;
             (
@@ -110,8 +111,12 @@ fn unbracketed(kind: &ExprKind, span: Span) -> (Level, String) {
                 ),
             )
         }
-        ExprKind::Or(operands) => (Level::Or, joined(operands, " or ", |operand| at(operand, Level::And))),
-        ExprKind::And(operands) => (Level::And, joined(operands, " and ", |operand| at(operand, Level::Not))),
+        ExprKind::Or(operands) => {
+            (Level::Or, joined(operands, " or ", |operand| at(operand, Level::And)))
+        }
+        ExprKind::And(operands) => {
+            (Level::And, joined(operands, " and ", |operand| at(operand, Level::Not)))
+        }
         ExprKind::Not(operand) => (Level::Not, format!("not {}", at(operand, Level::Not))),
         ExprKind::Compare(first, rest) => {
             let rest = joined(rest, "", |(comparison, right)| {
@@ -122,7 +127,9 @@ fn unbracketed(kind: &ExprKind, span: Span) -> (Level, String) {
         ExprKind::Arithmetic(first, rest) => {
             let (level, left, right) = match rest.first().unwrap().0 {
                 Arithmetic::Intersect => (Level::Intersection, Level::Sum, Level::Sum),
-                Arithmetic::Add | Arithmetic::Subtract => (Level::Sum, Level::Product, Level::Product),
+                Arithmetic::Add | Arithmetic::Subtract => {
+                    (Level::Sum, Level::Product, Level::Product)
+                }
                 Arithmetic::Power => (Level::Power, Level::Postfix, Level::Sign),
                 _ => (Level::Product, Level::Sign, Level::Sign),
             };
@@ -135,9 +142,10 @@ fn unbracketed(kind: &ExprKind, span: Span) -> (Level, String) {
             )
         }
         ExprKind::Negate(operand) => (Level::Sign, format!("-{}", at(operand, Level::Sign))),
-        ExprKind::Postfix(base, suffixes) => {
-            (Level::Postfix, at(base, Level::Atom) + &joined(suffixes, "", |next| suffix(next, span)))
-        }
+        ExprKind::Postfix(base, suffixes) => (
+            Level::Postfix,
+            at(base, Level::Atom) + &joined(suffixes, "", |next| suffix(next, span)),
+        ),
         // A dot straight after digits would be read as part of the number.
         ExprKind::Int(integer) => (Level::Postfix, integer.to_string()),
         ExprKind::Float(float) => (Level::Postfix, format!("{float:?}")),
@@ -169,8 +177,13 @@ fn atom(kind: &ExprKind, span: Span) -> String {
         ExprKind::Comprehension(comprehension) => {
             let operand = |expr: &Expr| expression(expr, Level::Or, span);
             let clauses = joined(&comprehension.clauses, "", |clause| {
-                let conditions = joined(&clause.conditions, "", |test| format!(" if {}", operand(test)));
-                format!(" for {} in {}{conditions}", target(&clause.target, span), operand(&clause.source))
+                let conditions =
+                    joined(&clause.conditions, "", |test| format!(" if {}", operand(test)));
+                format!(
+                    " for {} in {}{conditions}",
+                    target(&clause.target, span),
+                    operand(&clause.source)
+                )
             });
             match &comprehension.yields {
                 Yield::Item(item) => format!("[{}{clauses}]", value(item)),
@@ -186,7 +199,8 @@ fn template(pieces: &[Piece], span: Span) -> String {
     joined(pieces, "", |piece| match piece {
         Piece::Text(text) => text.replace('{', "{{").replace('}', "}}"),
         Piece::Field { value, repr, spec } => {
-            let spec = if spec.is_empty() { String::new() } else { format!(":{}", template(spec, span)) };
+            let spec =
+                if spec.is_empty() { String::new() } else { format!(":{}", template(spec, span)) };
             let value = expression(value, Level::Or, span).replace('\n', " ");
             format!("{{ {value}{}{spec}}}", if *repr { "!r" } else { "" })
         }
@@ -205,7 +219,10 @@ fn suffix(suffix: &Suffix, parent: Span) -> String {
         SuffixKind::Field(name) => format!(".{name}"),
         SuffixKind::Index(index) => format!("[{}]", value(index)),
         SuffixKind::Slice(bounds) => {
-            format!("[{}]", joined(&**bounds, ":", |bound| bound.as_ref().map(value).unwrap_or_default()))
+            format!(
+                "[{}]",
+                joined(&**bounds, ":", |bound| bound.as_ref().map(value).unwrap_or_default())
+            )
         }
         SuffixKind::Call(arguments) => format!("({})", joined(arguments, ", ", argument)),
     }

@@ -28,11 +28,8 @@ pub(super) fn program() -> impl Strategy<Value = Vec<Statement>> {
         prop_oneof![
             (vec((expression(), body()), 1..3), vec(inner.clone(), 0..2))
                 .prop_map(|(arms, otherwise)| StatementKind::If { arms, otherwise }),
-            (target(), expression(), body()).prop_map(|(target, source, body)| StatementKind::For {
-                target,
-                source,
-                body
-            }),
+            (target(), expression(), body())
+                .prop_map(|(target, source, body)| StatementKind::For { target, source, body }),
         ]
         .prop_map(statement)
     });
@@ -49,7 +46,9 @@ fn field() -> impl Strategy<Value = SmolStr> {
 
 fn target() -> impl Strategy<Value = Target> {
     let name = variable().prop_map(|text| Target::Name(Name { span: NOWHERE, text }));
-    name.prop_recursive(2, 4, 2, |inner| vec(inner, 2..4).prop_map(|parts| Target::Tuple(NOWHERE, parts)))
+    name.prop_recursive(2, 4, 2, |inner| {
+        vec(inner, 2..4).prop_map(|parts| Target::Tuple(NOWHERE, parts))
+    })
 }
 
 fn expression() -> BoxedStrategy<Expr> {
@@ -62,8 +61,9 @@ fn expression() -> BoxedStrategy<Expr> {
         variable().prop_map(ExprKind::Name),
     ];
     let flat = leaf.prop_map(expr).boxed();
-    let template =
-        template(flat.clone().prop_recursive(1, 4, 2, move |inner| operators(&inner).prop_map(expr)).boxed());
+    let template = template(
+        flat.clone().prop_recursive(1, 4, 2, move |inner| operators(&inner).prop_map(expr)).boxed(),
+    );
     prop_oneof![5 => flat, 1 => template.prop_map(expr)]
         .prop_recursive(3, 24, 3, move |inner| {
             prop_oneof![operators(&inner), brackets(&inner)].prop_map(expr)
@@ -72,11 +72,13 @@ fn expression() -> BoxedStrategy<Expr> {
 }
 
 fn template(value: BoxedStrategy<Expr>) -> impl Strategy<Value = ExprKind> {
-    let field = (value, any::<bool>(), option::of("[>.0-9f]{1,3}")).prop_map(|(value, repr, spec)| {
-        Piece::Field { value, repr, spec: spec.map(Piece::Text).into_iter().collect() }
-    });
-    vec(("[a {}\"]{1,3}".prop_map(Piece::Text), field), 1..3)
-        .prop_map(|pairs| ExprKind::Template(pairs.into_iter().flat_map(<[Piece; 2]>::from).collect()))
+    let field =
+        (value, any::<bool>(), option::of("[>.0-9f]{1,3}")).prop_map(|(value, repr, spec)| {
+            Piece::Field { value, repr, spec: spec.map(Piece::Text).into_iter().collect() }
+        });
+    vec(("[a {}\"]{1,3}".prop_map(Piece::Text), field), 1..3).prop_map(|pairs| {
+        ExprKind::Template(pairs.into_iter().flat_map(<[Piece; 2]>::from).collect())
+    })
 }
 
 fn operators(inner: &BoxedStrategy<Expr>) -> impl Strategy<Value = ExprKind> + use<> {
@@ -86,8 +88,16 @@ fn operators(inner: &BoxedStrategy<Expr>) -> impl Strategy<Value = ExprKind> + u
         (boxed(), vec((select(operations), inner.clone()), 1..=longest))
             .prop_map(|(first, rest)| ExprKind::Arithmetic(first, rest))
     };
-    let comparisons =
-        vec![C::Equal, C::NotEqual, C::Less, C::LessOrEqual, C::Greater, C::GreaterOrEqual, C::In, C::NotIn];
+    let comparisons = vec![
+        C::Equal,
+        C::NotEqual,
+        C::Less,
+        C::LessOrEqual,
+        C::Greater,
+        C::GreaterOrEqual,
+        C::In,
+        C::NotIn,
+    ];
     prop_oneof![
         run(vec![A::Add, A::Subtract], 2),
         run(vec![A::Multiply, A::Divide, A::FloorDivide, A::Remainder], 2),
@@ -116,11 +126,8 @@ fn brackets(inner: &BoxedStrategy<Expr>) -> impl Strategy<Value = ExprKind> + us
         value().prop_map(Yield::Member),
         (value(), value()).prop_map(|(key, item)| Yield::Pair(key, item)),
     ];
-    let clause = (target(), value(), vec(value(), 0..2)).prop_map(|(target, source, conditions)| Clause {
-        target,
-        source,
-        conditions,
-    });
+    let clause = (target(), value(), vec(value(), 0..2))
+        .prop_map(|(target, source, conditions)| Clause { target, source, conditions });
     let label = prop_oneof![
         Just(Label::Positional),
         Just(Label::Spread),
@@ -129,7 +136,9 @@ fn brackets(inner: &BoxedStrategy<Expr>) -> impl Strategy<Value = ExprKind> + us
     let suffix = prop_oneof![
         field().prop_map(SuffixKind::Field),
         value().prop_map(SuffixKind::Index),
-        [(); 3].map(|()| option::of(value())).prop_map(|bounds| SuffixKind::Slice(Box::new(bounds))),
+        [(); 3]
+            .map(|()| option::of(value()))
+            .prop_map(|bounds| SuffixKind::Slice(Box::new(bounds))),
         vec((label, value()).prop_map(|(label, value)| Argument { label, value }), 0..3)
             .prop_map(SuffixKind::Call),
     ];
@@ -137,9 +146,9 @@ fn brackets(inner: &BoxedStrategy<Expr>) -> impl Strategy<Value = ExprKind> + us
         vec(element(), 0..3).prop_map(ExprKind::List),
         vec(element(), 1..3).prop_map(ExprKind::Set),
         vec(entry, 0..3).prop_map(ExprKind::Object),
-        (yields, vec(clause, 1..3)).prop_map(|(yields, clauses)| ExprKind::Comprehension(Box::new(
-            Comprehension { yields, clauses }
-        ))),
+        (yields, vec(clause, 1..3)).prop_map(|(yields, clauses)| ExprKind::Comprehension(
+            Box::new(Comprehension { yields, clauses })
+        )),
         (value(), vec(suffix.prop_map(|kind| Suffix { span: NOWHERE, kind }), 1..3))
             .prop_map(|(base, suffixes)| ExprKind::Postfix(Box::new(base), suffixes)),
         (target(), value()).prop_map(|(target, body)| ExprKind::Lambda(target, Box::new(body))),

@@ -15,8 +15,9 @@ use crate::latency::SlowTools;
 pub fn prepare(workload: &Workload, source: String) -> Fallible<Prepared<'static>> {
     let lua = Lua::new();
     for (contract, function) in workload.tools.iter().cloned() {
-        let call =
-            move |lua: &Lua, arguments: mlua::Value| lua.to_value(&*function(lua.from_value(arguments)?));
+        let call = move |lua: &Lua, arguments: mlua::Value| {
+            lua.to_value(&*function(lua.from_value(arguments)?))
+        };
         lua.globals().set(contract.name, lua.create_function(call)?)?;
     }
     Ok(Box::new(move || Ok(Arc::new(lua.from_value(lua.load(&source).call(())?)?))))

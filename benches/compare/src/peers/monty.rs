@@ -16,8 +16,10 @@ use crate::latency::SlowTools;
 
 fn start(source: &str, tools: &[&str]) -> Fallible<RunProgress> {
     let names: Vec<_> = tools.iter().map(|name| (*name).to_owned()).collect();
-    let functions =
-        names.iter().map(|name| MontyObject::Function { name: name.clone(), docstring: None }).collect();
+    let functions = names
+        .iter()
+        .map(|name| MontyObject::Function { name: name.clone(), docstring: None })
+        .collect();
     let program = MontyRun::new(source.to_owned(), "main.py", names, CompileOptions::default())?;
     Ok(program.start(functions, ResourceTracker::default(), PrintWriter::Disabled)?)
 }
@@ -30,10 +32,13 @@ pub fn prepare(workload: &Workload, source: String) -> Prepared<'_> {
             progress = match progress {
                 RunProgress::Complete(value) => return Ok(Arc::new(to_json(value))),
                 RunProgress::FunctionCall(mut call) => {
-                    let tool =
-                        workload.tools.iter().find(|(contract, _)| contract.name == call.function_name);
-                    let result =
-                        tool.ok_or("an unknown tool was called")?.1(object(std::mem::take(&mut call.kwargs)));
+                    let tool = workload
+                        .tools
+                        .iter()
+                        .find(|(contract, _)| contract.name == call.function_name);
+                    let result = tool.ok_or("an unknown tool was called")?.1(object(
+                        std::mem::take(&mut call.kwargs),
+                    ));
                     call.resume(from_json(&result), PrintWriter::Disabled)?
                 }
                 _ => return Err("the program stopped for something other than a tool".into()),
@@ -43,16 +48,22 @@ pub fn prepare(workload: &Workload, source: String) -> Prepared<'_> {
 }
 
 pub fn run_waiting(tools: SlowTools, source: &str) -> Fallible<Value> {
-    let (mut progress, mut flying) = (start(source, &tools.map(|(name, _)| name))?, FuturesUnordered::new());
+    let (mut progress, mut flying) =
+        (start(source, &tools.map(|(name, _)| name))?, FuturesUnordered::new());
     loop {
         progress = match progress {
             RunProgress::Complete(value) => return Ok(to_json(value)),
             RunProgress::FunctionCall(mut call) => {
-                let (_, tool) =
-                    tools.iter().find(|(name, _)| *name == call.function_name).ok_or("no such tool")?;
-                let (id, item) = (call.call_id, call.args.pop().and_then(|item| to_json(item).as_u64()));
-                flying
-                    .push(tool(item.ok_or("no item")?).map(move |item| (id, from_json(&item.into()).into())));
+                let (_, tool) = tools
+                    .iter()
+                    .find(|(name, _)| *name == call.function_name)
+                    .ok_or("no such tool")?;
+                let (id, item) =
+                    (call.call_id, call.args.pop().and_then(|item| to_json(item).as_u64()));
+                flying.push(
+                    tool(item.ok_or("no item")?)
+                        .map(move |item| (id, from_json(&item.into()).into())),
+                );
                 call.resume_pending(PrintWriter::Disabled)?
             }
             RunProgress::ResolveFutures(waiting) => {
@@ -67,9 +78,10 @@ fn from_json(json: &Value) -> MontyObject {
     match json {
         Value::Null => MontyObject::None,
         Value::Bool(flag) => MontyObject::Bool(*flag),
-        Value::Number(number) => number
-            .as_i64()
-            .map_or_else(|| MontyObject::Float(number.as_f64().unwrap_or(f64::NAN)), MontyObject::Int),
+        Value::Number(number) => number.as_i64().map_or_else(
+            || MontyObject::Float(number.as_f64().unwrap_or(f64::NAN)),
+            MontyObject::Int,
+        ),
         Value::String(text) => MontyObject::String(text.clone()),
         Value::Array(items) => MontyObject::List(items.iter().map(from_json).collect()),
         Value::Object(fields) => MontyObject::Dict(
@@ -83,7 +95,11 @@ fn from_json(json: &Value) -> MontyObject {
 
 fn object(pairs: impl IntoIterator<Item = (MontyObject, MontyObject)>) -> Value {
     let field = |pair| {
-        if let (MontyObject::String(name), value) = pair { Some((name, to_json(value))) } else { None }
+        if let (MontyObject::String(name), value) = pair {
+            Some((name, to_json(value)))
+        } else {
+            None
+        }
     };
     pairs.into_iter().filter_map(field).collect()
 }

@@ -7,8 +7,8 @@ use agent_jit_benches::timing::Fallible;
 use futures::executor::block_on;
 use rquickjs::function::Async;
 use rquickjs::{
-    Array, AsyncContext, AsyncRuntime, Context, Ctx, FromJs, Function, IntoJs, Object, Promise, Result,
-    Runtime, Type,
+    Array, AsyncContext, AsyncRuntime, Context, Ctx, FromJs, Function, IntoJs, Object, Promise,
+    Result, Runtime, Type,
 };
 use serde_json::Value;
 
@@ -57,12 +57,17 @@ fn from_json<'js>(js: &Ctx<'js>, json: &Value) -> Result<rquickjs::Value<'js>> {
         Value::String(text) => text.as_str().into_js(js),
         Value::Array(items) => {
             let array = Array::new(js.clone())?;
-            items.iter().enumerate().try_for_each(|(index, item)| array.set(index, from_json(js, item)?))?;
+            items
+                .iter()
+                .enumerate()
+                .try_for_each(|(index, item)| array.set(index, from_json(js, item)?))?;
             Ok(array.into_value())
         }
         Value::Object(fields) => {
             let object = Object::new(js.clone())?;
-            fields.iter().try_for_each(|(name, value)| object.set(name.as_str(), from_json(js, value)?))?;
+            fields
+                .iter()
+                .try_for_each(|(name, value)| object.set(name.as_str(), from_json(js, value)?))?;
             Ok(object.into_value())
         }
     }
@@ -77,12 +82,15 @@ impl<'js> FromJs<'js> for Owned {
             Type::Int => i32::from_js(js, value)?.into(),
             Type::Float => f64::from_js(js, value)?.into(),
             Type::String => String::from_js(js, value)?.into(),
-            Type::Array => {
-                Array::from_js(js, value)?.iter::<Self>().map(|item| Ok(item?.0)).collect::<Result<_>>()?
-            }
+            Type::Array => Array::from_js(js, value)?
+                .iter::<Self>()
+                .map(|item| Ok(item?.0))
+                .collect::<Result<_>>()?,
             Type::Object => {
                 let fields = Object::from_js(js, value)?.props::<String, Self>();
-                fields.map(|field| field.map(|(name, value)| (name, value.0))).collect::<Result<_>>()?
+                fields
+                    .map(|field| field.map(|(name, value)| (name, value.0)))
+                    .collect::<Result<_>>()?
             }
             _ => Value::Null,
         }))

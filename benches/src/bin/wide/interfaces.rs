@@ -41,9 +41,11 @@ pub(crate) fn library(job: &Job) -> Fallible<(f64, String)> {
         let result = Arc::new(recorded["responses"][0]["result"].clone());
         Tool::new(contract, move |_, _| std::future::ready(Ok(result.clone())))
     };
-    let (host, context) = (Registry::with_tools(job.tools.iter().map(tool))?, CallContext::default());
+    let (host, context) =
+        (Registry::with_tools(job.tools.iter().map(tool))?, CallContext::default());
     let engine = Engine::new().with_limits(Limits { effects: MAX_EFFECTS, ..Limits::default() });
-    let run = async || -> Fallible<_> { Ok(engine.execute(&host, &context, job.source).await?.result?) };
+    let run =
+        async || -> Fallible<_> { Ok(engine.execute(&host, &context, job.source).await?.result?) };
     let time = median(|| block_on(try_join_all((0..job.runs_at_once).map(|_| run()))))?;
     Ok((time, block_on(run())?.to_string()))
 }
@@ -65,12 +67,21 @@ impl<'j> Saved<'j> {
     fn agent_jit(&self, binary: &Path, verb: &str) -> Command {
         let mut command = Command::new(binary);
         command.current_dir(&self.directory);
-        command.args([verb, "--tools=tools.json", "--state=state", &format!("--max-effects={MAX_EFFECTS}")]);
+        command.args([
+            verb,
+            "--tools=tools.json",
+            "--state=state",
+            &format!("--max-effects={MAX_EFFECTS}"),
+        ]);
         command
     }
 
     fn verify(&self, reply: &str) -> Fallible<()> {
-        if reply.trim() == self.expected { Ok(()) } else { Err(format!("wrong reply: {reply}").into()) }
+        if reply.trim() == self.expected {
+            Ok(())
+        } else {
+            Err(format!("wrong reply: {reply}").into())
+        }
     }
 
     /// This includes starting up and reading the tools.
@@ -81,12 +92,17 @@ impl<'j> Saved<'j> {
     pub(crate) fn mcp(&self, binary: &Path) -> Fallible<f64> {
         let mut server =
             self.agent_jit(binary, "serve").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let (mut input, replies) = server.stdin.take().zip(server.stdout.take()).ok_or("no pipes")?;
+        let (mut input, replies) =
+            server.stdin.take().zip(server.stdout.take()).ok_or("no pipes")?;
         let (mut replies, mut ids) = (BufReader::new(replies).lines(), 0..);
-        let mut reply =
-            || -> Fallible<Value> { Ok(serde_json::from_str(&replies.next().ok_or("no reply")??)?) };
+        let mut reply = || -> Fallible<Value> {
+            Ok(serde_json::from_str(&replies.next().ok_or("no reply")??)?)
+        };
         let mut request = |method: &str, params: &Value| {
-            format!("{}\n", json!({"jsonrpc": "2.0", "id": ids.next(), "method": method, "params": params}))
+            format!(
+                "{}\n",
+                json!({"jsonrpc": "2.0", "id": ids.next(), "method": method, "params": params})
+            )
         };
         let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "wide", "version": "0"}});
         input.write_all(request("initialize", &hello).as_bytes())?;
@@ -94,7 +110,8 @@ impl<'j> Saved<'j> {
         writeln!(input, "{}", json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))?;
         let call = json!({"name": EXECUTE_TOOL, "arguments": {"source": self.job.source}});
         let time = median(|| {
-            let calls: String = (0..self.job.runs_at_once).map(|_| request("tools/call", &call)).collect();
+            let calls: String =
+                (0..self.job.runs_at_once).map(|_| request("tools/call", &call)).collect();
             input.write_all(calls.as_bytes())?;
             (0..self.job.runs_at_once).try_for_each(|_| {
                 self.verify(reply()?["result"]["content"][0]["text"].as_str().unwrap_or_default())

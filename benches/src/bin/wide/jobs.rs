@@ -24,10 +24,15 @@ pub(crate) const KINDS: &[Kind] = &[
     kind("`merge_by_key`", 1000, |n| {
         on_rows(n, "all = rows()\nreturn len(merge_by_key(all, reversed(all), key='id'))")
     }),
-    kind("`group_by`", 1000, |n| on_rows(n, "return max(len(g.items) for g in group_by(rows(), _.team))")),
+    kind("`group_by`", 1000, |n| {
+        on_rows(n, "return max(len(g.items) for g in group_by(rows(), _.team))")
+    }),
     kind("`unique`", 1000, |n| on_rows(n, "return len(unique(rows(), _.email))")),
     kind("`in` a list, inside a filter", 1000, |n| {
-        on_rows(n, "all = rows()\nids = [r.id * 3 for r in all]\nreturn len([r for r in all if r.id in ids])")
+        on_rows(
+            n,
+            "all = rows()\nids = [r.id * 3 for r in all]\nreturn len([r for r in all if r.id in ids])",
+        )
     }),
     kind("Strings and regex", 1000, |n| {
         on_rows(
@@ -39,7 +44,10 @@ pub(crate) const KINDS: &[Kind] = &[
         on_rows(n, "return sum([len(t) * n for r in rows() for t in r.tags for n in range(3)])")
     }),
     kind("`reduce` into an object", 1000, |n| {
-        on_rows(n, "return len(reduce(lambda t, r: {**t, r.email: t.get(r.email, 0) + 1}, rows(), {}))")
+        on_rows(
+            n,
+            "return len(reduce(lambda t, r: {**t, r.email: t.get(r.email, 0) + 1}, rows(), {}))",
+        )
     }),
     kind("`json.loads`", 5000, |n| {
         job("return len(json.loads(text()))", [tool("text", rows(n).to_string().into())])
@@ -67,7 +75,8 @@ fn on_rows(count: u64, source: &'static str) -> Job {
 }
 
 fn effects(count: u64) -> Job {
-    let responses: Value = (0..count).map(|id| json!({"arguments": {"id": id}, "result": true})).collect();
+    let responses: Value =
+        (0..count).map(|id| json!({"arguments": {"id": id}, "result": true})).collect();
     let store = json!({"name": "store", "inputSchema": {"type": "object"}, "responses": responses});
     job("return len([store(id=r.id) for r in rows()])", [tool("rows", rows(count)), store])
 }

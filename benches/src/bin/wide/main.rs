@@ -25,7 +25,8 @@ struct Bench<'p> {
 
 impl Bench<'_> {
     fn program(&self, job: &Job) -> Fallible<Times> {
-        let (directory, binary) = (tempfile::tempdir_in(self.binaries)?, self.binaries.join("agent-jit"));
+        let (directory, binary) =
+            (tempfile::tempdir_in(self.binaries)?, self.binaries.join("agent-jit"));
         let (in_library, value) = library(job)?;
         let (saved, is_single) = (Saved::new(job, value, directory.path())?, job.runs_at_once == 1);
         Ok([
@@ -44,19 +45,30 @@ impl Bench<'_> {
         change_state(&runs, &mut run, events.try_into()?)?;
         let mut status = Command::new(self.binaries.join("jimu"));
         status.args(["status", run.id(), "--state"]).arg(directory.path());
-        Ok([Some(median(|| Ok(open()?.load(run.id())?))?), Some(median(|| output(&mut status))?), None, None])
+        Ok([
+            Some(median(|| Ok(open()?.load(run.id())?))?),
+            Some(median(|| output(&mut status))?),
+            None,
+            None,
+        ])
     }
 }
 
 fn report(name: &str, usual_size: u64, time: impl Fn(u64) -> Fallible<Times>) -> Fallible<()> {
-    let sizes =
-        [1, 10, 100].into_iter().map(|scale| time(usual_size * scale)).collect::<Fallible<Vec<_>>>()?;
+    let sizes = [1, 10, 100]
+        .into_iter()
+        .map(|scale| time(usual_size * scale))
+        .collect::<Fallible<Vec<_>>>()?;
     let milliseconds = |seconds: f64| {
         let decimals = [1e-4, 1e-3, 1e-2].into_iter().filter(|bound| seconds < *bound).count();
         format!("{:.decimals$}", seconds * 1e3)
     };
     let cells = [0, 1, 2, 3].map(|interface| {
-        sizes.iter().filter_map(|times| times[interface].map(milliseconds)).collect::<Vec<_>>().join(" / ")
+        sizes
+            .iter()
+            .filter_map(|times| times[interface].map(milliseconds))
+            .collect::<Vec<_>>()
+            .join(" / ")
     });
     println!("| {name} | {usual_size} | {} |", cells.join(" | "));
     Ok(())
