@@ -1,0 +1,187 @@
+//! Text to tokens. It never fails: what it cannot read becomes a token that the parser complains of.
+
+use smallvec::SmallVec;
+use winnow::combinator::{alt, opt};
+use winnow::error::EmptyError;
+use winnow::prelude::*;
+use winnow::token::{one_of, take_while};
+
+use super::{Span, string};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Token<'s> {
+    pub(super) kind: Kind,
+    pub(super) text: &'s str,
+    pub(super) span: Span,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// A name or a keyword.
+    Word,
+    Number,
+    /// A string with its prefix and quotes.
+    Text,
+    UnclosedText,
+    Symbol,
+    /// The start of a line that holds something, with the width of its indentation.
+    Line(u32),
+    End,
+}
+
+/// A small program's fit on the stack.
+type TokenList<'s> = SmallVec<[Token<'s>; 64]>;
+
+pub(super) type Lexed<T> = Result<T, EmptyError>;
+
+/// The tokens of `text`, which starts `offset` bytes into the source. They begin with a line and
+/// finish with the end. Lines inside matching brackets are not marked.
+pub(super) fn tokenize(text: &str, offset: usize) -> TokenList<'_> {
+    let mut tokens = TokenList::new();
+    let mut brackets = Brackets::default();
+    let mut rest = text;
+    let mut line = Some(indentation(rest));
+    let mut last_end = offset;
+    loop {
+        skip_blanks(&mut rest, &mut line);
+        let start = offset + text.len() - rest.len();
+        let Some((kind, text)) = next_token(&mut rest) else { break };
+        if let Some(width) = line.take() {
+            brackets.lines.push(tokens.len());
+            tokens.push(Token {
+                kind: Kind::Line(width),
+                text: "",
+                span: Span::new(last_end, last_end),
+            });
+        }
+        last_end = start + text.len();
+        if kind == Kind::Symbol {
+            brackets.see(text);
+        }
+        tokens.push(Token { kind, text, span: Span::new(start, last_end) });
+    }
+    brackets.drop_inner_lines(&mut tokens);
+    tokens.push(Token { kind: Kind::End, text: "", span: Span::new(last_end, last_end) });
+    tokens
+}
+
+/// Only a bracket that is closed joins lines, so one left open does not swallow the rest of the program.
+#[derive(Default)]
+struct Brackets {
+    /// Each open bracket's closer, and how many of `lines` came before it.
+    open: SmallVec<[(&'static str, usize); 8]>,
+    lines: SmallVec<[usize; 16]>,
+    inner_lines: Vec<usize>,
+}
+
+impl Brackets {
+    fn see(&mut self, symbol: &str) {
+        match symbol {
+            "(" => self.open.push((")", self.lines.len())),
+            "[" => self.open.push(("]", self.lines.len())),
+            "{" => self.open.push(("}", self.lines.len())),
+            ")" | "]" | "}" => {
+                // Looking a little further down forgives one bracket left open inside this pair.
+                let Some(back) =
+                    self.open.iter().rev().take(2).position(|(closer, _)| *closer == symbol)
+                else {
+                    return;
+                };
+                if let Some((_, before)) = self.open.drain(self.open.len() - 1 - back..).next() {
+                    self.inner_lines.extend(self.lines.drain(before..));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn drop_inner_lines(mut self, tokens: &mut TokenList<'_>) {
+        if !self.inner_lines.is_empty() {
+            self.inner_lines.sort_unstable();
+            let (mut inner, mut indexes) = (self.inner_lines.into_iter().peekable(), 0..);
+            tokens
+                .retain(|_| indexes.next().is_some_and(|index| inner.next_if_eq(&index).is_none()));
+        }
+    }
+}
+
+fn indentation(line: &str) -> u32 {
+    let blanks = line.bytes().take_while(|byte| matches!(byte, b' ' | b'\t'));
+    blanks.fold(0, |width: u32, blank| {
+        if blank == b'\t' { width | 7 } else { width }.saturating_add(1)
+    })
+}
+
+fn skip_blanks(rest: &mut &str, line: &mut Option<u32>) {
+    loop {
+        let length = match rest.as_bytes() {
+            [b' ' | b'\t', ..] | [b'\r'] | [b'\r', b'\n', ..] => 1,
+            [b'\n', ..] => {
+                *line = rest.get(1..).map(indentation);
+                1
+            }
+            // A continued line, or a no-break space.
+            [b'\\', b'\n', ..] | [0xc2, 0xa0, ..] => 2,
+            [b'#', ..] => rest.find(['\n', '\r']).unwrap_or(rest.len()),
+            _ => return,
+        };
+        *rest = rest.get(length..).unwrap_or_default();
+    }
+}
+
+/// Words and symbols are most of any program, so they are matched on bytes.
+fn next_token<'s>(rest: &mut &'s str) -> Option<(Kind, &'s str)> {
+    let (kind, length) = match rest.as_bytes() {
+        [b'"' | b'\'', ..]
+        | [b'r' | b'f' | b'R' | b'F', b'"' | b'\'', ..]
+        | [b'r' | b'f' | b'R' | b'F', b'r' | b'f' | b'R' | b'F', b'"' | b'\'', ..] => {
+            return string::skip.with_taken().parse_next(rest).ok();
+        }
+        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
+            return number.with_taken().parse_next(rest).ok();
+        }
+        [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => (Kind::Word, word_length(rest)),
+        [b'=' | b'!', b'=', b'=', ..] => (Kind::Symbol, 3),
+        [first @ (b'*' | b'/' | b'&' | b'|'), second, after @ ..] if first == second => {
+            (Kind::Symbol, 2 + usize::from(after.starts_with(b"=")))
+        }
+        [
+            b'=' | b'!' | b'<' | b'>' | b'+' | b'-' | b'%' | b':' | b'*' | b'/' | b'&' | b'|',
+            b'=',
+            ..,
+        ]
+        | [b'=', b'>', ..]
+        | [b'?', b'?' | b'.', ..] => (Kind::Symbol, 2),
+        [..0x80, ..] => (Kind::Symbol, 1),
+        _ => match rest.chars().next()? {
+            letter if letter.is_alphabetic() => (Kind::Word, word_length(rest)),
+            other => (Kind::Symbol, other.len_utf8()),
+        },
+    };
+    let (text, after) = rest.split_at_checked(length)?;
+    *rest = after;
+    Some((kind, text))
+}
+
+fn is_word_character(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+fn word_length(text: &str) -> usize {
+    let plain =
+        text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
+    match text.as_bytes().get(plain) {
+        Some(0x80..) => text.find(|c| !is_word_character(c)).unwrap_or(text.len()),
+        _ => plain,
+    }
+}
+
+fn number(rest: &mut &str) -> Lexed<Kind> {
+    let digits = || (one_of('0'..='9'), take_while(0.., ('0'..='9', '_')));
+    let mantissa = alt(((digits(), opt(('.', opt(digits())))).void(), ('.', digits()).void()));
+    let exponent = (one_of(['e', 'E']), opt(one_of(['+', '-'])), digits());
+    // Trailing letters are taken too, so that `0xFF` and `10px` are each one token.
+    (mantissa, opt(exponent), take_while(0.., is_word_character))
+        .value(Kind::Number)
+        .parse_next(rest)
+}

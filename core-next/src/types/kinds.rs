@@ -1,0 +1,129 @@
+//! The six kinds of JSON value, as a set. Enough for most checks, at compile time and at run time.
+
+use std::fmt;
+use std::ops::BitOr;
+
+use super::Type;
+use crate::ir::ATTEMPT_FIELDS;
+use crate::value::Value;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Kinds(u8);
+
+impl Kinds {
+    pub(crate) const NONE: Self = Self(0);
+    pub(crate) const NULL: Self = Self(1);
+    pub(crate) const BOOL: Self = Self(2);
+    pub(crate) const NUMBER: Self = Self(4);
+    pub(crate) const TEXT: Self = Self(8);
+    pub(crate) const LIST: Self = Self(16);
+    pub(crate) const OBJECT: Self = Self(32);
+    pub(crate) const ANY: Self = Self(63);
+    /// What arithmetic takes.
+    pub(crate) const NUMERIC: Self = Self::NUMBER.or(Self::BOOL);
+    /// What a loop takes.
+    pub(crate) const CONTAINER: Self = Self::LIST.or(Self::OBJECT);
+
+    pub(crate) const fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub(crate) fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub(crate) fn within(self, other: Self) -> bool {
+        self.0 & !other.0 == 0
+    }
+
+    pub(crate) fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    pub(crate) fn of(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::NULL,
+            Value::Bool(_) => Self::BOOL,
+            Value::Int(_) | Value::Big(_) | Value::Float(_) => Self::NUMBER,
+            Value::Text(_) => Self::TEXT,
+            Value::List(_) => Self::LIST,
+            Value::Object(_) => Self::OBJECT,
+        }
+    }
+}
+
+impl BitOr for Kinds {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        self.or(other)
+    }
+}
+
+impl fmt::Display for Kinds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = [
+            (Self::LIST, "a list"),
+            (Self::TEXT, "a string"),
+            (Self::NUMBER, "a number"),
+            (Self::OBJECT, "an object"),
+            (Self::BOOL, "a boolean"),
+        ];
+        let names: Vec<_> =
+            names.into_iter().filter(|(kind, _)| self.meets(*kind)).map(|(_, name)| name).collect();
+        f.write_str(&names.join(" or "))
+    }
+}
+
+impl Type {
+    /// The kinds that a value of this type may have. `Never` gives all, so that it causes no errors.
+    pub(crate) fn kinds(&self) -> Kinds {
+        match self {
+            Self::Any | Self::Never => Kinds::ANY,
+            Self::Null => Kinds::NULL,
+            Self::Bool => Kinds::BOOL,
+            Self::Int | Self::Num => Kinds::NUMBER,
+            Self::Str | Self::Match => Kinds::TEXT,
+            Self::Literal(value) | Self::Member(value) => Kinds::of(value),
+            Self::List(_) | Self::Tuple(_) => Kinds::LIST,
+            Self::Object(_) => Kinds::OBJECT,
+            Self::Union(_) | Self::Recursive(_) => {
+                self.alternatives().iter().map(Self::kinds).reduce(Kinds::or).unwrap_or(Kinds::ANY)
+            }
+        }
+    }
+
+    pub(crate) fn may_be(&self, kinds: Kinds) -> bool {
+        self.kinds().meets(kinds)
+    }
+
+    /// Whether every value, null aside, has one of these kinds.
+    pub(crate) fn is(&self, kinds: Kinds) -> bool {
+        let own = self.kinds().without(Kinds::NULL);
+        own != Kinds::NONE && own.within(kinds)
+    }
+
+    /// Whether it is what `try` gives with no default.
+    pub(crate) fn is_attempt(&self) -> bool {
+        let Self::Object(object) = self else { return false };
+        // Joined with `{}` its fields are optional, and it can be false.
+        !object.from_schema
+            && object.fields.keys().eq(&ATTEMPT_FIELDS)
+            && object.fields.values().all(|field| !field.optional)
+    }
+
+    /// Whether it is what `re.search` gives.
+    pub(crate) fn is_match(&self) -> bool {
+        matches!(self.without_null(), Self::Match)
+    }
+
+    /// Whether every value, null aside, is an integer or counts as one.
+    pub(crate) fn is_integer(&self) -> bool {
+        self.alternatives().iter().all(|choice| match choice {
+            Self::Literal(value) | Self::Member(value) => {
+                matches!(value, Value::Int(_) | Value::Big(_) | Value::Bool(_))
+            }
+            other => matches!(other, Self::Int | Self::Bool | Self::Null | Self::Never),
+        })
+    }
+}
