@@ -13,8 +13,8 @@ mod wording;
 
 // mod syntax;
 
-// mod types;
-// mod schemas;
+mod types;
+mod schemas;
 
 // mod value;
 

@@ -132,7 +132,7 @@ impl Signature {
             Type::Num => self.push("num"),
             Type::Str | Type::Match => self.push("str"),
             Type::Literal(value) | Type::Member(value) => {
-                self.push(&preview(&value.copy_as_json(), 200))
+                self.push(&preview(&value.to_json(), 200))
             }
             Type::List(item) => self.enclosed("list<", |this| this.write(item), ">"),
             Type::Tuple(items) => {
@@ -161,11 +161,7 @@ impl Type {
         did_you_mean(
             wrong,
             choices.iter().filter_map(|choice| {
-                if let Self::Member(value) = choice {
-                    value.as_text().map(|text| &**text)
-                } else {
-                    None
-                }
+                if let Self::Member(value) = choice { value.as_text() } else { None }
             }),
         )
     }

@@ -4,8 +4,6 @@ use std::fmt;
 use std::ops::BitOr;
 
 use super::Type;
-use crate::ir::ATTEMPT_FIELDS;
-use crate::value::Value;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Kinds(u8);
@@ -38,17 +36,6 @@ impl Kinds {
 
     pub(crate) fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
-    }
-
-    pub(crate) fn of(value: &Value) -> Self {
-        match value {
-            Value::Null => Self::NULL,
-            Value::Bool(_) => Self::BOOL,
-            Value::Int(_) | Value::Big(_) | Value::Float(_) => Self::NUMBER,
-            Value::Text(_) => Self::TEXT,
-            Value::List(_) => Self::LIST,
-            Value::Object(_) => Self::OBJECT,
-        }
     }
 }
 
@@ -84,7 +71,7 @@ impl Type {
             Self::Bool => Kinds::BOOL,
             Self::Int | Self::Num => Kinds::NUMBER,
             Self::Str | Self::Match => Kinds::TEXT,
-            Self::Literal(value) | Self::Member(value) => Kinds::of(value),
+            Self::Literal(value) | Self::Member(value) => value.kinds(),
             Self::List(_) | Self::Tuple(_) => Kinds::LIST,
             Self::Object(_) => Kinds::OBJECT,
             Self::Union(_) | Self::Recursive(_) => {
@@ -101,29 +88,5 @@ impl Type {
     pub(crate) fn is(&self, kinds: Kinds) -> bool {
         let own = self.kinds().without(Kinds::NULL);
         own != Kinds::NONE && own.within(kinds)
-    }
-
-    /// Whether it is what `try` gives with no default.
-    pub(crate) fn is_attempt(&self) -> bool {
-        let Self::Object(object) = self else { return false };
-        // Joined with `{}` its fields are optional, and it can be false.
-        !object.from_schema
-            && object.fields.keys().eq(&ATTEMPT_FIELDS)
-            && object.fields.values().all(|field| !field.optional)
-    }
-
-    /// Whether it is what `re.search` gives.
-    pub(crate) fn is_match(&self) -> bool {
-        matches!(self.without_null(), Self::Match)
-    }
-
-    /// Whether every value, null aside, is an integer or counts as one.
-    pub(crate) fn is_integer(&self) -> bool {
-        self.alternatives().iter().all(|choice| match choice {
-            Self::Literal(value) | Self::Member(value) => {
-                matches!(value, Value::Int(_) | Value::Big(_) | Value::Bool(_))
-            }
-            other => matches!(other, Self::Int | Self::Bool | Self::Null | Self::Never),
-        })
     }
 }

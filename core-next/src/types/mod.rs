@@ -6,6 +6,7 @@ mod display;
 mod intersect;
 mod kinds;
 mod relate;
+mod scalar;
 mod schema;
 
 use std::ops::Deref;
@@ -15,11 +16,10 @@ pub(crate) use access::Lookup;
 pub(crate) use display::Signature;
 use indexmap::IndexMap;
 pub(crate) use kinds::Kinds;
+pub(crate) use scalar::Scalar;
 pub(crate) use schema::{Purpose, SchemaType};
 use smallvec::{SmallVec, smallvec};
 use smol_str::SmolStr;
-
-use crate::value::Value;
 
 /// Deeper types become `any`, which keeps every walk over a type off deep stacks.
 const MAX_DEPTH: u8 = 48;
@@ -41,9 +41,9 @@ pub(crate) enum Type {
     /// A string that Python would have as a match object. Joined with any other string it is no longer one.
     Match,
     /// A scalar that the program spells out.
-    Literal(Value),
+    Literal(Scalar),
     /// A scalar that a schema lists.
-    Member(Value),
+    Member(Scalar),
     List(Nested<Type>),
     /// A list whose length is known.
     Tuple(Nested<Vec<Type>>),
@@ -252,21 +252,18 @@ impl Type {
         }
     }
 
-    fn of_scalar(value: &Value) -> Self {
-        match value {
-            Value::Null => Self::Null,
-            Value::Bool(_) => Self::Bool,
-            Value::Text(_) => Self::Str,
-            Value::List(_) | Value::Object(_) => Self::Any,
-            number if number.as_integer().is_some() => Self::Int,
-            _ => Self::Num,
+    fn of_scalar(scalar: &Scalar) -> Self {
+        match scalar {
+            Scalar::Bool(_) => Self::Bool,
+            Scalar::Text(_) => Self::Str,
+            Scalar::Number(_) if scalar.is_integer() => Self::Int,
+            Scalar::Number(_) => Self::Num,
         }
     }
 
     /// The type with its literals replaced by their kinds.
     pub(crate) fn widened(&self) -> Self {
         match self {
-            Self::Literal(Value::Float(_)) => Self::Num,
             Self::Literal(value) => Self::of_scalar(value),
             Self::Union(parts) => Self::union(parts.iter().map(Self::widened)),
             other => other.clone(),

@@ -1,7 +1,6 @@
 //! Whether two types share a value, and the one type that covers both.
 
 use super::{Field, Kinds, ObjectType, Rest, Type};
-use crate::value::Value;
 
 /// Recursive and heavily shared types could take for ever. When the fuel or the depth runs out, the
 /// answer is the one that rejects nothing.
@@ -199,12 +198,5 @@ impl ObjectType {
                 value: join(&a.unwrap_or(Type::Never), &b.unwrap_or(Type::Never), effort),
             },
         }
-    }
-}
-
-impl From<&Value> for Type {
-    /// The type of a scalar that the program spells out.
-    fn from(value: &Value) -> Self {
-        if value.is_null() { Self::Null } else { Self::Literal(value.clone()) }
     }
 }

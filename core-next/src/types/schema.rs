@@ -7,8 +7,7 @@ use serde_json::{Map, Value as Json};
 
 use super::intersect::intersect;
 use super::relate::Effort;
-use super::{Definition, Field, Kinds, MAX_DEPTH, ObjectType, Rest, Type};
-use crate::value::Value;
+use super::{Definition, Field, Kinds, MAX_DEPTH, ObjectType, Rest, Scalar, Type};
 use crate::wording::{preview, summary};
 
 /// A schema that has `properties` but no `type` constrains objects and accepts everything else. That
@@ -303,6 +302,8 @@ fn member(value: &Json) -> Type {
         Json::Null => Type::Null,
         Json::Array(_) => Type::list(Type::Any),
         Json::Object(_) => Type::map(Type::Str, Type::Any),
-        scalar => Type::Member(Value::from_json(Arc::new(scalar.clone()))),
+        Json::Bool(value) => Type::Member(Scalar::Bool(*value)),
+        Json::Number(number) => Type::Member(Scalar::Number(number.clone())),
+        Json::String(text) => Type::Member(Scalar::Text(text.into())),
     }
 }
