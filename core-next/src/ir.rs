@@ -200,6 +200,8 @@ pub(crate) enum ExprKind {
     Slice { base: Box<Expr>, bounds: Box<Bounds> },
     /// A field that a row builtin names by keyword or by string. It is `None` on a row without it.
     RowField { row: Box<Expr>, name: Name },
+    /// The list that a row builtin is given.
+    Rows(Box<Rows>),
     /// A bare name in a row builtin that is a variable too.
     FieldOrVariable(Box<FieldOrVariable>),
     Call { callee: Box<Expr>, arguments: Vec<Argument> },
@@ -290,6 +292,18 @@ pub(crate) enum ToolArgument {
     Named(Name, Expr),
     /// `**fields`
     Spread(Expr),
+}
+
+/// A call of `library::rows::ROWS` with `source`, `builtin` and the name of each expected field
+/// that is [`Decision::Untyped`]. It gives the items as a list, and refuses a string or a dict.
+#[derive(Debug)]
+pub(crate) struct Rows {
+    pub(crate) source: Expr,
+    /// The row builtin's name, for messages.
+    pub(crate) builtin: &'static str,
+    /// Fields or dotted paths that some row must have, unless the rows' type declares them. Each is
+    /// also read elsewhere, and a field that the type lacks is reported there.
+    pub(crate) expected: Vec<(Name, DecisionId)>,
 }
 
 /// A declared field is read as by [`ExprKind::RowField`], and an absent one gives the variable.
