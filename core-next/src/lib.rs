@@ -16,7 +16,11 @@ mod wording;
 mod types;
 mod schemas;
 
-// mod value;
+mod value;
+
+mod library;
+
+mod ir;
 
 pub use diagnostic::{Code, Diagnostic, Rejection};
 pub use error::{ErrorKind, RunError};

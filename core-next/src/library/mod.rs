@@ -99,9 +99,7 @@ impl Methods {
 }
 
 /// The parts of `builtins`, one a line.
-static BUILTINS: &[&Module] = &[
-    //
-];
+static BUILTINS: &[&Module] = &[];
 
 const BUILTINS_NAME: &str = "builtins";
 

@@ -25,7 +25,9 @@ impl Class {
 
     /// Whether it is `other` or extends it.
     pub(crate) fn is_subclass_of(&self, other: &Self) -> bool {
-        self == other || *other == OBJECT || self.base.is_some_and(|base| base.is_subclass_of(other))
+        self == other
+            || *other == OBJECT
+            || self.base.is_some_and(|base| base.is_subclass_of(other))
     }
 }
 
@@ -97,16 +99,19 @@ pub(crate) static OBJECT: Class = Class::new("object");
 
 pub(crate) static BASE_EXCEPTION: Class = Class::new("BaseException");
 pub(crate) static EXCEPTION: Class = Class::new("Exception").extends(&BASE_EXCEPTION);
-pub(crate) static KEYBOARD_INTERRUPT: Class = Class::new("KeyboardInterrupt").extends(&BASE_EXCEPTION);
+pub(crate) static KEYBOARD_INTERRUPT: Class =
+    Class::new("KeyboardInterrupt").extends(&BASE_EXCEPTION);
 pub(crate) static SYSTEM_EXIT: Class = Class::new("SystemExit").extends(&BASE_EXCEPTION);
 pub(crate) static ARITHMETIC_ERROR: Class = Class::new("ArithmeticError").extends(&EXCEPTION);
 pub(crate) static OVERFLOW_ERROR: Class = Class::new("OverflowError").extends(&ARITHMETIC_ERROR);
-pub(crate) static ZERO_DIVISION_ERROR: Class = Class::new("ZeroDivisionError").extends(&ARITHMETIC_ERROR);
+pub(crate) static ZERO_DIVISION_ERROR: Class =
+    Class::new("ZeroDivisionError").extends(&ARITHMETIC_ERROR);
 pub(crate) static ASSERTION_ERROR: Class = Class::new("AssertionError").extends(&EXCEPTION);
 pub(crate) static ATTRIBUTE_ERROR: Class = Class::new("AttributeError").extends(&EXCEPTION);
 pub(crate) static EOF_ERROR: Class = Class::new("EOFError").extends(&EXCEPTION);
 pub(crate) static IMPORT_ERROR: Class = Class::new("ImportError").extends(&EXCEPTION);
-pub(crate) static MODULE_NOT_FOUND_ERROR: Class = Class::new("ModuleNotFoundError").extends(&IMPORT_ERROR);
+pub(crate) static MODULE_NOT_FOUND_ERROR: Class =
+    Class::new("ModuleNotFoundError").extends(&IMPORT_ERROR);
 pub(crate) static LOOKUP_ERROR: Class = Class::new("LookupError").extends(&EXCEPTION);
 pub(crate) static INDEX_ERROR: Class = Class::new("IndexError").extends(&LOOKUP_ERROR);
 pub(crate) static KEY_ERROR: Class = Class::new("KeyError").extends(&LOOKUP_ERROR);
@@ -118,19 +123,60 @@ pub(crate) static CONNECTION_ERROR: Class = Class::new("ConnectionError").extend
 pub(crate) static FILE_EXISTS_ERROR: Class = Class::new("FileExistsError").extends(&OS_ERROR);
 pub(crate) static FILE_NOT_FOUND_ERROR: Class = Class::new("FileNotFoundError").extends(&OS_ERROR);
 pub(crate) static IS_A_DIRECTORY_ERROR: Class = Class::new("IsADirectoryError").extends(&OS_ERROR);
-pub(crate) static NOT_A_DIRECTORY_ERROR: Class = Class::new("NotADirectoryError").extends(&OS_ERROR);
+pub(crate) static NOT_A_DIRECTORY_ERROR: Class =
+    Class::new("NotADirectoryError").extends(&OS_ERROR);
 pub(crate) static PERMISSION_ERROR: Class = Class::new("PermissionError").extends(&OS_ERROR);
 pub(crate) static TIMEOUT_ERROR: Class = Class::new("TimeoutError").extends(&OS_ERROR);
 pub(crate) static RUNTIME_ERROR: Class = Class::new("RuntimeError").extends(&EXCEPTION);
-pub(crate) static NOT_IMPLEMENTED_ERROR: Class = Class::new("NotImplementedError").extends(&RUNTIME_ERROR);
+pub(crate) static NOT_IMPLEMENTED_ERROR: Class =
+    Class::new("NotImplementedError").extends(&RUNTIME_ERROR);
 pub(crate) static RECURSION_ERROR: Class = Class::new("RecursionError").extends(&RUNTIME_ERROR);
 pub(crate) static STOP_ITERATION: Class = Class::new("StopIteration").extends(&EXCEPTION);
 pub(crate) static SYNTAX_ERROR: Class = Class::new("SyntaxError").extends(&EXCEPTION);
 pub(crate) static TYPE_ERROR: Class = Class::new("TypeError").extends(&EXCEPTION);
 pub(crate) static VALUE_ERROR: Class = Class::new("ValueError").extends(&EXCEPTION);
 pub(crate) static UNICODE_ERROR: Class = Class::new("UnicodeError").extends(&VALUE_ERROR);
-pub(crate) static UNICODE_DECODE_ERROR: Class = Class::new("UnicodeDecodeError").extends(&UNICODE_ERROR);
-pub(crate) static UNICODE_ENCODE_ERROR: Class = Class::new("UnicodeEncodeError").extends(&UNICODE_ERROR);
+pub(crate) static UNICODE_DECODE_ERROR: Class =
+    Class::new("UnicodeDecodeError").extends(&UNICODE_ERROR);
+pub(crate) static UNICODE_ENCODE_ERROR: Class =
+    Class::new("UnicodeEncodeError").extends(&UNICODE_ERROR);
 
 /// The exceptions that need no import.
-pub(crate) static EXCEPTIONS: &[&Class] = &[&BASE_EXCEPTION, &EXCEPTION, &KEYBOARD_INTERRUPT, &SYSTEM_EXIT, &ARITHMETIC_ERROR, &OVERFLOW_ERROR, &ZERO_DIVISION_ERROR, &ASSERTION_ERROR, &ATTRIBUTE_ERROR, &EOF_ERROR, &IMPORT_ERROR, &MODULE_NOT_FOUND_ERROR, &LOOKUP_ERROR, &INDEX_ERROR, &KEY_ERROR, &MEMORY_ERROR, &NAME_ERROR, &UNBOUND_LOCAL_ERROR, &OS_ERROR, &CONNECTION_ERROR, &FILE_EXISTS_ERROR, &FILE_NOT_FOUND_ERROR, &IS_A_DIRECTORY_ERROR, &NOT_A_DIRECTORY_ERROR, &PERMISSION_ERROR, &TIMEOUT_ERROR, &RUNTIME_ERROR, &NOT_IMPLEMENTED_ERROR, &RECURSION_ERROR, &STOP_ITERATION, &SYNTAX_ERROR, &TYPE_ERROR, &VALUE_ERROR, &UNICODE_ERROR, &UNICODE_DECODE_ERROR, &UNICODE_ENCODE_ERROR];
+pub(crate) static EXCEPTIONS: &[&Class] = &[
+    &BASE_EXCEPTION,
+    &EXCEPTION,
+    &KEYBOARD_INTERRUPT,
+    &SYSTEM_EXIT,
+    &ARITHMETIC_ERROR,
+    &OVERFLOW_ERROR,
+    &ZERO_DIVISION_ERROR,
+    &ASSERTION_ERROR,
+    &ATTRIBUTE_ERROR,
+    &EOF_ERROR,
+    &IMPORT_ERROR,
+    &MODULE_NOT_FOUND_ERROR,
+    &LOOKUP_ERROR,
+    &INDEX_ERROR,
+    &KEY_ERROR,
+    &MEMORY_ERROR,
+    &NAME_ERROR,
+    &UNBOUND_LOCAL_ERROR,
+    &OS_ERROR,
+    &CONNECTION_ERROR,
+    &FILE_EXISTS_ERROR,
+    &FILE_NOT_FOUND_ERROR,
+    &IS_A_DIRECTORY_ERROR,
+    &NOT_A_DIRECTORY_ERROR,
+    &PERMISSION_ERROR,
+    &TIMEOUT_ERROR,
+    &RUNTIME_ERROR,
+    &NOT_IMPLEMENTED_ERROR,
+    &RECURSION_ERROR,
+    &STOP_ITERATION,
+    &SYNTAX_ERROR,
+    &TYPE_ERROR,
+    &VALUE_ERROR,
+    &UNICODE_ERROR,
+    &UNICODE_DECODE_ERROR,
+    &UNICODE_ENCODE_ERROR,
+];

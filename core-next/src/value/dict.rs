@@ -7,7 +7,7 @@
 use serde_json::{Map, Value as Json};
 use smallvec::SmallVec;
 
-use super::json::{Shared, is_container};
+use super::json::{Shared, is_container, part, plain_scalar};
 use super::scratch::Undo;
 use super::table::{Entry, Table};
 use super::{Fallible, Fault, Heap, Id, Knowledge, Object, Value};
@@ -103,7 +103,10 @@ impl Heap {
     #[inline]
     pub(crate) fn new_dict(&mut self, kind: DictKind, capacity: usize) -> Fallible<Id> {
         self.check_room(capacity.saturating_mul(Table::ENTRY_BYTES))?;
-        self.allocate(Object::Dict(Dict { kind, body: Body::Table(Table::with_capacity(capacity)) }))
+        self.allocate(Object::Dict(Dict {
+            kind,
+            body: Body::Table(Table::with_capacity(capacity)),
+        }))
     }
 
     /// A plain dict with these fields.
@@ -167,7 +170,7 @@ impl Heap {
             return Ok(self.added_field(changes, name).and_then(|field| field.changed(changes)));
         };
         let field = Field::sent(json);
-        if let Some(value) = field.changed(changes).or_else(|| super::json::plain_scalar(json)) {
+        if let Some(value) = field.changed(changes).or_else(|| plain_scalar(json)) {
             return Ok(Some(value));
         }
         let needs_identity = is_container(json);
@@ -175,8 +178,7 @@ impl Heap {
             self.make_table(id)?;
             return self.partial_dict_get(id, key);
         }
-        let part = super::json::part(fields, |fields| json_field(fields, name));
-        let value = self.adopt(part)?;
+        let value = self.adopt(part(fields, |fields| json_field(fields, name)))?;
         if needs_identity {
             self.change_field(id, Change { field, value })?;
         }
@@ -373,16 +375,17 @@ impl Heap {
     /// Turns a tool's dict into a table, one level deep. No program can tell.
     pub(super) fn make_table(&mut self, id: Id) -> Fallible<()> {
         let Some((fields, changes)) = self.json_dict(id) else { return Ok(()) };
+        let fields = fields.clone();
         let changes = changes.to_vec();
-        let parts = super::json::field_parts(fields);
-        self.step(parts.len() * 2)?;
-        self.reserve((parts.len() + changes.len()) * Table::ENTRY_BYTES)?;
-        let mut table = Table::with_capacity(parts.len() + changes.len());
-        for (name, part) in parts {
-            let key = self.new_text(name)?;
-            let value = match Field::sent(part.get()).changed(&changes) {
+        let length = fields.get().len() + changes.len();
+        self.step(length * 2)?;
+        self.reserve(length * Table::ENTRY_BYTES)?;
+        let mut table = Table::with_capacity(length);
+        for (name, json) in fields.get().iter() {
+            let key = self.new_str(name)?;
+            let value = match Field::sent(json).changed(&changes).or_else(|| plain_scalar(json)) {
                 Some(value) => value,
-                None => self.adopt(Some(part))?,
+                None => self.adopt(part(&fields, |fields| json_field(fields, name)))?,
             };
             table.push(Entry { hash: self.hash(key)?, key, value });
         }

@@ -138,7 +138,9 @@ impl Heap {
             return Ok(false);
         }
         if kinds == (DictKind::Ordered, DictKind::Ordered) {
-            for ((left, _), (right, _)) in self.dict_entries(a)?.into_iter().zip(self.dict_entries(b)?) {
+            for ((left, _), (right, _)) in
+                self.dict_entries(a)?.into_iter().zip(self.dict_entries(b)?)
+            {
                 if !self.is_same_item_within(left, right, room)? {
                     return Ok(false);
                 }
@@ -163,7 +165,8 @@ impl Heap {
             let room = MAX_VALUE_DEPTH / 2;
             return Ok(self.dict_len(a)? == self.dict_len(b)? && self.is_within(a, b, None, room)?);
         }
-        let (listed, searched) = if matches!(b, Value::View(Part::Items, _)) { (b, a) } else { (a, b) };
+        let (listed, searched) =
+            if matches!(b, Value::View(Part::Items, _)) { (b, a) } else { (a, b) };
         let Some(searched) = searched.id() else { return Ok(false) };
         let items = self.items(listed)?;
         if items.len() != self.dict_len(searched)? {
@@ -253,7 +256,9 @@ impl Heap {
                 let hash = self.any_native(id)?.hash(self)?;
                 Ok(hash.unwrap_or_else(|| self.hash_of(id)))
             }
-            Value::Iterator(id) | Value::Function(id) | Value::Exception(id) => Ok(self.hash_of(id)),
+            Value::Iterator(id) | Value::Function(id) | Value::Exception(id) => {
+                Ok(self.hash_of(id))
+            }
             Value::Unknown | Value::Gap => Err(Fault::Unknown),
             _ => raise!(TYPE_ERROR, "unhashable type: '{}'", self.class_of(value).name),
         }

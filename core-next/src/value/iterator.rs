@@ -5,15 +5,36 @@ use super::{Fallible, Fault, Heap, Id, Knowledge, Need, Object, Part, Value, rai
 #[derive(Debug, Clone)]
 pub(crate) enum Iter {
     /// Over a list, a tuple or a deque, which may change meanwhile.
-    Items { list: Id, next: usize },
+    Items {
+        list: Id,
+        next: usize,
+    },
     /// Backwards from the item before `end`.
-    Reversed { list: Id, end: usize },
-    Range { next: i64, step: i64, left: u64 },
-    Characters { text: Id, offset: usize },
+    Reversed {
+        list: Id,
+        end: usize,
+    },
+    Range {
+        next: i64,
+        step: i64,
+        left: u64,
+    },
+    Characters {
+        text: Id,
+        offset: usize,
+    },
     /// Over a dict or a set, whose keys must not change: `shape` is its length and its last position.
-    Entries { table: Id, part: Part, next: usize, shape: (usize, usize) },
+    Entries {
+        table: Id,
+        part: Part,
+        next: usize,
+        shape: (usize, usize),
+    },
     /// `inner` is not a generator.
-    Enumerate { inner: Id, count: i64 },
+    Enumerate {
+        inner: Id,
+        count: i64,
+    },
     /// None of them is a generator.
     Zip(Vec<Id>),
     Generator(Box<Generator>),
@@ -86,12 +107,15 @@ impl Heap {
                 Iter::Range { next: range.start, step: range.step, left: range.len() }
             }
             Value::Str(text) => Iter::Characters { text, offset: 0 },
-            Value::Dict(id) | Value::Set(id) | Value::FrozenSet(id) => self.entries(id, Part::Keys)?,
+            Value::Dict(id) | Value::Set(id) | Value::FrozenSet(id) => {
+                self.entries(id, Part::Keys)?
+            }
             Value::View(part, id) => self.entries(id, part)?,
             Value::Bytes(_) => {
                 let bytes = self.bytes(value)?;
                 self.check_room_for_items(bytes.len())?;
-                let list = self.new_list(bytes.iter().map(|byte| Value::Int((*byte).into())).collect())?;
+                let list =
+                    self.new_list(bytes.iter().map(|byte| Value::Int((*byte).into())).collect())?;
                 return self.iterate(list);
             }
             Value::Native(id) => {

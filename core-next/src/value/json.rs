@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use num_traits::ToPrimitive;
 use serde_json::{Map, Value as Json};
-use smol_str::SmolStr;
 use yoke::Yoke;
 
 use super::dict::{Dict, Field};
@@ -40,20 +39,6 @@ pub(super) fn part<Parent, Part>(
     pick: impl FnOnce(&Parent) -> Option<&Part>,
 ) -> Option<Shared<Part>> {
     parent.try_map_project_cloned(|parent, _| pick(parent).ok_or(())).ok()
-}
-
-/// Each field's name and value.
-pub(super) fn field_parts(fields: &Shared<Map<String, Json>>) -> Vec<(Text, Shared<Json>)> {
-    let values: Yoke<Vec<&'static Json>, Arc<Json>> =
-        fields.map_project_cloned(|fields, _| fields.values().collect());
-    let mut parts = Vec::with_capacity(fields.get().len());
-    for (index, name) in fields.get().keys().enumerate() {
-        let value = values.try_map_project_cloned(|values, _| values.get(index).copied().ok_or(()));
-        if let Ok(value) = value {
-            parts.push((Text::Small(SmolStr::new(name)), value));
-        }
-    }
-    parts
 }
 
 fn narrow<Part>(
@@ -123,14 +108,17 @@ impl Heap {
     /// The value as JSON. A whole tool result that was not changed is handed back as it came.
     pub(crate) fn to_shared_json(&mut self, value: Value) -> Fallible<Arc<Json>> {
         let whole = match value.id().map(|id| (id, self.contents(id))) {
-            Some((_, Object::JsonList(items))) => Some(items.backing_cart())
-                .filter(|result| result.as_array().is_some_and(|all| std::ptr::eq(all, *items.get()))),
-            Some((id, Object::Dict(_))) if matches!(value, Value::Dict(_)) => match self.json_dict(id) {
-                Some((fields, [])) => Some(fields.backing_cart()).filter(|result| {
-                    result.as_object().is_some_and(|all| std::ptr::eq(all, *fields.get()))
-                }),
-                _ => None,
-            },
+            Some((_, Object::JsonList(items))) => Some(items.backing_cart()).filter(|result| {
+                result.as_array().is_some_and(|all| std::ptr::eq(all, *items.get()))
+            }),
+            Some((id, Object::Dict(_))) if matches!(value, Value::Dict(_)) => {
+                match self.json_dict(id) {
+                    Some((fields, [])) => Some(fields.backing_cart()).filter(|result| {
+                        result.as_object().is_some_and(|all| std::ptr::eq(all, *fields.get()))
+                    }),
+                    _ => None,
+                }
+            }
             _ => None,
         };
         match whole {
@@ -197,8 +185,12 @@ impl Heap {
                 Some(text) => Ok(text.into()),
                 None => Err(not_json(&format!("a {}", self.class_of(value).name))),
             },
-            Value::Exception(_) => Err(Fault::unsupported("an exception cannot become JSON; write str(e)")),
-            Value::Bytes(_) => Err(Fault::unsupported("bytes cannot become JSON; write b.decode()")),
+            Value::Exception(_) => {
+                Err(Fault::unsupported("an exception cannot become JSON; write str(e)"))
+            }
+            Value::Bytes(_) => {
+                Err(Fault::unsupported("bytes cannot become JSON; write b.decode()"))
+            }
             Value::Unknown | Value::Gap => Err(Fault::Unknown),
             _ => Err(not_json(&format!("a {}", self.class_of(value).name))),
         }
@@ -260,7 +252,9 @@ impl Heap {
             Value::Str(id) => Some(self.str_at(id).to_owned()),
             Value::None => Some("null".to_owned()),
             Value::Bool(flag) => Some(flag.to_string()),
-            Value::Int(_) | Value::Big(_) => self.as_integer(key).map(|integer| integer.to_string()),
+            Value::Int(_) | Value::Big(_) => {
+                self.as_integer(key).map(|integer| integer.to_string())
+            }
             Value::Float(float) => Some(float_text(float)),
             Value::Native(id) => self.any_native(id)?.json_text(),
             _ => None,

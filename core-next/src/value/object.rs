@@ -13,7 +13,9 @@ use super::dict::Dict;
 use super::json::Shared;
 use super::list::List;
 use super::table::Table;
-use super::{Builtin, Class, Exception, Fallible, Fault, Heap, Id, Iter, Text, Value, class, raise};
+use super::{
+    Builtin, Class, Exception, Fallible, Fault, Heap, Id, Iter, Text, Value, class, raise,
+};
 use crate::operator::{Binary, Unary};
 
 #[derive(Debug, Clone, Default)]
@@ -22,7 +24,10 @@ pub(crate) enum Object {
     Free,
     Text(Text),
     /// The start of another text, which `+` has since added to in place.
-    Prefix { of: Id, length: usize },
+    Prefix {
+        of: Id,
+        length: usize,
+    },
     Bytes(Arc<[u8]>),
     Big(BigInt),
     /// A list, a tuple or a deque.
@@ -34,7 +39,10 @@ pub(crate) enum Object {
     Range(Range),
     Iterator(Iter),
     Closure(Closure),
-    Method { receiver: Value, method: &'static Builtin },
+    Method {
+        receiver: Value,
+        method: &'static Builtin,
+    },
     Exception(Box<Exception>),
     Native(Arc<dyn Native>),
     Cell(Value),
@@ -138,7 +146,8 @@ pub(crate) trait Native: Any + Debug + Send + Sync {
 
 impl Range {
     pub(crate) fn len(self) -> u64 {
-        let is_empty = if self.step > 0 { self.start >= self.stop } else { self.start <= self.stop };
+        let is_empty =
+            if self.step > 0 { self.start >= self.stop } else { self.start <= self.stop };
         if is_empty {
             return 0;
         }
@@ -174,7 +183,13 @@ impl Object {
             Self::Closure(closure) => closure.values.iter().copied().for_each(visit),
             Self::Method { receiver: value, .. } | Self::Cell(value) => visit(*value),
             Self::Exception(exception) => {
-                exception.arguments.iter().flatten().chain(&exception.searched).copied().for_each(visit);
+                exception
+                    .arguments
+                    .iter()
+                    .flatten()
+                    .chain(&exception.searched)
+                    .copied()
+                    .for_each(visit);
             }
             Self::Native(native) => native.trace(visit),
         }

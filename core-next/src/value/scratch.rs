@@ -28,12 +28,23 @@ pub(super) enum Undo {
     Replace(Box<Object>),
     Know(Knowledge),
     Pop,
-    Insert { index: usize, item: Value },
-    SetItem { index: usize, item: Value },
+    Insert {
+        index: usize,
+        item: Value,
+    },
+    SetItem {
+        index: usize,
+        item: Value,
+    },
     /// Of a dict or a set.
     RemoveLastKey,
-    SetValue { key: Value, value: Value },
-    Truncate { bytes: usize },
+    SetValue {
+        key: Value,
+        value: Value,
+    },
+    Truncate {
+        bytes: usize,
+    },
 }
 
 impl Knowledge {
@@ -101,7 +112,9 @@ impl Heap {
             match (undo, &mut slot.object) {
                 (Undo::Replace(saved), object) => *object = *saved,
                 (Undo::Know(knowledge), _) => slot.knowledge = knowledge,
-                (Undo::Pop, Object::List(list)) => list.truncate(list.items().len().saturating_sub(1)),
+                (Undo::Pop, Object::List(list)) => {
+                    list.truncate(list.items().len().saturating_sub(1))
+                }
                 (Undo::Insert { index, item }, Object::List(list)) => list.insert(index, item),
                 (Undo::SetItem { index, item }, Object::List(list)) => list.set(index, item),
                 (Undo::RemoveLastKey, Object::Dict(dict)) => dict.remove_last(),

@@ -20,7 +20,10 @@ pub(crate) enum Text {
     /// Inline, or part of the program's source.
     Small(SmolStr),
     /// The first `length` bytes.
-    Built { buffer: Arc<String>, length: usize },
+    Built {
+        buffer: Arc<String>,
+        length: usize,
+    },
     Json(Shared<String>),
 }
 

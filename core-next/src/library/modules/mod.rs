@@ -3,6 +3,4 @@
 use super::Module;
 
 /// One a line, in alphabetical order.
-pub(super) static ALL: &[&Module] = &[
-    //
-];
+pub(super) static ALL: &[&Module] = &[];
