@@ -11,7 +11,7 @@ mod operator;
 mod source;
 mod wording;
 
-// mod syntax;
+mod syntax;
 
 mod types;
 mod schemas;
