@@ -22,6 +22,8 @@ mod library;
 
 mod ir;
 
+mod lower;
+
 pub use diagnostic::{Code, Diagnostic, Rejection};
 pub use error::{ErrorKind, RunError};
 pub use limits::{Limits, MAX_NESTING, MAX_VALUE_DEPTH};
