@@ -18,6 +18,8 @@ mod schemas;
 
 mod value;
 
+mod ops;
+
 mod library;
 
 mod ir;

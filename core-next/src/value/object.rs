@@ -120,6 +120,26 @@ pub(crate) trait Native: Any + Debug + Send + Sync {
         Ok(None)
     }
 
+    /// `int(self)`
+    fn to_int(&self, _heap: &mut Heap) -> Fallible<Option<Value>> {
+        Ok(None)
+    }
+
+    /// `float(self)`
+    fn to_float(&self, _heap: &mut Heap) -> Fallible<Option<f64>> {
+        Ok(None)
+    }
+
+    /// `round(self, digits)`
+    fn round(&self, _heap: &mut Heap, _digits: Option<i64>) -> Fallible<Option<Value>> {
+        Ok(None)
+    }
+
+    /// `abs(self)`
+    fn abs(&self, _heap: &mut Heap) -> Fallible<Option<Value>> {
+        Ok(None)
+    }
+
     /// An attribute that is not a method, such as `year`.
     fn attribute(&self, _heap: &mut Heap, _name: &str) -> Fallible<Option<Value>> {
         Ok(None)
