@@ -444,6 +444,8 @@ impl Lowerer<'_> {
         let ast::ExprKind::Name(root) = &base.kind else { return false };
         let Some(name) = self.full_name(root, suffixes) else { return false };
         matches!(suffixes.first(), Some(Suffix { kind: SuffixKind::Call(_), .. }))
+            || !self.is_free(root)
+            || root == "str"
             || (name.contains('.') && (globals::find(&name).is_some() || self.has_tool(&name)))
     }
 

@@ -7,11 +7,11 @@ use crate::wording::{did_you_mean, listing};
 pub(crate) static ROWS: Builtin = Builtin::native("_rows", &["source", "builtin", "*fields"], rows);
 
 /// The row's field with exactly this name, or else the end of the dotted path, or else `None`.
+/// With no path it is the row, as for `key=None`.
 pub(crate) static FIELD: Builtin =
     Builtin::native("_field", &["row", "path"], |heap, arguments| {
-        Ok(FieldPath::new(heap, arguments.get(1))?
-            .find(heap, arguments.get(0))?
-            .unwrap_or_default())
+        let Some(path) = arguments.optional(1) else { return Ok(arguments.get(0)) };
+        Ok(FieldPath::new(heap, path)?.find(heap, arguments.get(0))?.unwrap_or_default())
     });
 
 /// A field's name, which may be a dotted path.

@@ -9,7 +9,7 @@ use crate::ir::{
 };
 use crate::library::rows;
 use crate::lower::calls::is_positional;
-use crate::lower::scope::{BindingId, Holds, Meaning};
+use crate::lower::scope::{BindingId, Holds};
 use crate::lower::{Lowerer, build, visit};
 use crate::operator::Nulls;
 use crate::source::Span;
@@ -225,12 +225,14 @@ impl Lowerer<'_> {
             return self.report(Code::InvalidArgument, span, message);
         }
         let held = self.temporary();
-        let arguments = [build::walrus(held, value), build::standard(span, "str")];
-        let is_path = build::call_standard(span, "isinstance", arguments);
+        let function = self.temporary();
+        let arguments = [build::walrus(held, value), build::none(span)];
+        let is_function =
+            build::walrus(function, build::call_builtin(span, &rows::FUNCTION_OR, arguments));
+        let result = build::call(span, build::variable(span, function), [self.current_row(span)]);
         let arguments = [self.current_row(span), build::variable(span, held)];
         let field = build::call_builtin(span, &rows::FIELD, arguments);
-        let result = build::call(span, build::variable(span, held), [self.current_row(span)]);
-        build::conditional(span, is_path, field, result)
+        build::conditional(span, is_function, result, field)
     }
 
     /// The current row's field with exactly this name, or else the end of the dotted path.
@@ -409,7 +411,7 @@ impl Lowerer<'_> {
                 Holds::Function => false,
                 _ if matches!(value.kind, ast::ExprKind::None) => false,
                 _ if mentions_item(value) => !self.is_underscore_taken(),
-                Holds::Data => !self.may_be_none(value),
+                Holds::Data => true,
                 Holds::Unknown => self.is_bare_test(value),
             },
             Label::Keyword(keyword) => {
@@ -417,12 +419,6 @@ impl Lowerer<'_> {
             }
             Label::Spread | Label::SpreadKeywords => false,
         })
-    }
-
-    /// A variable that holds data may hold `None`, which Python takes for no key.
-    fn may_be_none(&self, key: &ast::Expr) -> bool {
-        let is_variable = |name| matches!(self.meaning(name), Meaning::Variable(..));
-        !self.uses_additions && visit::as_name(key).is_some_and(is_variable)
     }
 }
 

@@ -2,11 +2,13 @@
 //! a list or a dict takes linear time.
 
 use super::arguments::Bound;
+use super::loops::rows_of;
 use crate::diagnostic::Code;
 use crate::ir::{Element, Entry, Expr, ExprKind, Statement, VariableId};
+use crate::lower::calls::{NamedCall, is_positional};
 use crate::lower::scope::Holds;
 use crate::lower::{Lowerer, build, visit};
-use crate::operator::{Binary, Comparison};
+use crate::operator::{Binary, Comparison, Nulls};
 use crate::syntax::ast::{self, ExprKind as Given, SuffixKind};
 
 pub(super) fn reduce(lowerer: &mut Lowerer<'_>, bound: &Bound<'_>) -> Expr {
@@ -24,7 +26,13 @@ pub(super) fn reduce(lowerer: &mut Lowerer<'_>, bound: &Bound<'_>) -> Expr {
         match (lambda.parameters.as_slice(), bound.get(2)) {
             (all, _) if !all.iter().all(is_plain) => {}
             ([total, item], Some(start)) => {
-                if let Some(growth) = Growth::of(&lambda.body, &total.name.text, start) {
+                // The steps that grow in place take these two names to be the builtins.
+                let are_builtins = ["len", "concat"].iter().all(|name| {
+                    lowerer.is_free(name) && total.name.text != *name && item.name.text != *name
+                });
+                if are_builtins
+                    && let Some(growth) = Growth::of_all(&lambda.body, &total.name.text, start)
+                {
                     return lowerer.growing_loop(growth, [total, item], &lambda.body, items, start);
                 }
             }
@@ -45,56 +53,66 @@ pub(super) fn reduce(lowerer: &mut Lowerer<'_>, bound: &Bound<'_>) -> Expr {
 enum Growth {
     /// `total + more`
     Sum,
-    /// `[*total, ...]`
+    /// `[*total, ...]` or `concat(total, ...)`
     List,
     /// `{**total, ...}`
     Dict,
 }
 
 impl Growth {
+    /// How `branch` adds to the total, if it does. `start` is the first total.
+    fn of(branch: &ast::Expr, total: &str, start: &ast::Expr) -> Option<Self> {
+        let is_list = |expr: &ast::Expr| matches!(expr.kind, Given::List(_));
+        let (growth, first) = match &branch.kind {
+            Given::Binary(first, rest) => {
+                let adds_lists = rest.iter().all(|(operator, more)| {
+                    *operator == Binary::Add && (is_list(start) || is_list(more))
+                });
+                (adds_lists.then_some(Self::Sum)?, &**first)
+            }
+            Given::List(elements) => match elements.first()? {
+                ast::Element::Spread(first) => (Self::List, first),
+                ast::Element::One(_) => return None,
+            },
+            Given::Dict(entries) => match entries.first()? {
+                ast::Entry::Spread(first) => (Self::Dict, first),
+                ast::Entry::Pair(..) => return None,
+            },
+            _ => (Self::List, &concatenated(branch)?.first()?.value),
+        };
+        let escapes = visit::any_child(branch, &mut |part| {
+            !std::ptr::eq(part, first) && !only_reads(part, total)
+        });
+        (visit::as_name(first) == Some(total) && !escapes).then_some(growth)
+    }
+
     /// The way in which every branch of `step` that changes the total does so, if there is one, and
     /// if nothing else keeps hold of the total.
-    fn of(step: &ast::Expr, total: &str, start: &ast::Expr) -> Option<Self> {
-        let starts_as_list = matches!(start.kind, Given::List(_));
+    fn of_all(step: &ast::Expr, total: &str, start: &ast::Expr) -> Option<Self> {
+        let is_total = |expr| visit::as_name(expr) == Some(total);
         let mut found = None;
         let mut branches = vec![step];
         while let Some(branch) = branches.pop() {
-            let is_total = |expr| visit::as_name(expr) == Some(total);
-            let growth = match &branch.kind {
-                _ if is_total(branch) => continue,
-                Given::Conditional { test, then, otherwise } => {
-                    if !is_total(test) && !only_reads(test, total) {
-                        return None;
-                    }
-                    branches.extend([&**then, &**otherwise]);
-                    continue;
+            if let Given::Conditional { test, then, otherwise } = &branch.kind {
+                if !is_total(test) && !only_reads(test, total) {
+                    return None;
                 }
-                Given::Binary(first, rest) if is_total(first) => match rest.as_slice() {
-                    [(Binary::Add, more)]
-                        if starts_as_list || matches!(more.kind, Given::List(_)) =>
-                    {
-                        Self::Sum
-                    }
-                    _ => return None,
-                },
-                Given::List(all) if matches!(all.first(), Some(ast::Element::Spread(e)) if is_total(e)) => {
-                    Self::List
+                branches.extend([&**then, &**otherwise]);
+            } else if !is_total(branch) {
+                let growth = Self::of(branch, total, start)?;
+                if found.replace(growth).is_some_and(|other| other != growth) {
+                    return None;
                 }
-                Given::Dict(all) if matches!(all.first(), Some(ast::Entry::Spread(e)) if is_total(e)) => {
-                    Self::Dict
-                }
-                _ => return None,
-            };
-            let mut is_first = true;
-            let escapes = visit::any_child(branch, &mut |part| {
-                !std::mem::take(&mut is_first) && !only_reads(part, total)
-            });
-            if escapes || found.replace(growth).is_some_and(|other| other != growth) {
-                return None;
             }
         }
         found.filter(|_| !makes_closure(step))
     }
+}
+
+/// The arguments of `expr`, if it is `concat(a, b, ...)`.
+fn concatenated(expr: &ast::Expr) -> Option<&[ast::Argument]> {
+    let call = NamedCall::whole(expr)?;
+    (call.name == "concat" && call.arguments.iter().all(is_positional)).then_some(call.arguments)
 }
 
 /// Whether `expr` at most looks into `total`, and keeps no hold of it.
@@ -107,7 +125,7 @@ fn only_reads(expr: &ast::Expr, total: &str) -> bool {
             .all(|(comparison, _)| !matches!(comparison, Comparison::Is | Comparison::IsNot)),
         Given::Unary(..) => true,
         Given::Postfix(base, suffixes) => match (visit::as_name(base), suffixes.as_slice()) {
-            (Some("len"), _) => true,
+            (Some("len"), [_]) => true,
             (Some(name), [first, rest @ ..]) if name == total => {
                 let is_lookup = match &first.kind {
                     SuffixKind::Field(method) => method == "get" && !rest.is_empty(),
@@ -176,26 +194,39 @@ impl Lowerer<'_> {
     }
 
     fn growing_step(&mut self, total: Total, step: &ast::Expr) -> Vec<Statement> {
-        let span = step.span;
-        let lowered = self.nested(span, 2, |this| {
-            let more = match &step.kind {
-                Given::Conditional { test, then, otherwise } => {
-                    let test = this.expression(test);
-                    let then = this.growing_step(total, then);
-                    return vec![build::if_else(test, then, this.growing_step(total, otherwise))];
-                }
-                Given::Binary(_, rest) => rest.first().map(|(_, more)| this.expression(more)),
-                Given::List(all) => {
-                    all.get(1..).map(|rest| Expr::new(span, ExprKind::List(this.elements(rest))))
-                }
-                Given::Dict(all) => {
-                    all.get(1..).map(|rest| Expr::new(span, ExprKind::Dict(this.entries(rest))))
-                }
-                _ => None,
-            };
-            more.map(|more| this.grow(total, more)).unwrap_or_default()
+        let lowered = self.nested(step.span, 3, |this| {
+            if let Given::Conditional { test, then, otherwise } = &step.kind {
+                let test = this.expression(test);
+                let then = this.growing_step(total, then);
+                return vec![build::if_else(test, then, this.growing_step(total, otherwise))];
+            }
+            this.addend(step).map(|more| this.grow(total, more)).unwrap_or_default()
         });
         lowered.unwrap_or_default()
+    }
+
+    /// What a branch adds to the total. Nothing for a branch that leaves it as it is.
+    fn addend(&mut self, branch: &ast::Expr) -> Option<Expr> {
+        let kind = match &branch.kind {
+            Given::Binary(_, operands) => {
+                let ((_, first), rest) = operands.split_first()?;
+                let first = self.expression(first);
+                if rest.is_empty() {
+                    return Some(first);
+                }
+                let rest = rest.iter().map(|(sign, more)| (*sign, self.expression(more))).collect();
+                ExprKind::Binary { first: Box::new(first), rest, nulls: Nulls::AsPython }
+            }
+            Given::List(elements) => ExprKind::List(self.elements(elements.get(1..)?)),
+            Given::Dict(entries) => ExprKind::Dict(self.entries(entries.get(1..)?)),
+            _ => {
+                let spread = |list: &ast::Argument| {
+                    Element::Spread(rows_of(self.expression(&list.value), "concat", Vec::new()))
+                };
+                ExprKind::List(concatenated(branch)?.iter().skip(1).map(spread).collect())
+            }
+        };
+        Some(Expr::new(branch.span, kind))
     }
 
     /// Adds `more` in place if the total is owned, and otherwise makes a new total that is.
