@@ -26,6 +26,8 @@ mod ir;
 
 mod lower;
 
+mod check;
+
 pub use diagnostic::{Code, Diagnostic, Rejection};
 pub use error::{ErrorKind, RunError};
 pub use limits::{Limits, MAX_NESTING, MAX_VALUE_DEPTH};

@@ -206,6 +206,11 @@ pub(crate) fn constructor(class: &'static Class) -> Option<&'static Builtin> {
     INDEX.constructors.get(&address(class)).copied()
 }
 
+/// The class with this `__name__`.
+pub(crate) fn class_named(name: &str) -> Option<&'static Class> {
+    INDEX.classes.iter().map(|entry| entry.class).find(|class| class.name == name)
+}
+
 /// The entries of this class and of those that it extends.
 pub(crate) fn entries(class: &'static Class) -> impl Iterator<Item = &'static ClassEntry> {
     INDEX.classes.iter().copied().filter(move |entry| class.is_subclass_of(entry.class))

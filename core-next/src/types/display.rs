@@ -130,7 +130,7 @@ impl Signature {
             Type::Bool => self.push("bool"),
             Type::Int => self.push("int"),
             Type::Num => self.push("num"),
-            Type::Str | Type::Match => self.push("str"),
+            Type::Str => self.push("str"),
             Type::Literal(value) | Type::Member(value) => {
                 self.push(&preview(&value.to_json(), 200))
             }

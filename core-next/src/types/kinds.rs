@@ -70,7 +70,7 @@ impl Type {
             Self::Null => Kinds::NULL,
             Self::Bool => Kinds::BOOL,
             Self::Int | Self::Num => Kinds::NUMBER,
-            Self::Str | Self::Match => Kinds::TEXT,
+            Self::Str => Kinds::TEXT,
             Self::Literal(value) | Self::Member(value) => value.kinds(),
             Self::List(_) | Self::Tuple(_) => Kinds::LIST,
             Self::Object(_) => Kinds::OBJECT,

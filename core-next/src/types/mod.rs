@@ -38,8 +38,6 @@ pub(crate) enum Type {
     /// Any number, integers included.
     Num,
     Str,
-    /// A string that Python would have as a match object. Joined with any other string it is no longer one.
-    Match,
     /// A scalar that the program spells out.
     Literal(Scalar),
     /// A scalar that a schema lists.
@@ -240,8 +238,7 @@ impl Type {
             (_, Self::Literal(value) | Self::Member(value)) => self.covers(&Self::of_scalar(value)),
             (Self::Null, Self::Null)
             | (Self::Bool, Self::Bool)
-            | (Self::Str, Self::Str | Self::Match)
-            | (Self::Match, Self::Match)
+            | (Self::Str, Self::Str)
             | (Self::Any, Self::Any) => true,
             (Self::Int | Self::Num, Self::Int) | (Self::Num, Self::Num) => true,
             (Self::List(a), Self::List(b)) => a.is_same(b) || a.covers(b),

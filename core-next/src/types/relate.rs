@@ -64,7 +64,6 @@ fn overlaps(a: &Type, b: &Type, effort: &mut Effort) -> bool {
     effort.spend(true, |effort| match (a, b) {
         (T::Any | T::Never, _) | (_, T::Any | T::Never) => true,
         _ if a.covers(b) || b.covers(a) => true,
-        (T::Match, other) | (other, T::Match) => overlaps(&T::Str, other, effort),
         (T::Union(_) | T::Recursive(_), _) => {
             a.alternatives().iter().any(|choice| overlaps(choice, b, effort))
         }

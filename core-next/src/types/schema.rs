@@ -1,6 +1,6 @@
 //! JSON Schema to types. Bounds and patterns are left to the validator; nothing is ever fetched.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use foldhash::HashMap;
 use serde_json::{Map, Value as Json};
@@ -24,10 +24,15 @@ pub(crate) enum Purpose {
 #[derive(Debug, Default)]
 pub(crate) struct SchemaType {
     pub(crate) ty: Type,
-    _definitions: Vec<Arc<Definition>>,
+    definitions: Vec<Arc<Definition>>,
 }
 
 impl SchemaType {
+    /// The type that a [`Type::Recursive`] of this schema stands for.
+    pub(crate) fn definition(&self, name: &Weak<Definition>) -> Option<&Type> {
+        self.definitions.iter().find(|known| Arc::as_ptr(known) == name.as_ptr())?.body.get()
+    }
+
     pub(crate) fn new(schema: &Json, purpose: Purpose) -> Self {
         let dialect = schema.get("$schema").and_then(Json::as_str).unwrap_or_default();
         let mut reader = Reader {
@@ -41,7 +46,7 @@ impl SchemaType {
         };
         let is_arguments = matches!(purpose, Purpose::CheckArguments | Purpose::DescribeArguments);
         let ty = reader.follow("#", if is_arguments { Kinds::OBJECT } else { Kinds::ANY });
-        Self { ty, _definitions: reader.definitions }
+        Self { ty, definitions: reader.definitions }
     }
 }
 
