@@ -28,7 +28,10 @@ mod lower;
 
 mod check;
 
+mod explain;
+
 pub use diagnostic::{Code, Diagnostic, Rejection};
 pub use error::{ErrorKind, RunError};
+pub use explain::{Explanation, PossibleCall};
 pub use limits::{Limits, MAX_NESTING, MAX_VALUE_DEPTH};
 pub use observer::{CallState, Observer};

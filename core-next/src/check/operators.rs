@@ -144,9 +144,11 @@ impl<'m> Checker<'m> {
                         }
                     }
                     Part::Instance(class) => {
-                        { result.join(&object_result(operator, class.name, other)); }
+                        result.join(&object_result(operator, class.name, other));
                     }
-                    _ if part.is_callable() => { result.add_flags(Flags::ANY); }
+                    _ if part.is_callable() => {
+                        result.add_flags(Flags::ANY);
+                    }
                     _ => {}
                 }
             }

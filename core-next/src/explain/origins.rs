@@ -71,7 +71,12 @@ impl Variables {
         self.origins.get(&variable).cloned().unwrap_or_default()
     }
 
-    pub(super) fn assign(&mut self, variable: VariableId, origins: Origins, of: Option<VariableId>) {
+    pub(super) fn assign(
+        &mut self,
+        variable: VariableId,
+        origins: Origins,
+        of: Option<VariableId>,
+    ) {
         self.replaced.extend(self.origins.insert(variable, origins).map(|old| (variable, old)));
         match of {
             Some(original) => self.aliases.insert(variable, original),

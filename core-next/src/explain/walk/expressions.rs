@@ -140,7 +140,11 @@ impl<'p> Walk<'p> {
     }
 
     /// The positional arguments, and all of the others as one.
-    fn arguments(&mut self, arguments: &'p [Argument], context: &Context) -> (Vec<Passed>, Origins) {
+    fn arguments(
+        &mut self,
+        arguments: &'p [Argument],
+        context: &Context,
+    ) -> (Vec<Passed>, Origins) {
         let mut positional = Vec::new();
         let mut others = Origins::default();
         for (position, argument) in arguments.iter().enumerate() {
