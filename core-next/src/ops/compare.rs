@@ -219,7 +219,19 @@ pub(crate) fn find_item(
     within: Range<usize>,
 ) -> Fallible<Option<usize>> {
     let end = within.end.min(heap.list(list)?.len());
-    let mut index = within.start;
+    let start = within.start.max(heap.search_start(list, item)?);
+    let found = scan_for(heap, list, item, start..end)?;
+    heap.note_search(list, found.unwrap_or(end).saturating_sub(start))?;
+    Ok(found)
+}
+
+fn scan_for(
+    heap: &mut Heap,
+    list: Id,
+    item: Value,
+    within: Range<usize>,
+) -> Fallible<Option<usize>> {
+    let Range { start: mut index, end } = within;
     while index < end {
         index += count_unequal(heap, list, item, index..end)?;
         let Some(&other) = heap.list(list)?.get(index).filter(|_| index < end) else { break };

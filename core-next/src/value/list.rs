@@ -1,6 +1,7 @@
 //! Lists, tuples and deques.
 
 use super::scratch::Undo;
+use super::search::Search;
 use super::{Fallible, Fault, Heap, Id, Knowledge, Object, Value};
 
 #[derive(Debug, Clone, Default)]
@@ -10,11 +11,12 @@ pub(crate) struct List {
     start: usize,
     /// A deque's `maxlen`. For a named tuple, a tuple of its type's name and its fields' names.
     extra: Value,
+    pub(super) search: Option<Box<Search>>,
 }
 
 impl List {
     pub(super) fn new(buffer: Vec<Value>) -> Self {
-        Self { buffer, start: 0, extra: Value::None }
+        Self { buffer, start: 0, extra: Value::None, search: None }
     }
 
     #[inline]
@@ -24,16 +26,19 @@ impl List {
 
     #[inline]
     pub(super) fn set(&mut self, index: usize, item: Value) {
+        self.changes_from(index);
         if let Some(place) = self.buffer.get_mut(self.start + index) {
             *place = item;
         }
     }
 
     pub(super) fn truncate(&mut self, length: usize) {
+        self.changes_from(length);
         self.buffer.truncate(self.start + length);
     }
 
     pub(super) fn insert(&mut self, index: usize, item: Value) {
+        self.changes_from(index);
         if index > 0 {
             self.buffer.insert((self.start + index).min(self.buffer.len()), item);
             return;
@@ -48,6 +53,7 @@ impl List {
 
     fn remove(&mut self, index: usize) -> Option<Value> {
         let item = *self.items().get(index)?;
+        self.changes_from(index);
         if index > 0 {
             self.buffer.remove(self.start + index);
             return Some(item);
@@ -59,6 +65,12 @@ impl List {
         Some(item)
     }
 
+    /// Drops the index if it covers the item at this position.
+    #[inline]
+    fn changes_from(&mut self, index: usize) {
+        self.search.take_if(|search| index < search.covered.max(1));
+    }
+
     fn close_front(&mut self) {
         self.buffer.drain(..self.start);
         self.start = 0;
@@ -66,6 +78,9 @@ impl List {
 
     pub(super) fn trace(&self, visit: &mut impl FnMut(Value)) {
         visit(self.extra);
+        if let Some(positions) = self.search.as_ref().and_then(|search| search.positions) {
+            visit(Value::Dict(positions));
+        }
         self.items().iter().copied().for_each(visit);
     }
 
@@ -127,6 +142,7 @@ impl Heap {
         self.list(id)?;
         self.save(id);
         let list = self.open_list(id)?;
+        list.changes_from(0);
         list.close_front();
         Ok(&mut list.buffer)
     }

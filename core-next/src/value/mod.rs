@@ -22,6 +22,7 @@ mod meter;
 mod number;
 mod object;
 mod scratch;
+mod search;
 mod table;
 mod text;
 

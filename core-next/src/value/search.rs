@@ -1,0 +1,79 @@
+//! An index for a long list that is searched again and again, so that `x in xs` in a loop is linear.
+
+use super::{DictKind, Fallible, Heap, Id, Object, Value};
+
+/// A shorter list is quicker to scan.
+const SHORTEST: usize = 64;
+/// Building an index costs about as much as scanning the list this many times.
+const SCANS_PER_BUILD: usize = 16;
+
+/// What searches have learnt of a list. A change to the items that it covers drops it.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Search {
+    /// How many items searches have looked at.
+    scanned: usize,
+    /// A dict from each of the first `covered` items to its first position.
+    pub(super) positions: Option<Id>,
+    pub(super) covered: usize,
+}
+
+/// Whether `value` is equal only to values that are also these, and hash as it does.
+fn is_scalar(value: Value) -> bool {
+    matches!(value, Value::None | Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Str(_))
+}
+
+impl Heap {
+    /// A position before which the list surely has no such item.
+    pub(crate) fn search_start(&mut self, list: Id, item: Value) -> Fallible<usize> {
+        let Object::List(contents) = self.contents(list) else { return Ok(0) };
+        let Some(&Search { positions: Some(positions), covered, .. }) = contents.search.as_deref()
+        else {
+            return Ok(0);
+        };
+        if !is_scalar(item) {
+            return Ok(0);
+        }
+        Ok(match self.dict_get(positions, item)? {
+            Some(Value::Int(position)) => position as usize,
+            _ => covered,
+        })
+    }
+
+    /// Notes that a search looked at this many items, and indexes the list once that pays.
+    pub(crate) fn note_search(&mut self, list: Id, scanned: usize) -> Fallible<()> {
+        // A look-ahead could not undo a change to the index.
+        if scanned < SHORTEST || self.is_scratch() {
+            return Ok(());
+        }
+        let Some(Object::List(contents)) = self.contents_mut(list) else { return Ok(()) };
+        let length = contents.items().len();
+        let mut search = contents.search.take().unwrap_or_default();
+        search.scanned = search.scanned.saturating_add(scanned);
+        if search.scanned / SCANS_PER_BUILD > length - search.covered {
+            self.extend_index(list, &mut search)?;
+        }
+        if let Some(Object::List(contents)) = self.contents_mut(list) {
+            contents.search = Some(search);
+        }
+        Ok(())
+    }
+
+    fn extend_index(&mut self, list: Id, search: &mut Search) -> Fallible<()> {
+        let positions = match search.positions {
+            Some(positions) => positions,
+            None => self.new_dict(DictKind::Plain, 0)?,
+        };
+        search.positions = Some(positions);
+        search.scanned = 0;
+        while let Some(&item) = self.list(list)?.get(search.covered)
+            && is_scalar(item)
+        {
+            self.step(1)?;
+            if !self.dict_contains(positions, item)? {
+                self.dict_set(positions, item, Value::count(search.covered))?;
+            }
+            search.covered += 1;
+        }
+        Ok(())
+    }
+}
