@@ -3,6 +3,7 @@
 //! Each module is a table. A name that starts with `_` is private: only lowering and the builtins
 //! that are written in Python can use it.
 
+mod builtins;
 mod modules;
 pub(crate) mod rows;
 
@@ -99,9 +100,6 @@ impl Methods {
     }
 }
 
-/// The parts of `builtins`, one a line.
-static BUILTINS: &[&Module] = &[];
-
 const BUILTINS_NAME: &str = "builtins";
 
 #[derive(Default)]
@@ -117,7 +115,7 @@ struct Index {
 
 static INDEX: LazyLock<Index> = LazyLock::new(|| {
     let mut index = Index::default();
-    for module in BUILTINS.iter().chain(modules::ALL) {
+    for module in builtins::ALL.iter().chain(modules::ALL) {
         index.add_module(module);
     }
     index
