@@ -379,7 +379,7 @@ impl<'m> Checker<'m> {
         })
     }
 
-    pub(super) fn reduce(&mut self, arguments: &Arguments<'m>, place: Place) -> Shape<'m> {
+    fn reduce(&mut self, arguments: &Arguments<'m>, place: Place) -> Shape<'m> {
         let items = self.items_at(arguments, 1);
         let start = (arguments.get(2, "initial"))
             .or_else(|| arguments.keywords.first().map(|(_, shape)| shape.clone()))

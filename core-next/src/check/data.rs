@@ -32,7 +32,7 @@ impl<'m> Heap<'m> {
             Type::Int => Flags::INT,
             Type::Num => Flags::NUMBER,
             Type::Str => Flags::STR,
-            Type::Literal(scalar) | Type::Member(scalar) => match scalar {
+            Type::Literal(scalar) => match scalar {
                 Scalar::Text(text) => return Shape::from(Part::Member(text)).or(Flags::DATA),
                 Scalar::Bool(_) => Flags::BOOL,
                 Scalar::Number(_) => Flags::NUMBER,
@@ -147,7 +147,7 @@ impl<'m> Heap<'m> {
         }
         if !record.keys.is_never() {
             let value = self.to_type(&record.values, depth, visits);
-            object.rest = Rest::Open { key: Type::Str, value };
+            object.rest = Rest::Open { value };
         }
         Type::object(object)
     }
@@ -183,11 +183,11 @@ impl<'m> Fitting<'_, 'm> {
 
     fn part_fits(&mut self, part: Part<'m>, wanted: &Type) -> bool {
         match (part, wanted) {
-            (Part::Text(text) | Part::Member(text), Type::Member(member)) => {
+            (Part::Text(text) | Part::Member(text), Type::Literal(member)) => {
                 member.as_text() == Some(text)
             }
             (Part::Text(_) | Part::Member(_), _) => wanted.may_be(Kinds::TEXT),
-            (Part::Integer(integer), Type::Member(member)) => {
+            (Part::Integer(integer), Type::Literal(member)) => {
                 *member == Scalar::Number(integer.into())
             }
             (Part::Integer(_), _) => wanted.may_be(Kinds::NUMBER),
@@ -222,7 +222,7 @@ impl<'m> Fitting<'_, 'm> {
             .filter(|(_, field)| field.presence == Presence::Always && !field.may_be_removed);
         is_complete
             && sure_fields.all(|(name, field)| match (wanted.fields.get(*name), &wanted.rest) {
-                (Some(Field { ty, .. }), _) | (None, Rest::Open { value: ty, .. }) => {
+                (Some(Field { ty, .. }), _) | (None, Rest::Open { value: ty }) => {
                     self.fits(&field.shape, ty)
                 }
                 (None, rest) => !matches!(rest, Rest::Closed),

@@ -245,7 +245,7 @@ impl<'m> Heap<'m> {
     /// The values of the fields that a schema allows without naming them, if it allows any.
     fn other_data(&mut self, schema: &'m ObjectType) -> Option<Shape<'m>> {
         match &schema.rest {
-            Rest::Open { value, .. } => Some(self.data(value)),
+            Rest::Open { value } => Some(self.data(value)),
             _ => schema.other_fields().map(|_| Shape::any()),
         }
     }

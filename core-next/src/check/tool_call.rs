@@ -222,7 +222,7 @@ impl<'m> Checker<'m> {
 fn nearest_member(wanted: &Type, wrong: &str) -> String {
     let choices = wanted.alternatives();
     let members = choices.iter().filter_map(|choice| match choice {
-        Type::Member(member) => member.as_text(),
+        Type::Literal(member) => member.as_text(),
         _ => None,
     });
     did_you_mean(wrong, members)

@@ -1,4 +1,4 @@
-//! The six kinds of JSON value, as a set. Enough for most checks, at compile time and at run time.
+//! The six kinds of JSON value, as a set. Enough for most checks.
 
 use std::fmt;
 use std::ops::BitOr;
@@ -17,8 +17,6 @@ impl Kinds {
     pub(crate) const LIST: Self = Self(16);
     pub(crate) const OBJECT: Self = Self(32);
     pub(crate) const ANY: Self = Self(63);
-    /// What arithmetic takes.
-    pub(crate) const NUMERIC: Self = Self::NUMBER.or(Self::BOOL);
     /// What a loop takes.
     pub(crate) const CONTAINER: Self = Self::LIST.or(Self::OBJECT);
 
@@ -28,10 +26,6 @@ impl Kinds {
 
     pub(crate) fn meets(self, other: Self) -> bool {
         self.0 & other.0 != 0
-    }
-
-    pub(crate) fn within(self, other: Self) -> bool {
-        self.0 & !other.0 == 0
     }
 
     pub(crate) fn without(self, other: Self) -> Self {
@@ -71,7 +65,7 @@ impl Type {
             Self::Bool => Kinds::BOOL,
             Self::Int | Self::Num => Kinds::NUMBER,
             Self::Str => Kinds::TEXT,
-            Self::Literal(value) | Self::Member(value) => value.kinds(),
+            Self::Literal(value) => value.kinds(),
             Self::List(_) | Self::Tuple(_) => Kinds::LIST,
             Self::Object(_) => Kinds::OBJECT,
             Self::Union(_) | Self::Recursive(_) => {
@@ -82,11 +76,5 @@ impl Type {
 
     pub(crate) fn may_be(&self, kinds: Kinds) -> bool {
         self.kinds().meets(kinds)
-    }
-
-    /// Whether every value, null aside, has one of these kinds.
-    pub(crate) fn is(&self, kinds: Kinds) -> bool {
-        let own = self.kinds().without(Kinds::NULL);
-        own != Kinds::NONE && own.within(kinds)
     }
 }

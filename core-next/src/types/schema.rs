@@ -174,11 +174,7 @@ impl<'s> Reader<'s> {
     fn read_object(&mut self, keywords: &'s Map<String, Json>) -> Type {
         let entries =
             |keyword| keywords.get(keyword).and_then(Json::as_object).into_iter().flatten();
-        let mut object = ObjectType {
-            rest: self.read_rest(keywords),
-            from_schema: true,
-            ..ObjectType::default()
-        };
+        let mut object = ObjectType { rest: self.read_rest(keywords), ..ObjectType::default() };
         for (name, schema) in entries("properties") {
             let field =
                 Field { note: self.note(schema), ..Field::optional(self.read(schema, Kinds::ANY)) };
@@ -187,7 +183,7 @@ impl<'s> Reader<'s> {
         for name in keywords.get("required").into_iter().flat_map(children).filter_map(Json::as_str)
         {
             let ty =
-                if let Rest::Open { value, .. } = &object.rest { value.clone() } else { Type::Any };
+                if let Rest::Open { value } = &object.rest { value.clone() } else { Type::Any };
             object.fields.entry(name.into()).or_insert(Field::required(ty)).optional = false;
         }
         // Fields that apply only under some condition are declared too, but nothing is sure of them.
@@ -226,7 +222,7 @@ impl<'s> Reader<'s> {
             patterns.into_iter().map(|schema| self.read(schema, Kinds::ANY)).collect();
         match Type::union(patterns.into_iter().chain([others])) {
             Type::Never => Rest::Closed,
-            value => Rest::Open { key: Type::Str, value },
+            value => Rest::Open { value },
         }
     }
 
@@ -306,9 +302,9 @@ fn member(value: &Json) -> Type {
     match value {
         Json::Null => Type::Null,
         Json::Array(_) => Type::list(Type::Any),
-        Json::Object(_) => Type::map(Type::Str, Type::Any),
-        Json::Bool(value) => Type::Member(Scalar::Bool(*value)),
-        Json::Number(number) => Type::Member(Scalar::Number(number.clone())),
-        Json::String(text) => Type::Member(Scalar::Text(text.into())),
+        Json::Object(_) => Type::map(Type::Any),
+        Json::Bool(value) => Type::Literal(Scalar::Bool(*value)),
+        Json::Number(number) => Type::Literal(Scalar::Number(number.clone())),
+        Json::String(text) => Type::Literal(Scalar::Text(text.into())),
     }
 }
