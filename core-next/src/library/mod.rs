@@ -4,6 +4,7 @@
 //! that are written in Python can use it.
 
 mod builtins;
+mod dates;
 mod modules;
 pub(crate) mod rows;
 

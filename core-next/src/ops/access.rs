@@ -101,6 +101,7 @@ pub(crate) fn set_item(heap: &mut Heap, base: Value, index: Value, value: Value)
             let position = position(heap, base, index)?;
             heap.list_set(id, position, value)
         }
+        Value::Native(id) => heap.any_native(id)?.set_item(heap, index, value),
         _ => Err(refusal(heap, base, "does not support item assignment")),
     }
 }

@@ -276,6 +276,9 @@ fn is_identical(heap: &mut Heap, a: Value, b: Value) -> Fallible<bool> {
         (Value::Float(a), Value::Float(b)) => a == b || a.is_nan() && b.is_nan(),
         (Value::View(..), _) => a.id() == b.id(),
         _ if a.id() == b.id() => return Ok(true),
+        (Value::Native(id), _) if let Some(same) = heap.any_native(id)?.is(heap, b) => {
+            return Ok(same);
+        }
         (Value::Str(_) | Value::Bytes(_) | Value::Big(_), _)
         | (Value::Tuple(_) | Value::FrozenSet(_) | Value::Native(_), _) => heap.equals(a, b)?,
         _ => false,

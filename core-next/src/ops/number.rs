@@ -73,7 +73,7 @@ fn big_integers(heap: &mut Heap, operator: Binary, left: Value, right: Value) ->
         Binary::Subtract => a - b,
         Binary::Multiply => a * b,
         Binary::Divide if b.is_zero() => raise!(ZERO_DIVISION_ERROR, "division by zero"),
-        Binary::Divide => return divide(&a, &b).map(Value::Float),
+        Binary::Divide => return divide_integers(&a, &b).map(Value::Float),
         Binary::FloorDivide if b.is_zero() => {
             raise!(ZERO_DIVISION_ERROR, "integer division or modulo by zero")
         }
@@ -119,7 +119,7 @@ fn power(heap: &Heap, base: BigInt, exponent: &BigInt) -> Fallible<BigInt> {
 }
 
 /// The float nearest to `a / b`.
-fn divide(a: &BigInt, b: &BigInt) -> Fallible<f64> {
+pub(crate) fn divide_integers(a: &BigInt, b: &BigInt) -> Fallible<f64> {
     let digits = i64::from(f64::MANTISSA_DIGITS);
     let least_exponent = i64::from(f64::MIN_EXP);
     // The quotient is scaled to have two or three bits more than the float will keep.

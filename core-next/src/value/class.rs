@@ -8,15 +8,21 @@ pub(crate) struct Class {
     /// Its `__name__`.
     pub(crate) name: &'static str,
     base: Option<&'static Class>,
+    /// An exception's other base, from which it takes no methods.
+    second_base: Option<&'static Class>,
 }
 
 impl Class {
     pub(crate) const fn new(name: &'static str) -> Self {
-        Self { name, base: None }
+        Self { name, base: None, second_base: None }
     }
 
     pub(crate) const fn extends(self, base: &'static Self) -> Self {
         Self { base: Some(base), ..self }
+    }
+
+    pub(crate) const fn also_extends(self, base: &'static Self) -> Self {
+        Self { second_base: Some(base), ..self }
     }
 
     pub(crate) fn base(&self) -> Option<&'static Self> {
@@ -28,6 +34,7 @@ impl Class {
         self == other
             || *other == OBJECT
             || self.base.is_some_and(|base| base.is_subclass_of(other))
+            || self.second_base.is_some_and(|base| base.is_subclass_of(other))
     }
 }
 

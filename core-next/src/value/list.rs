@@ -105,6 +105,20 @@ impl Heap {
         self.allocate(Object::List(List { extra, ..List::new(items) }))
     }
 
+    /// A named tuple of a type that the library defines.
+    pub(crate) fn new_named_tuple(
+        &mut self,
+        name: &str,
+        fields: &[(&str, Value)],
+    ) -> Fallible<Value> {
+        let mut names = vec![self.new_str(name)?];
+        for (name, _) in fields {
+            names.push(self.new_str(name)?);
+        }
+        let names = self.new_tuple(names)?;
+        self.new_list_with(fields.iter().map(|(_, item)| *item).collect(), names).map(Value::Tuple)
+    }
+
     /// A deque's `maxlen`. For a named tuple, a tuple of its type's name and its fields' names.
     /// Otherwise `None`.
     pub(crate) fn list_extra(&self, id: Id) -> Value {

@@ -91,6 +91,11 @@ pub(crate) trait Native: Any + Debug + Send + Sync {
         true
     }
 
+    /// `self is other`, for a class whose one object may be in the heap several times.
+    fn is(&self, _heap: &Heap, _other: Value) -> Option<bool> {
+        None
+    }
+
     /// With nothing, only the same object is equal.
     fn equals(&self, _heap: &mut Heap, _other: Value) -> Fallible<Option<bool>> {
         Ok(None)
@@ -148,6 +153,11 @@ pub(crate) trait Native: Any + Debug + Send + Sync {
     /// `self[index]`
     fn item(&self, _heap: &mut Heap, _index: Value) -> Fallible<Value> {
         raise!(TYPE_ERROR, "'{}' object is not subscriptable", self.class().name)
+    }
+
+    /// `self[index] = value`, which is also what `self.name = value` becomes.
+    fn set_item(&self, _heap: &mut Heap, _index: Value, _value: Value) -> Fallible<()> {
+        raise!(TYPE_ERROR, "'{}' object cannot be changed", self.class().name)
     }
 
     /// A list or an iterator for a loop over it to use.
