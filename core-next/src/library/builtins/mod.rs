@@ -18,6 +18,7 @@ use super::Module;
 /// The parts of the module `builtins`.
 pub(super) static ALL: &[&Module] = &[
     &bytes::MODULE,
+    &super::dates::MODULE,
     &dict::MODULE,
     &folds::MODULE,
     &iterators::MODULE,
