@@ -251,5 +251,8 @@ impl<'m> Checker<'m> {
 }
 
 fn attributes(class: &'static Class) -> impl Iterator<Item = &'static str> {
-    library::entries(class).flat_map(|entry| entry.attributes.iter().copied())
+    library::entries(class).flat_map(|entry| {
+        let class_methods = entry.functions.iter().map(|function| function.name);
+        entry.attributes.iter().copied().chain(class_methods)
+    })
 }

@@ -55,7 +55,11 @@ impl<'m> Checker<'m> {
 
         self.each_receiver(&holder, |this, receiver, class| {
             let method = call.methods.and_then(|all| all.of(class?));
-            if method.is_none() && class.is_some() {
+            if let (None, Some(class)) = (method, class) {
+                if library::class_function(class, name).is_some() {
+                    is_open = true;
+                    result.join(&this.unmodelled(&arguments));
+                }
                 // `x.name(...)` also calls a field.
                 let field = this.heap.lookup(receiver, name).shape;
                 let may_be_unknown = field.is_any() && this.heap.has_callable_fields;

@@ -229,6 +229,9 @@ fn object_result<'m>(operator: Binary, class: &str, other: &Shape<'m>) -> Shape<
         ("datetime" | "date", Binary::Subtract, Some("datetime" | "date")) => instance("timedelta"),
         ("datetime" | "date", Binary::Add | Binary::Subtract, Some("timedelta")) => instance(class),
         ("timedelta", Binary::Add | Binary::Subtract, Some(other)) => instance(other),
+        ("timedelta", Binary::Multiply, _) => instance(class),
+        // `%` may be formatting a string.
+        ("Decimal", ..) if operator != Binary::Modulo => instance(class),
         _ => Shape::any(),
     }
 }

@@ -48,16 +48,25 @@ pub(super) fn of_function(path: &str) -> Option<Gives> {
         "datetime.datetime"
         | "datetime.datetime.now"
         | "datetime.datetime.utcnow"
+        | "datetime.datetime.today"
+        | "datetime.datetime.fromordinal"
+        | "datetime.datetime.fromisocalendar"
         | "datetime.datetime.strptime"
         | "datetime.datetime.combine"
         | "datetime.datetime.fromisoformat"
         | "datetime.datetime.fromtimestamp"
         | "datetime.datetime.utcfromtimestamp" => Gives::Object("datetime"),
-        "datetime.date" | "datetime.date.today" | "datetime.date.fromisoformat" => {
-            Gives::Object("date")
-        }
+        "datetime.date"
+        | "datetime.date.today"
+        | "datetime.date.fromisoformat"
+        | "datetime.date.fromtimestamp"
+        | "datetime.date.fromordinal"
+        | "datetime.date.fromisocalendar" => Gives::Object("date"),
+        "datetime.time" | "datetime.time.fromisoformat" => Gives::Object("time"),
+        "datetime.timezone" => Gives::Object("timezone"),
+        "zoneinfo.ZoneInfo" => Gives::Object("ZoneInfo"),
         "datetime.timedelta" => Gives::Object("timedelta"),
-        "decimal.Decimal" => Gives::Object("Decimal"),
+        "decimal.Decimal" | "decimal.Decimal.from_float" => Gives::Object("Decimal"),
         "io.StringIO" => Gives::Object("StringIO"),
         "parse_csv" => Gives::TextRows,
         "type" | "json.loads" | "divmod" | "pow" => Gives::Unknown,
@@ -90,11 +99,13 @@ fn of_method(class: &'static str, name: &str) -> Option<Gives> {
         | ("StringIO", "getvalue") => TEXT,
         ("Pattern", "search" | "match" | "fullmatch") => Gives::MatchOrNone,
         ("Pattern", "finditer") => Gives::Matches,
-        ("datetime" | "date", "isoformat" | "strftime") => TEXT,
-        ("datetime" | "date", "replace" | "astimezone") | ("Decimal", "quantize") => {
+        ("datetime" | "date" | "time", "isoformat" | "strftime") => TEXT,
+        ("datetime" | "date" | "time", "replace" | "astimezone")
+        | ("Decimal", "quantize" | "normalize" | "to_integral_value" | "sqrt" | "scaleb") => {
             Gives::Object(class)
         }
-        ("datetime" | "date", "weekday" | "isoweekday") => INT,
+        ("datetime", "time" | "timetz") => Gives::Object("time"),
+        ("datetime" | "date", "weekday" | "isoweekday" | "toordinal") => INT,
         ("datetime", "date") => Gives::Object("date"),
         ("datetime", "timestamp") | ("timedelta", "total_seconds") => FLOAT,
         ("str" | "Pattern" | "datetime" | "date" | "Decimal" | "StringIO", _) => Gives::Unknown,

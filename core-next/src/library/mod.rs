@@ -152,7 +152,11 @@ impl Index {
         }
         if !entry.name.is_empty() {
             let path = format!("{prefix}{}", entry.name);
-            self.add_members(&format!("{path}."), entry.methods, &[]);
+            // What it inherits comes first, for its own methods to replace.
+            let related = self.classes.iter().filter(|base| entry.class.is_subclass_of(base.class));
+            for methods in related.map(|base| base.methods).collect::<Vec<_>>() {
+                self.add_members(&format!("{path}."), methods, &[]);
+            }
             self.add_members(&format!("{path}."), entry.functions, entry.constants);
             if let Some(constructor) = entry.constructor {
                 self.paths.entry(address(constructor)).or_insert(path.clone());
@@ -215,10 +219,15 @@ pub(crate) fn entries(class: &'static Class) -> impl Iterator<Item = &'static Cl
     INDEX.classes.iter().copied().filter(move |entry| class.is_subclass_of(entry.class))
 }
 
-/// `receiver.name` as a bound method, if its class has one.
+/// `receiver.name` as a bound method or a class method, if its class has one.
 pub(crate) fn bind_method(heap: &mut Heap, receiver: Value, name: &str) -> Fallible<Option<Value>> {
     match methods(name).and_then(|methods| methods.of(heap.class_of(receiver))) {
         Some(method) => heap.new_method(receiver, method).map(Some),
-        None => Ok(None),
+        None => Ok(class_function(heap.class_of(receiver), name).map(Value::Builtin)),
     }
+}
+
+/// A class method, which an object of the class has too, as in `start.fromtimestamp(t)`.
+pub(crate) fn class_function(class: &'static Class, name: &str) -> Option<&'static Builtin> {
+    entries(class).flat_map(|entry| entry.functions).filter(|function| function.name == name).last()
 }
