@@ -2,13 +2,15 @@
 
 use super::dicts::{DictClass, Lookup};
 use super::findings::Fault;
+use super::mismatches::for_text;
 use super::record::Record;
 use super::shape::{Flags, Part, Shape};
-use super::{Checker, Place, habits};
+use super::{Checker, Place};
 use crate::diagnostic::Code;
 use crate::ir::{Bounds, Decision, DecisionId, Expr, Name};
 use crate::library;
 use crate::source::Span;
+use crate::types::Kinds;
 use crate::value::Class;
 use crate::wording::{alternatives, did_you_mean, nearest};
 
@@ -141,7 +143,7 @@ impl<'m> Checker<'m> {
                 return format!("{} has no attribute `{name}`{guess}", class.name);
             }
             if holder.is(Flags::STR) {
-                return format!("no field `{name}` on a string; {}", habits::for_text(holder));
+                return format!("no field `{name}` on a string; {}", for_text(holder));
             }
             format!("no field `{name}` on {}", this.heap.describe_kind(holder))
         })
@@ -218,12 +220,12 @@ impl<'m> Checker<'m> {
         let shown = self.heap.describe_kind(holder);
         let value = self.quote(span);
         if holder.dicts().next().is_some() {
-            let advice = self.conversion(value, holder, crate::types::Kinds::LIST);
+            let advice = self.conversion(value, holder, Kinds::LIST);
             format!("a position needs a list, not {shown}{advice}")
         } else if !key.is(Flags::STR) {
             format!("[...] needs a list, a string or a dict, not {shown}")
         } else if holder.is(Flags::STR) {
-            format!("a key needs a dict, not a string; {}", habits::for_text(holder))
+            format!("a key needs a dict, not a string; {}", for_text(holder))
         } else if holder.sequences().next().is_some() {
             format!("a key needs a dict, not {shown}; take one item with {value}[0], or loop")
         } else {
@@ -244,7 +246,7 @@ impl<'m> Checker<'m> {
             sliced.add_flags(Flags::ANY);
         }
         if sliced.is_never() && holder.is_known() {
-            return self.wrong_kind(&holder, base.span, "a slice", crate::types::Kinds::LIST);
+            return self.wrong_kind(&holder, base.span, "a slice", Kinds::LIST);
         }
         sliced
     }

@@ -44,6 +44,8 @@ pub(super) struct Dict<'m> {
     record: Record<'m>,
     /// What the program stored under computed string keys, and so perhaps over any field.
     overwrites: Shape<'m>,
+    /// The program removes computed keys.
+    may_lose_any: bool,
     /// The innermost loop around the place that makes it.
     pub(super) made_in_loop: Option<usize>,
 }
@@ -96,6 +98,7 @@ impl<'m> Heap<'m> {
                 schema: None,
                 record: Record::default(),
                 overwrites: Shape::never(),
+                may_lose_any: false,
                 made_in_loop: None,
             });
             self.dicts.len() as u32 - 1
@@ -173,19 +176,15 @@ impl<'m> Heap<'m> {
     /// Notes that the program may remove the field that `key` names.
     pub(super) fn remove_field(&mut self, id: DictId, key: &Shape<'m>) {
         let Some(dict) = self.dicts.get_mut(id.0 as usize) else { return };
-        let is_spelled_out = key.is_spelled_out();
-        if let Some(schema) = dict.schema {
-            for name in schema.fields.keys() {
-                if !is_spelled_out || key.texts().any(|text| text == name) {
-                    let unchanged = Field::new(Shape::never(), Presence::Possible);
-                    dict.record.fields.entry(name).or_insert(unchanged);
-                }
-            }
+        if !key.is_spelled_out() {
+            self.is_stale |= !dict.may_lose_any && dict.status.read_in == self.pass;
+            dict.may_lose_any = true;
+            return;
         }
-        for (name, field) in &mut dict.record.fields {
-            if !field.may_be_removed && (!is_spelled_out || key.texts().any(|text| text == *name)) {
-                field.may_be_removed = true;
-                self.is_stale |= dict.status.read_in == self.pass;
+        for name in key.texts() {
+            if self.has_field(id, name) {
+                let unchanged = Field::new(Shape::never(), Presence::Possible);
+                self.store_field(id, name, Field { may_be_removed: true, ..unchanged });
             }
         }
     }
@@ -275,6 +274,7 @@ impl<'m> Heap<'m> {
             return Record::mapping(Shape::any(), Shape::any());
         }
         let is_open = dict.status.is_open;
+        let may_lose_any = dict.may_lose_any;
         let overwrites = dict.overwrites.clone();
         let mut record = dict.record.clone();
         if let Some(schema) = schema {
@@ -282,6 +282,7 @@ impl<'m> Heap<'m> {
         }
         let other_values = if record.has_other_names() { &record.values } else { &overwrites };
         for field in record.fields.values_mut() {
+            field.may_be_removed |= may_lose_any || is_open;
             field.shape.join(&overwrites);
             if field.presence < Presence::Always {
                 field.shape.join(other_values);

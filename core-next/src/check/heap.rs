@@ -1,12 +1,15 @@
 //! What containers hold. One node stands for every container that one place makes, and it only
 //! ever grows, so a change through any alias is seen by every reader, even an earlier one.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::dicts::Dict;
 use super::sequences::{Sequence, SequenceClass};
 use super::shape::{Flags, Part, Shape};
 use crate::ir::{FunctionId, Module, VariableId};
+
+/// A short program makes no more nodes than this.
+const USUAL_NODES: usize = 8;
 
 /// A place in the program, in one chain of calls.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -86,9 +89,9 @@ impl<'m> Heap<'m> {
     pub(super) fn new(module: &'m Module) -> Self {
         Self {
             module,
-            sequences: Vec::new(),
+            sequences: Vec::with_capacity(USUAL_NODES),
             dicts: Vec::new(),
-            sites: HashMap::default(),
+            sites: HashMap::with_capacity(USUAL_NODES),
             cells: HashMap::default(),
             pass: 0,
             is_stale: false,

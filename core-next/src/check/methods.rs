@@ -3,15 +3,17 @@
 use super::calls::Arguments;
 use super::dicts::DictClass;
 use super::findings::Fault;
+use super::mismatches::for_text;
 use super::record::Record;
 use super::sequences::SequenceClass;
 use super::shape::{DictId, Flags, Part, SequenceId, Shape};
-use super::{Checker, Place, habits};
+use super::{Checker, Place};
 use crate::diagnostic::Code;
 use crate::ir::MethodCall;
 use crate::library;
-use crate::value::{Behavior, Builtin, Class, class};
-use crate::wording::{alternatives, did_you_mean};
+use crate::lower::habits::for_method;
+use crate::value::{Behavior, Class, class};
+use crate::wording::did_you_mean;
 
 impl<'m> Checker<'m> {
     /// Visits each known alternative of `shape` but `None`, with its class if that is known.
@@ -49,9 +51,7 @@ impl<'m> Checker<'m> {
         let arguments = self.arguments(&call.arguments);
         let name = call.name.text.as_str();
         let mut result = Shape::never();
-        // The methods that it may be. It is open if it may be something else too.
-        let mut candidates = smallvec::SmallVec::<[&'static Builtin; 2]>::new();
-        let mut is_open = false;
+        let mut is_found = !holder.is_known() && !holder.is_any();
 
         self.each_receiver(&holder, |this, receiver, class| {
             let method = call.methods.and_then(|all| all.of(class?));
@@ -64,14 +64,12 @@ impl<'m> Checker<'m> {
                 let field = this.heap.lookup(receiver, name).shape;
                 let may_be_unknown = field.is_any() && this.heap.has_callable_fields;
                 if may_be_unknown || field.parts().any(Part::is_callable) {
-                    is_open = true;
+                    is_found = true;
                     result.join(&this.apply(&field, &arguments, place));
                 }
                 return;
             }
-            is_open |=
-                class.is_none() && (call.methods.is_some() || receiver.sequences().count() == 0);
-            candidates.extend(method);
+            is_found |= call.methods.is_some() || receiver.sequences().next().is_none();
             result.join(&match receiver.single() {
                 Some(Part::Sequence(id)) => this.sequence_method(id, name, &arguments, place),
                 Some(Part::Dict(id)) => this.dict_method(id, name, &arguments, place),
@@ -80,8 +78,7 @@ impl<'m> Checker<'m> {
         });
         if holder.is_any() {
             let all = call.methods.map_or(&[][..], |methods| methods.all());
-            candidates.extend(all.iter().map(|(_, method)| *method));
-            is_open |= self.heap.has_callable_fields;
+            is_found |= call.methods.is_some() || self.heap.has_callable_fields;
             if all.is_empty() || all.iter().any(|(_, m)| m.behavior == Behavior::ChangesFirst) {
                 self.heap.change_unknown(&holder, &Shape::never());
             }
@@ -89,23 +86,16 @@ impl<'m> Checker<'m> {
             result.add_flags(holder.flags.only(Flags::OVERFLOW));
         }
 
-        if is_open || !(holder.is_known() || holder.is_any()) {
-            return result;
-        }
-        if candidates.is_empty() {
-            return self.missing_method(call, &holder);
-        }
-        if arguments.is_exact() {
-            self.check_method_arity(&candidates, &arguments, place);
-        }
-        result
+        if is_found { result } else { self.missing_method(call, &holder) }
     }
 
     #[cold]
     fn missing_method(&mut self, call: &'m MethodCall, holder: &Shape<'m>) -> Shape<'m> {
         let name = call.name.text.as_str();
         // A method that we lack must not pass for a failure that the program handles.
+        let is_object = holder.parts().any(|part| part.instance_of().is_some());
         let (fault, code) = match call.methods {
+            Some(_) if is_object => (Fault::Slip, Code::TypeMismatch),
             Some(_) => (Fault::Operation, Code::TypeMismatch),
             None => (Fault::Slip, Code::Unsupported),
         };
@@ -117,10 +107,11 @@ impl<'m> Checker<'m> {
             });
             names.sort_unstable();
             names.dedup();
-            let advice = match habits::for_method(name) {
+            let advice = match for_method(name) {
                 Some(rewrite) => format!("; {rewrite}"),
+                None if name == "join" => "; write separator.join(items)".to_owned(),
                 None if holder.is(Flags::STR) && matches!(name, "get" | "items" | "keys") => {
-                    format!("; {}", habits::for_text(holder))
+                    format!("; {}", for_text(holder))
                 }
                 None => did_you_mean(name, names),
             };
@@ -129,20 +120,6 @@ impl<'m> Checker<'m> {
             }
             format!("{} has no method `{name}`{advice}", this.heap.describe_kind(holder))
         })
-    }
-
-    fn check_method_arity(
-        &mut self,
-        methods: &[&Builtin],
-        arguments: &Arguments<'m>,
-        place: Place,
-    ) {
-        let misfit = |method: &&Builtin| find_misfit(method, arguments, place);
-        if methods.iter().all(|method| misfit(method).is_some())
-            && let Some((code, span, message)) = methods.first().and_then(misfit)
-        {
-            self.report(Fault::Operation, code, span, |_| message);
-        }
     }
 
     pub(super) fn sequence_method(
@@ -306,32 +283,4 @@ impl<'m> Checker<'m> {
         self.heap.escape(&receiver);
         self.unmodelled(arguments)
     }
-}
-
-/// Why a method refuses these arguments, if it does.
-fn find_misfit(
-    method: &Builtin,
-    arguments: &Arguments<'_>,
-    place: Place,
-) -> Option<(Code, crate::source::Span, String)> {
-    let name = method.name;
-    let given = arguments.positional.len();
-    let parameters = || method.named_parameters().skip(1);
-    if !method.takes_rest && given >= method.positional {
-        let span = arguments.span(method.positional.saturating_sub(1), place.span);
-        let names: Vec<_> = parameters().map(|(name, _)| name).collect();
-        let message = format!("too many positional arguments for .{name}({})", names.join(", "));
-        return Some((Code::UnknownArgument, span, message));
-    }
-    for (keyword, _) in &arguments.keywords {
-        if !method.takes_any_keyword() && parameters().all(|(name, _)| keyword.text != name) {
-            let names: Vec<_> = parameters().map(|(name, _)| name).collect();
-            let advice = alternatives(&keyword.text, "it takes", &names);
-            let message = format!(".{name} has no argument `{}`{advice}", keyword.text);
-            return Some((Code::UnknownArgument, keyword.span, message));
-        }
-    }
-    let (missing, _) = (parameters().skip(given))
-        .find(|(name, is_required)| *is_required && arguments.keyword(name).is_none())?;
-    Some((Code::MissingArgument, place.span, format!(".{name} needs `{missing}`")))
 }

@@ -6,9 +6,10 @@ use smallvec::SmallVec;
 use super::findings::Fault;
 use super::record::Presence;
 use super::shape::{Part, Shape};
-use super::{Checker, Reach, habits};
+use super::{Checker, Reach};
 use crate::diagnostic::Code;
 use crate::ir::{Constant, Element, Entry, Expr, ExprKind, Name, ToolArgument, ToolCall};
+use crate::lower::habits::for_keyword;
 use crate::schemas::CompiledTool;
 use crate::source::Span;
 use crate::types::{Field, Kinds, Type};
@@ -148,7 +149,7 @@ impl<'m> Checker<'m> {
     fn unknown_argument(&mut self, tool: &CompiledTool, name: &str, span: Span) {
         self.reject(Code::UnknownArgument, span, || {
             let declared: Vec<_> = tool.parameters.fields.keys().collect();
-            let advice = match habits::for_keyword(name) {
+            let advice = match for_keyword(tool.name(), name) {
                 Some(rewrite) => format!("; {rewrite}"),
                 None => alternatives(name, "it takes", &declared),
             };

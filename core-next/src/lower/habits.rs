@@ -70,7 +70,7 @@ pub(super) fn for_global(path: &str) -> Option<&'static str> {
     })
 }
 
-pub(super) fn for_method(name: &str) -> Option<&'static str> {
+pub(crate) fn for_method(name: &str) -> Option<&'static str> {
     Some(match name {
         "push" => "write .append(x)",
         "json" => "write json.loads(text), unless the tool already gives the value",
@@ -85,7 +85,7 @@ pub(super) fn for_method(name: &str) -> Option<&'static str> {
 }
 
 /// For a keyword that the builtin `callee` does not take.
-pub(super) fn for_keyword(callee: &str, keyword: &str) -> Option<&'static str> {
+pub(crate) fn for_keyword(callee: &str, keyword: &str) -> Option<&'static str> {
     Some(match (callee, keyword) {
         ("sum" | "any" | "all", "key") => "pass (x.field for x in xs)",
         (_, "on_error" | "ignore_errors" | "continue_on_error") => {

@@ -13,7 +13,7 @@ mod early_stop;
 mod expressions;
 mod functions;
 mod globals;
-mod habits;
+pub(crate) mod habits;
 mod imports;
 mod names;
 mod patterns;

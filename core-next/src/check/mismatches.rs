@@ -1,38 +1,9 @@
-//! What to write instead: for habits from other languages, and for a value of the wrong kind.
+//! Values of the wrong kind, and what to write instead.
 
 use super::Checker;
 use super::shape::{Flags, Shape};
 use crate::source::Span;
 use crate::types::{Kinds, Type};
-
-pub(super) fn for_method(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "push" => "write .append(x)",
-        "json" => "a tool's result is parsed already; for text write json.loads(text)",
-        "map" | "filter" | "forEach" | "flatMap" => {
-            "write a comprehension, or map(xs, expr) and filter(xs, test)"
-        }
-        "includes" | "contains" | "has_key" => "write x in xs",
-        "length" | "size" | "len" => "write len(x)",
-        "slice" | "substring" => "write x[start:stop]",
-        "toLowerCase" => "write .lower()",
-        "toUpperCase" => "write .upper()",
-        "toString" => "write str(x)",
-        "trim" => "write .strip()",
-        "join" => "write separator.join(items)",
-        _ => return None,
-    })
-}
-
-pub(super) fn for_keyword(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "on_error" | "ignore_errors" | "continue_on_error" => {
-            "to go on after a failure, put the call in try/except"
-        }
-        "parallel" | "max_concurrency" => "reads overlap by themselves",
-        _ => return None,
-    })
-}
 
 /// For a string that the program takes for a dict.
 pub(super) fn for_text(text: &Shape<'_>) -> &'static str {
