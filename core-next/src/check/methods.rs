@@ -57,7 +57,7 @@ impl<'m> Checker<'m> {
             let method = call.methods.and_then(|all| all.of(class?));
             if let (None, Some(class)) = (method, class) {
                 if library::class_function(class, name).is_some() {
-                    is_open = true;
+                    is_found = true;
                     result.join(&this.unmodelled(&arguments));
                 }
                 // `x.name(...)` also calls a field.
