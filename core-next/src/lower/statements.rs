@@ -319,7 +319,7 @@ impl Lowerer<'_> {
         block
     }
 
-    /// Apart from `suppress`, the language's context managers are text buffers and locks, which
+    /// Apart from `suppress`, the language's context managers are text buffers, locks and pools, which
     /// have nothing to do on the way out.
     fn with_statement(
         &mut self,

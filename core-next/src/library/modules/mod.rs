@@ -3,6 +3,7 @@
 mod calendar;
 pub(super) mod datetime;
 mod decimal;
+mod futures;
 mod math;
 mod ratio;
 mod statistics;
@@ -16,6 +17,7 @@ pub(super) static ALL: &[&Module] = &[
     &calendar::MODULE,
     &datetime::MODULE,
     &decimal::MODULE,
+    &futures::MODULE,
     &math::MODULE,
     &statistics::MODULE,
     &time::MODULE,

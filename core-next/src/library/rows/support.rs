@@ -73,7 +73,7 @@ fn function_or(_: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
 fn enter(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     let manager = arguments.get(0);
     let is_lock = heap.str(manager).is_ok_and(|text| text == LOCK);
-    if is_lock || heap.class_of(manager).name == "StringIO" {
+    if is_lock || matches!(heap.class_of(manager).name, "StringIO" | "ThreadPoolExecutor") {
         return Ok(manager);
     }
     Err(heap.mismatch(manager, "a context manager after `with`"))

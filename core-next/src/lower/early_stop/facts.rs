@@ -164,7 +164,7 @@ impl Facts {
 }
 
 fn is_opaque(builtin: &Builtin) -> bool {
-    builtin.behavior != Behavior::Pure || matches!(builtin.name, "sub" | "subn")
+    builtin.behavior != Behavior::Pure || matches!(builtin.name, "sub" | "subn" | "submit" | "map")
 }
 
 fn may_call_back(arguments: &[Argument]) -> bool {
