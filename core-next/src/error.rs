@@ -98,6 +98,11 @@ impl RunError {
         self
     }
 
+    pub(crate) fn with_message(mut self, message: String) -> Self {
+        self.0.message = message;
+        self
+    }
+
     pub(crate) fn located(mut self, source: &Source) -> Self {
         self.0.line = self.0.span.map(|span| source.line(span));
         self

@@ -89,6 +89,10 @@ impl Unary {
 }
 
 impl Comparison {
+    pub(crate) fn is_membership(self) -> bool {
+        matches!(self, Self::In | Self::NotIn)
+    }
+
     pub(crate) fn symbol(self) -> &'static str {
         match self {
             Self::Equal => "==",

@@ -164,6 +164,36 @@ impl Code {
         self.loops.iter().filter(move |each| each.body.contains(&address))
     }
 
+    pub(crate) fn instructions_in(&self, range: Range<Address>) -> &[Instruction] {
+        self.instructions.get(range.start as usize..range.end as usize).unwrap_or_default()
+    }
+
+    pub(crate) fn tool_calls_in(&self, range: Range<Address>) -> impl Iterator<Item = &ToolSite> {
+        self.instructions_in(range).iter().filter_map(|instruction| match instruction {
+            Instruction::CallTool { site, .. } => self.tool_calls.get(*site as usize),
+            _ => None,
+        })
+    }
+
+    /// Whether the register holds a number that the source spells.
+    pub(crate) fn is_constant_number(&self, register: Register) -> bool {
+        matches!(self.registers.get(register as usize), Some(Value::Int(_) | Value::Float(_)))
+    }
+
+    /// Whether the variable only ever starts as a constant and is added to, so that it never holds
+    /// anything that can change in place.
+    pub(crate) fn is_running_total(&self, register: Register) -> bool {
+        let is_constant = |from: Register| {
+            !matches!(self.registers.get(from as usize), Some(Value::Unbound) | None)
+        };
+        register as usize >= self.parameters.len()
+            && self.instructions.iter().all(|instruction| match *instruction {
+                Instruction::Update { to, left, .. } if to == left => true,
+                Instruction::Move { from, .. } if is_constant(from) => true,
+                _ => !instruction.written(self).contains(&register),
+            })
+    }
+
     pub(crate) fn end(&self) -> Address {
         self.instructions.len() as Address
     }

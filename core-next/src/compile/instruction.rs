@@ -1,6 +1,8 @@
 //! What the machine can do in one step.
 
-use super::{Address, Operands, Register};
+use smallvec::{SmallVec, smallvec};
+
+use super::{Address, Code, Operands, Register};
 use crate::operator::{Binary, Comparison, Conversion, Nulls, Unary};
 
 /// `to` is the register for the result. It is written last, and not at all after an exception.
@@ -85,6 +87,43 @@ pub(crate) enum Instruction {
 }
 
 impl Instruction {
+    /// The registers that it may write.
+    pub(crate) fn written(self, code: &Code) -> SmallVec<[Register; 2]> {
+        match self {
+            Self::Move { to, .. }
+            | Self::NewCell { to, .. }
+            | Self::LoadCell { to, .. }
+            | Self::Binary { to, .. }
+            | Self::Update { to, .. }
+            | Self::Unary { to, .. }
+            | Self::Compare { to, .. }
+            | Self::List { to, .. }
+            | Self::Tuple { to, .. }
+            | Self::Set { to, .. }
+            | Self::Dict { to, .. }
+            | Self::CopyDict { to, .. }
+            | Self::Template { to, .. }
+            | Self::Format { to, .. }
+            | Self::GetItem { to, .. }
+            | Self::GetSlice { to, .. }
+            | Self::Attribute { to, .. }
+            | Self::RowField { to, .. }
+            | Self::FieldOrVariable { to, .. }
+            | Self::Iterate { to, .. }
+            | Self::Next { to, .. }
+            | Self::Closure { to, .. }
+            | Self::Call { to, .. }
+            | Self::CallTool { to, .. }
+            | Self::Catches { to, .. }
+            | Self::ErrorText { to, .. } => smallvec![to],
+            Self::Unpack { targets, .. } => code.operands(targets).into(),
+            Self::UnpackStarred { targets, .. } => {
+                code.operands(Operands { count: targets.count - 1, ..targets }).into()
+            }
+            _ => SmallVec::new(),
+        }
+    }
+
     /// Where it may jump.
     pub(crate) fn target_mut(&mut self) -> Option<&mut Address> {
         match self {

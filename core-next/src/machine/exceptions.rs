@@ -1,0 +1,125 @@
+//! Raising exceptions, finding their handlers, and reporting one that has none.
+
+use super::frames::{Frame, Resume};
+use super::{Cut, Event, Machine};
+use crate::compile::{HandlerKind, Register};
+use crate::error::{ErrorKind, RunError};
+use crate::ops;
+use crate::value::{Exception, Fallible, Fault, Heap, Id, Object, Part, Value, class, raise};
+use crate::wording::{did_you_mean, listing};
+
+#[cold]
+pub(super) fn unbound(frame: &Frame<'_>, register: Register) -> Fault {
+    let named = frame.code.names.iter().find(|(variable, _)| *variable == register);
+    let name = named.map_or("", |(_, name)| name);
+    Fault::new(&class::UNBOUND_LOCAL_ERROR, format!("the variable '{name}' has no value here"))
+}
+
+/// `raise value`
+pub(super) fn raise(heap: &mut Heap, value: Value) -> Fault {
+    match value {
+        Value::Exception(id) => Fault::Thrown(id),
+        Value::Class(class) if class.is_subclass_of(&class::BASE_EXCEPTION) => {
+            Exception { arguments: Some(Vec::new()), ..Exception::new(class, "") }.into()
+        }
+        Value::Unbound => Fault::unsupported("a bare `raise` must be inside an `except` block"),
+        other => heap.mismatch(other, "an exception to raise"),
+    }
+}
+
+pub(super) fn catches(heap: &mut Heap, exception: Value, classes: Value) -> Fallible<bool> {
+    let raised = heap.class_of(exception);
+    let classes = match classes {
+        Value::Tuple(tuple) => heap.list(tuple)?,
+        _ => std::slice::from_ref(&classes),
+    };
+    let mut is_caught = false;
+    for class in classes {
+        match class {
+            Value::Class(class) if class.is_subclass_of(&class::BASE_EXCEPTION) => {
+                is_caught |= raised.is_subclass_of(class);
+            }
+            _ => raise!(TYPE_ERROR, "`except` needs an exception class, or a tuple of them"),
+        }
+    }
+    Ok(is_caught)
+}
+
+/// What a model is told of an exception: a tool's own words, or else the class and its message.
+pub(super) fn error_text(heap: &mut Heap, exception: Value) -> Fallible<String> {
+    let exception = heap.exception(exception.id().ok_or(Fault::Unknown)?)?.clone();
+    if exception.origin.as_ref().is_some_and(|origin| origin.call().is_some()) {
+        return Ok(exception.message);
+    }
+    let mut text = exception.class.name.to_owned();
+    if !exception.message.is_empty() {
+        text = format!("{text}: {}", exception.message);
+    }
+    if let (Some(Value::Dict(dict)), Some(&[key])) = (exception.searched, exception.arguments.as_deref()) {
+        text += &keys_present(heap, dict, key)?;
+    }
+    Ok(text)
+}
+
+fn keys_present(heap: &mut Heap, dict: Id, missing: Value) -> Fallible<String> {
+    const KEYS_COMPARED: usize = 200;
+    let iterator = heap.iterate(Value::View(Part::Keys, dict))?;
+    let mut keys = Vec::new();
+    while keys.len() < KEYS_COMPARED
+        && let Some(key) = heap.next(iterator)?
+    {
+        keys.push(ops::str(heap, key)?);
+    }
+    let guess = match missing {
+        Value::Str(name) => did_you_mean(heap.str_at(name), &keys),
+        _ => String::new(),
+    };
+    keys.resize(heap.dict_len(dict)?, String::new());
+    Ok(format!(" (fields: {}){guess}", listing(keys)))
+}
+
+impl<'p> Machine<'p> {
+    /// Leaves frames until one has a handler for the exception.
+    pub(super) fn throw(&mut self, id: Id) -> Fallible<Option<Event<'p>>> {
+        self.heap.step(10)?;
+        if self.heap.exception(id)?.origin.is_none() {
+            let origin = self.located(RunError::data(""));
+            if let Object::Exception(exception) = self.heap.object_mut(id)? {
+                exception.origin = Some(origin);
+            }
+        }
+        let has_handler = |frame: &Frame<'_>| frame.code.handlers_at(frame.address).next().is_some();
+        let Some(catching) = self.frames.iter().rposition(has_handler) else {
+            return self.uncaught(id).map(Some);
+        };
+        while self.frames.len() > catching + 1 {
+            // Otherwise it could pass for the end of the generator's items.
+            if matches!(self.pop_frame()?, Resume::Generator(_))
+                && *self.heap.exception(id)?.class == class::STOP_ITERATION
+            {
+                raise!(RUNTIME_ERROR, "generator raised StopIteration");
+            }
+        }
+        let frame = self.frame()?;
+        let code = frame.code;
+        let Some(handler) = code.handlers_at(frame.address).next() else { return Ok(None) };
+        // A look-ahead that passed a doubtful operation cannot know which exception comes first.
+        if !(handler.kind == HandlerKind::Attempt && frame.get(handler.exception).is_unknown()) {
+            frame.set(handler.exception, Value::Exception(id));
+        }
+        frame.address = handler.target;
+        self.heap.step(code.handlers.len() / 8)?;
+        self.note_cut(if handler.kind == HandlerKind::Attempt { Cut::Scope } else { Cut::Caught });
+        Ok(None)
+    }
+
+    fn uncaught(&mut self, id: Id) -> Fallible<Event<'p>> {
+        if self.look.is_some() {
+            return Ok(Event::LookEnded);
+        }
+        let message = error_text(&mut self.heap, Value::Exception(id))?;
+        let origin = self.heap.exception(id)?.origin.clone();
+        let origin = origin.unwrap_or_else(|| RunError::new(ErrorKind::Data, ""));
+        Ok(Event::Failed(self.with_items_left(origin.with_message(message))))
+    }
+}

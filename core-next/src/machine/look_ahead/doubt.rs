@@ -1,0 +1,326 @@
+//! Making unknown whatever skipped code may have assigned or changed.
+//!
+//! An unknown value may be an object that is known: `groups[answer]` is one of the lists in `groups`.
+//! Such objects have *escaped*, and what is done to an unknown value is taken to be done to them all.
+
+use foldhash::HashSet;
+
+use super::summary::{Action, Place, Summary};
+use crate::library;
+use crate::machine::{Machine, no_frame};
+use crate::value::{
+    Behavior, Body, Builtin, DictKind, Fallible, Heap, Id, Iter, Knowledge, Object, Value,
+};
+
+/// What skipped code may do, with the functions that it may call.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Possible {
+    pub(super) reads: bool,
+    pub(super) effects: bool,
+    pub(super) settles: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Escaped {
+    values: Vec<Value>,
+    appended: Walk,
+    changed: Walk,
+    searched: Walk,
+    /// The functions, iterators and `defaultdict`s that `searched` has found.
+    active: Vec<Value>,
+}
+
+/// A walk through all that has escaped, which goes on from where it last stopped.
+#[derive(Default)]
+struct Walk {
+    next: usize,
+    visited: HashSet<Id>,
+}
+
+impl Walk {
+    /// The values that it has not come to before.
+    fn advance(&mut self, heap: &Heap, escaped: &[Value]) -> Fallible<Vec<Value>> {
+        let mut unvisited = escaped.get(self.next..).unwrap_or_default().to_vec();
+        self.next = escaped.len();
+        let mut found = Vec::new();
+        while let Some(value) = unvisited.pop() {
+            heap.step(1)?;
+            match value {
+                Value::Builtin(_) => found.push(value),
+                _ if can_matter(value) && value.id().is_some_and(|id| self.visited.insert(id)) => {
+                    found.push(value);
+                    // What a function can reach is in its own summary.
+                    if let Some(id) = value.id()
+                        && !matches!(heap.contents(id), Object::Closure(_))
+                        && !heap.is_generator(value)
+                    {
+                        heap.contents(id).trace(&mut |part| unvisited.push(part));
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(found)
+    }
+}
+
+/// Whether it can change, run code or hold something that can.
+fn can_matter(value: Value) -> bool {
+    match value {
+        Value::Str(_) | Value::Bytes(_) | Value::Big(_) | Value::Range(_) => false,
+        Value::Builtin(_) => true,
+        _ => value.id().is_some(),
+    }
+}
+
+impl Escaped {
+    pub(super) fn trace(&mut self, roots: &mut Vec<Value>) {
+        roots.extend(&self.values);
+        for walk in [&self.appended, &self.changed, &self.searched] {
+            roots.extend(walk.visited.iter().copied().map(Value::Cell));
+        }
+    }
+
+    fn add(&mut self, value: Value) {
+        if can_matter(value) {
+            self.values.push(value);
+            // It may have been given more to hold since a walk came to it.
+            if let Some(id) = value.id()
+                && self.appended.visited.contains(&id)
+            {
+                self.appended.visited.remove(&id);
+            }
+        }
+    }
+}
+
+/// The work of doubting one piece of skipped code.
+struct Doubt {
+    /// Each is done to its value, and an unknown value stands for all that has escaped.
+    actions: Vec<(Action, Value)>,
+    done: HashSet<(Action, Option<Id>)>,
+    entered: HashSet<u32>,
+    possible: Possible,
+}
+
+impl Machine<'_> {
+    /// Applies a summary of the current frame's code. `appended` is what is then known of a list that
+    /// the code only adds to.
+    pub(super) fn doubt_frame(&mut self, summary: &Summary, appended: Knowledge) -> Fallible<Possible> {
+        let mut doubt = Doubt {
+            actions: Vec::new(),
+            done: HashSet::default(),
+            entered: HashSet::default(),
+            possible: Possible::default(),
+        };
+        let frame = self.frames.last_mut().ok_or_else(no_frame)?;
+        let number = frame.code_number;
+        let mut registers = std::mem::take(&mut frame.registers);
+        let planned = self.plan(&mut doubt, summary, number, &registers);
+        for register in summary.assigned.iter().chain(&summary.updated) {
+            if let Some(value) = registers.get_mut(*register as usize) {
+                let stays = matches!(value, Value::List(_) | Value::Deque(_) | Value::Dict(_) | Value::Set(_))
+                    && summary.updated.contains(register);
+                if !stays {
+                    *value = Value::Unknown;
+                }
+            }
+        }
+        self.frame()?.registers = registers;
+        planned?;
+        while let Some((action, value)) = doubt.actions.pop() {
+            self.heap.step(1)?;
+            let is_repeated = !matches!(value, Value::Builtin(_) | Value::Class(_))
+                && !doubt.done.insert((action, value.id()));
+            if !is_repeated {
+                self.apply(&mut doubt, action, value, appended)?;
+            }
+        }
+        Ok(doubt.possible)
+    }
+
+    /// Finds the values that a summary's actions are done to, given its code's registers.
+    fn plan(&mut self, doubt: &mut Doubt, summary: &Summary, number: u32, registers: &[Value]) -> Fallible<()> {
+        self.heap.step(1 + summary.actions.len() + summary.assigned.len() / 4)?;
+        doubt.possible.reads |= summary.reads;
+        doubt.possible.effects |= summary.effects;
+        doubt.possible.settles |= summary.settles;
+        let get = |register: u32| registers.get(register as usize).copied().unwrap_or(Value::Unknown);
+        for &(action, place) in &summary.actions {
+            let value = match place {
+                Some(Place::Register(register)) => get(register),
+                Some(Place::Cell(cell)) => get(cell).id().map_or(Value::Unknown, |id| self.heap.cell(id)),
+                None => Value::Unknown,
+            };
+            match (action, value) {
+                (Action::Store, Value::Cell(cell)) => self.heap.set_cell(cell, Value::Unknown),
+                (Action::Index | Action::IndexPart, _) if !self.heap.has_default_dicts() => {}
+                (Action::Escape | Action::IndexPart, _) => self.escape(doubt, value),
+                (_, Value::Class(_) | Value::Unknown) => doubt.actions.push((action, value)),
+                _ if can_matter(value) => doubt.actions.push((action, value)),
+                _ => {}
+            }
+        }
+        let loaded = self.loaded(number)?;
+        let code = loaded.code;
+        let unit_start = loaded.unit_start;
+        for (inner, values) in &summary.closures {
+            let values: Vec<_> = code.operands(*values).iter().map(|register| get(*register)).collect();
+            // The functions inside a function nest no deeper than the source does.
+            self.plan_call(doubt, unit_start + inner, &values)?;
+        }
+        Ok(())
+    }
+
+    /// Plans a call of a closure with these cells and defaults. Its arguments have escaped.
+    fn plan_call(&mut self, doubt: &mut Doubt, number: u32, values: &[Value]) -> Fallible<()> {
+        let code = self.loaded(number)?.code;
+        let (cells, defaults) = values.split_at(code.captures.min(values.len()));
+        for default in defaults {
+            self.escape(doubt, *default);
+        }
+        let mut registers = code.registers.clone();
+        registers.splice(..code.parameters.len() + cells.len(), {
+            std::iter::repeat_n(Value::Unknown, code.parameters.len()).chain(cells.iter().copied())
+        });
+        self.heap.scan(registers.len())?;
+        doubt.entered.insert(number);
+        let summary = self.summaries.get(number, code, 0..code.end());
+        self.plan(doubt, &summary, number, &registers)
+    }
+
+    fn escape(&mut self, doubt: &mut Doubt, value: Value) {
+        if let Some(look) = &mut self.look
+            && can_matter(value)
+        {
+            look.escaped.add(value);
+            // What was done to all that had escaped must be done to this too.
+            doubt.done.retain(|&(action, id)| {
+                if id.is_none() {
+                    doubt.actions.insert(0, (action, Value::Unknown));
+                }
+                id.is_some()
+            });
+        }
+    }
+
+    fn apply(&mut self, doubt: &mut Doubt, action: Action, value: Value, appended: Knowledge) -> Fallible<()> {
+        match (action, value) {
+            (_, Value::Unknown) => self.apply_to_escaped(doubt, action)?,
+            (Action::Append, Value::List(list) | Value::Deque(list))
+                if appended == Knowledge::Gaps
+                    && self.heap.knowledge(list) <= Knowledge::Gaps
+                    && self.heap.list_extra(list).is_none() =>
+            {
+                if !matches!(self.heap.partial_list(list)?.last(), Some(Value::Gap)) {
+                    self.heap.list_push(list, Value::Gap)?;
+                }
+            }
+            (Action::Append | Action::Change, _) => doubt_contents(&mut self.heap, value),
+            (Action::Index, Value::Dict(dict)) => {
+                if let DictKind::Default(factory) = self.heap.dict_kind(dict) {
+                    self.heap.doubt(dict, Knowledge::Opaque);
+                    doubt.actions.push((Action::Call, self.heap.cell(factory)));
+                }
+            }
+            (Action::Iterate, Value::Iterator(id) | Value::Native(id)) => self.use_up(doubt, value, id)?,
+            (Action::Call, Value::Function(id)) => match self.heap.contents(id).clone() {
+                Object::Closure(closure) => self.plan_call(doubt, closure.code, &closure.values)?,
+                Object::Method { receiver, method } => {
+                    self.escape(doubt, receiver);
+                    plan_builtin(doubt, method, receiver);
+                }
+                _ => {}
+            },
+            (Action::Call, Value::Builtin(builtin)) => plan_builtin(doubt, builtin, Value::Unknown),
+            (Action::Call, Value::Class(_)) => doubt.actions.push((Action::Iterate, Value::Unknown)),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// An unknown number of items may have been taken from this iterator, or from one that it holds.
+    fn use_up(&mut self, doubt: &mut Doubt, value: Value, id: Id) -> Fallible<()> {
+        if let Value::Iterator(_) = value {
+            self.heap.doubt(id, Knowledge::Opaque);
+        }
+        match self.heap.contents(id) {
+            Object::Iterator(Iter::Generator(generator)) => {
+                let generator = generator.clone();
+                let code = self.loaded(generator.code)?.code;
+                let rest = generator.next_instruction..code.end();
+                let summary = self.summaries.get(generator.code, code, rest);
+                self.plan(doubt, &summary, generator.code, &generator.registers)?;
+            }
+            other => other.trace(&mut |part| {
+                if let Value::Iterator(_) = part {
+                    doubt.actions.push((Action::Iterate, part));
+                }
+            }),
+        }
+        Ok(())
+    }
+
+    fn apply_to_escaped(&mut self, doubt: &mut Doubt, action: Action) -> Fallible<()> {
+        let heap = &mut self.heap;
+        let Some(look) = &mut self.look else { return Ok(()) };
+        let Escaped { values, appended, changed, searched, active } = &mut look.escaped;
+        match action {
+            Action::Append => {
+                for value in appended.advance(heap, values)? {
+                    if !heap.is_flat_record(value) {
+                        doubt_contents(heap, value);
+                    }
+                }
+            }
+            Action::Change => {
+                for value in changed.advance(heap, values)? {
+                    doubt_contents(heap, value);
+                }
+            }
+            _ => {
+                active.extend(searched.advance(heap, values)?.into_iter().filter(|value| match value {
+                    Value::Function(_) | Value::Builtin(_) | Value::Iterator(_) => true,
+                    Value::Dict(dict) => matches!(heap.dict_kind(*dict), DictKind::Default(_)),
+                    _ => false,
+                }));
+                doubt.actions.extend(active.iter().map(|value| (action, *value)));
+                // Once these are unknown, nothing more can happen to them.
+                active.retain(|value| match value {
+                    Value::Iterator(_) => action != Action::Iterate || heap.is_generator(*value),
+                    Value::Dict(_) => action != Action::Index,
+                    _ => true,
+                });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Plans a call of a builtin that is held as a value. Its arguments have escaped.
+fn plan_builtin(doubt: &mut Doubt, builtin: &Builtin, first: Value) {
+    doubt.possible.effects |= builtin.behavior == Behavior::Sleeps;
+    if builtin.behavior == Behavior::ChangesFirst {
+        doubt.actions.push((Action::Change, first));
+    }
+    if doubt.entered.insert(u32::MAX) {
+        doubt.actions.push((Action::Iterate, Value::Unknown));
+    }
+    if !matches!(builtin.body, Body::Native(_)) && doubt.entered.insert(u32::MAX - 1) {
+        doubt.actions.push((Action::Call, Value::Unknown));
+    }
+}
+
+/// The value may have been changed, if it is of a kind that can be.
+fn doubt_contents(heap: &mut Heap, value: Value) {
+    let can_change = match value {
+        Value::List(_) | Value::Deque(_) | Value::Dict(_) | Value::Set(_) | Value::View(..) => true,
+        Value::Native(_) => library::entries(heap.class_of(value))
+            .flat_map(|entry| entry.methods)
+            .any(|method| method.behavior == Behavior::ChangesFirst),
+        _ => false,
+    };
+    if can_change && let Some(id) = value.id() {
+        heap.doubt(id, Knowledge::Opaque);
+    }
+}

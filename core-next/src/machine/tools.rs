@@ -1,0 +1,114 @@
+//! A tool call as the machine sees it: arguments out as JSON, and an answer back.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value as Json};
+
+use super::{Machine, no_frame};
+use crate::compile::{Instruction, ToolSite};
+use crate::error::RunError;
+use crate::schemas::CompiledTool;
+use crate::value::{Exception, Fallible, Fault, Heap, Value, class, raise};
+
+const STEPS_PER_CALL: usize = 50;
+
+/// A call that the program has come to. Its arguments have not met the tool's schema yet.
+pub(crate) struct Request<'p> {
+    pub(crate) site: &'p ToolSite,
+    pub(crate) tool: &'p CompiledTool,
+    pub(crate) arguments: Json,
+    /// An optional argument that was left out for a `None` that the source does not spell.
+    pub(crate) stray_none: Option<String>,
+}
+
+struct ArgumentWriter<'p> {
+    tool: &'p CompiledTool,
+    fields: Map<String, Json>,
+    stray_none: Option<String>,
+}
+
+impl ArgumentWriter<'_> {
+    fn pass(&mut self, heap: &mut Heap, name: &str, value: Value) -> Fallible<()> {
+        let json = match value {
+            Value::None | Value::Unbound if self.tool.omits_null(name) => {
+                if value.is_none() && self.stray_none.is_none() {
+                    self.stray_none = Some(name.to_owned());
+                }
+                return Ok(());
+            }
+            Value::Unbound => Json::Null,
+            _ => heap.to_json(value)?,
+        };
+        if self.fields.insert(name.to_owned(), json).is_some() {
+            raise!(TYPE_ERROR, "the argument `{name}` of {} is given twice", self.tool.name());
+        }
+        Ok(())
+    }
+
+    fn spread(&mut self, heap: &mut Heap, fields: Value) -> Fallible<()> {
+        let Value::Dict(dict) = fields else { return Err(heap.mismatch(fields, "a dict after **")) };
+        for (name, value) in heap.dict_entries(dict)? {
+            let name = heap.text(name)?;
+            if self.tool.parameter(&name).is_none() {
+                raise!(TYPE_ERROR, "{} has no argument `{}`", self.tool.name(), &*name);
+            }
+            self.pass(heap, &name, value)?;
+        }
+        Ok(())
+    }
+}
+
+impl<'p> Machine<'p> {
+    pub(super) fn request(&mut self, site: &'p ToolSite) -> Fallible<Request<'p>> {
+        self.heap.step(STEPS_PER_CALL)?;
+        let frame = self.frames.last().ok_or_else(no_frame)?;
+        let tool = self.unit.tools.get(site.tool).ok_or_else(|| Fault::internal("a tool is missing"))?;
+        let fields = Map::with_capacity(site.arguments.len());
+        let mut writer = ArgumentWriter { tool, fields, stray_none: None };
+        for (name, register) in &site.arguments {
+            match name {
+                Some(name) => writer.pass(&mut self.heap, name, frame.get(*register))?,
+                None => writer.spread(&mut self.heap, frame.get(*register))?,
+            }
+        }
+        Ok(Request { site, tool, arguments: Json::Object(writer.fields), stray_none: writer.stray_none })
+    }
+
+    /// The call that the machine is waiting at, worked out again because the tool took the first.
+    pub(crate) fn current_request(&mut self) -> Option<Request<'p>> {
+        let frame = self.frames.last()?;
+        let Instruction::CallTool { site, .. } = frame.instruction()? else { return None };
+        self.request(frame.code.tool_calls.get(site as usize)?).ok()
+    }
+
+    /// Ends the call that the machine is waiting at.
+    pub(crate) fn answer(&mut self, json: Arc<Json>) {
+        match self.heap.adopt_json(json) {
+            Ok(value) => self.finish_call(value),
+            Err(fault) => self.fault = Some(fault),
+        }
+    }
+
+    pub(super) fn finish_call(&mut self, value: Value) {
+        if let Some(frame) = self.frames.last_mut()
+            && let Some(Instruction::CallTool { to, .. } | Instruction::Call { to, .. }) = frame.instruction()
+        {
+            frame.finish(to, value);
+        }
+    }
+
+    /// Ends it with an error, which the program sees as an `Exception` if it may catch it.
+    pub(crate) fn fail_call(&mut self, mut error: RunError) {
+        if error.call().is_none()
+            && let Some(request) = self.current_request()
+        {
+            error = error.in_call(request.tool.name(), request.arguments);
+        }
+        self.fault = Some(if error.is_catchable() {
+            let exception = Exception::new(&class::EXCEPTION, error.message());
+            Exception { origin: Some(self.located(error)), ..exception }.into()
+        } else {
+            Fault::Stop(error)
+        });
+    }
+}
