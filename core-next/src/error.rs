@@ -85,6 +85,15 @@ impl RunError {
         self
     }
 
+    /// Notes that effects had started for this many of the innermost loop's later items.
+    pub(crate) fn with_items_begun(mut self, count: usize) -> Self {
+        if let Some((_, left)) = self.0.items_left.first_mut() {
+            *left = left.saturating_sub(count);
+        }
+        self.0.items_left.retain(|(_, left)| *left > 0);
+        self
+    }
+
     pub(crate) fn items_left(&self) -> &[(Span, usize)] {
         &self.0.items_left
     }

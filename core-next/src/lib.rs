@@ -1,37 +1,68 @@
-//! The core that is being built beside `agent-jit-core`, and takes its place when it passes.
+//! Lets a model write one small program in place of many tool calls.
+//!
+//! An [`Engine`] checks the program against the live tools' JSON Schemas before anything runs, then
+//! runs it. Reads overlap, effects keep their order and are never silently repeated, and only the
+//! returned value reaches the model. It needs no particular async runtime.
+//!
+//! ```
+//! use agent_jit_adapter::{CallContext, Registry};
+//! use agent_jit_core::{Engine, sample_tools};
+//!
+//! let engine = Engine::new();
+//! let host = Registry::with_tools(sample_tools())?;
+//! let source = r#"
+//!     repos = github.search_repositories(query="dsl", limit=5)
+//!     details = map(repos, github.get_repository(full_name=_.full_name))
+//!     return len(filter(details, archived=false))
+//! "#;
+//! let outcome = futures::executor::block_on(engine.execute(&host, &CallContext::default(), source))?;
+//! assert_eq!(outcome.counts.calls, 6);
+//! assert_eq!(outcome.reply(), Ok("4".to_owned()));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`Engine::install`] offers all this to a host's model as two tools.
 #![allow(dead_code, unused_imports, reason = "stages arrive one at a time")]
 
 mod budget;
+mod check;
+mod compile;
 mod diagnostic;
+mod engine;
 mod error;
+mod explain;
+mod ir;
+pub mod journal;
 mod json;
+mod library;
 mod limits;
+mod lower;
+mod machine;
+mod meta;
 mod observer;
 mod operator;
+mod ops;
+mod outcome;
+mod program;
+mod run;
+mod samples;
+mod schemas;
 mod source;
+mod syntax;
+mod types;
+mod value;
 mod wording;
 
-mod syntax;
-
-mod types;
-mod schemas;
-
-mod value;
-
-mod ops;
-
-mod library;
-
-mod ir;
-
-mod lower;
-
-mod check;
-
-mod explain;
-
 pub use diagnostic::{Code, Diagnostic, Rejection};
+pub use engine::{Engine, RunOptions, Start};
 pub use error::{ErrorKind, RunError};
 pub use explain::{Explanation, PossibleCall};
 pub use limits::{Limits, MAX_NESTING, MAX_VALUE_DEPTH};
+pub use meta::{
+    DESCRIBE_TOOL, DescribeRequest, Description, EXECUTE_TOOL, ExecuteRequest, MANUAL,
+    MetaToolOptions, builtin_reference, describe_contract, execute_contract, signature,
+};
 pub use observer::{CallState, Observer};
+pub use outcome::{Counts, Effect, Outcome};
+pub use program::Program;
+pub use samples::sample_tools;

@@ -7,9 +7,9 @@ use serde_json::{Value as Json, json};
 
 use crate::budget::{fit, size_within};
 use crate::observer::CallState;
-use crate::syntax::Span;
+use crate::source::Span;
 use crate::wording::{counted, listing, preview};
-use crate::{ErrorKind, RunError};
+use crate::error::{ErrorKind, RunError};
 
 /// Everything that came of one run.
 #[derive(Debug, Clone)]
@@ -19,6 +19,8 @@ pub struct Outcome {
     pub run: String,
     /// The whole value, or the first error in program order.
     pub result: Result<Arc<Json>, RunError>,
+    /// What the program printed, also if it failed. Past the result budget it is cut, and says so.
+    pub output: String,
     /// Every effect that was started or replayed, in program order.
     pub effects: Vec<Effect>,
     /// How much the run did.
@@ -28,6 +30,23 @@ pub struct Outcome {
     /// Why the value could not be kept for `result()`.
     pub(crate) save_error: Option<String>,
     pub(crate) budget: usize,
+}
+
+/// What `print` wrote.
+#[derive(Debug, Default)]
+pub(crate) struct Printed {
+    pub(crate) text: String,
+    /// The bytes that were not kept.
+    pub(crate) dropped: usize,
+}
+
+impl Printed {
+    pub(crate) fn into_output(self) -> String {
+        match self.dropped {
+            0 => self.text,
+            dropped => format!("{}…[{dropped} more bytes]", self.text),
+        }
+    }
 }
 
 /// A call that is not read-only.
@@ -79,31 +98,51 @@ impl Outcome {
     /// The text for the model: `Ok` with JSON, or `Err` with the failure report.
     ///
     /// The JSON is the value itself. If that had to be cut, or results were reused, it is
-    /// `{"note", "run", "value"}` instead.
+    /// `{"note", "run", "value"}` instead. What the program printed comes before `value`, as `output`.
     ///
     /// # Errors
     /// The run failed.
     pub fn reply(&self) -> Result<String, String> {
         let value = self.result.as_ref().map_err(|error| self.failure_report(error))?;
-        let whole = fit(value, self.budget);
-        if !whole.is_cut && self.counts.replayed == 0 {
-            return Ok(whole.text);
+        if self.output.is_empty() && self.counts.replayed == 0 {
+            let whole = fit(value, self.budget);
+            if !whole.is_cut {
+                return Ok(whole.text);
+            }
         }
-        let room = |is_cut| self.budget.saturating_sub(self.wrap("", is_cut).len());
+        // The output and the value each get half of the budget, and what the other does not need.
+        let value_needs = size_within(value, self.budget / 2).unwrap_or(self.budget / 2);
+        let output_room = self.budget.saturating_sub(value_needs + self.wrap("", "", false).len() + 10);
+        let output = self.output_as_json(output_room).map(|text| format!("\"output\":{text},"));
+        let output = output.unwrap_or_default();
+        let room = |is_cut| self.budget.saturating_sub(self.wrap(&output, "", is_cut).len());
         let is_cut = size_within(value, room(false)).is_none();
-        Ok(self.wrap(&fit(value, room(is_cut)).text, is_cut))
+        Ok(self.wrap(&output, &fit(value, room(is_cut)).text, is_cut))
     }
 
-    fn wrap(&self, value: &str, is_cut: bool) -> String {
-        let cut = is_cut.then(|| match &self.save_error {
-            None => format!(
-                "The value was cut where marked. In a new program, result(\"{}\") is all of it.",
-                self.run
-            ),
-            Some(_) => "The value was cut where marked, and the rest could not be kept.".to_owned(),
-        });
-        let note = self.reuse_note().into_iter().chain(cut).collect::<Vec<_>>().join(" ");
-        format!("{{\"note\":{},\"run\":{},\"value\":{value}}}", json!(note), json!(self.run))
+    fn output_as_json(&self, max_bytes: usize) -> Option<String> {
+        if self.output.is_empty() {
+            return None;
+        }
+        Some(fit(&json!(self.output), max_bytes).text)
+    }
+
+    fn wrap(&self, output: &str, value: &str, is_cut: bool) -> String {
+        let mut notes = Vec::from_iter(self.reuse_note());
+        if is_cut {
+            notes.push(match &self.save_error {
+                None => format!(
+                    "The value was cut where marked. In a new program, result(\"{}\") is all of it.",
+                    self.run
+                ),
+                Some(_) => "The value was cut where marked, and the rest could not be kept.".to_owned(),
+            });
+        }
+        if notes.is_empty() {
+            return format!("{{{output}\"value\":{value}}}");
+        }
+        let note = json!(notes.join(" "));
+        format!("{{\"note\":{note},\"run\":{},{output}\"value\":{value}}}", json!(self.run))
     }
 
     /// What was taken from the journal, if anything was.
@@ -126,6 +165,7 @@ impl Outcome {
     fn failure_report(&self, error: &RunError) -> String {
         const GROUPS_SHOWN: usize = 12;
         let mut lines = vec![format!("Run {} failed: {error}", self.run)];
+        lines.extend(self.output_as_json(self.budget / 2).map(|text| format!("printed: {text}")));
         let mut groups = IndexMap::<_, Vec<_>>::new();
         self.effects.iter().for_each(|effect| {
             groups.entry((effect.line, &effect.tool, effect.state)).or_default().push(effect)

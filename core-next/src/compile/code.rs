@@ -28,6 +28,8 @@ pub(crate) struct Unit {
     pub(crate) calls_end: Address,
     /// From here on in the program's body, no effect is made.
     pub(crate) effects_end: Address,
+    /// It has an [`Instruction::Settle`].
+    pub(crate) has_scopes: bool,
 }
 
 /// One function.

@@ -199,6 +199,16 @@ pub(crate) fn path_of(builtin: &'static Builtin) -> &'static str {
     INDEX.paths.get(&address(builtin)).map_or(builtin.name, String::as_str)
 }
 
+/// Every function, constructor and method.
+#[cfg(test)]
+pub(crate) fn all_builtins() -> impl Iterator<Item = &'static Builtin> {
+    let functions = BUILTINS.iter().chain(modules::ALL).flat_map(|module| module.functions);
+    let of_classes = INDEX.classes.iter().flat_map(|entry| {
+        entry.methods.iter().chain(entry.functions).chain(entry.constructor)
+    });
+    functions.chain(of_classes)
+}
+
 /// The methods with this name, if any class has one.
 pub(crate) fn methods(name: &str) -> Option<&'static Methods> {
     INDEX.methods.get(name)

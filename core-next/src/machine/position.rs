@@ -2,7 +2,7 @@
 
 use super::Machine;
 use super::frames::Frame;
-use crate::compile::{Address, Loop};
+use crate::compile::{Address, HandlerKind, Loop};
 use crate::error::RunError;
 use crate::value::{Id, Value};
 
@@ -52,6 +52,16 @@ impl<'p> Machine<'p> {
     pub(crate) fn is_in_try(&self) -> bool {
         let mut handlers = self.frames.iter().flat_map(|frame| frame.code.handlers_at(frame.address));
         handlers.any(|handler| handler.catches_tools)
+    }
+
+    /// Whether a `try` statement, as opposed to our `try(...)`, may see such a failure.
+    pub(crate) fn is_in_try_statement(&self) -> bool {
+        let mut handlers = self.frames.iter().flat_map(|frame| frame.code.handlers_at(frame.address));
+        handlers.any(|handler| handler.kind != HandlerKind::Attempt)
+    }
+
+    pub(crate) fn has_effects(&self) -> bool {
+        self.unit.effects_end > 0
     }
 
     /// Whether the program may make an effect from here on.

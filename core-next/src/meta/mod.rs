@@ -14,7 +14,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
-use crate::{Engine, Observer, RunOptions, Start, builtins};
+use crate::engine::{Engine, RunOptions, Start};
+use crate::lower::is_meta_tool;
+use crate::observer::Observer;
 
 /// The name of the tool that gives signatures.
 pub const DESCRIBE_TOOL: &str = "jit_describe_tools";
@@ -22,11 +24,6 @@ pub const DESCRIBE_TOOL: &str = "jit_describe_tools";
 pub const EXECUTE_TOOL: &str = "jit_execute_program";
 /// When to write a program, and the language. It is the description of [`EXECUTE_TOOL`].
 pub const MANUAL: &str = include_str!("manual.txt").trim_ascii_end();
-
-pub(crate) fn is_meta_tool(name: &str) -> bool {
-    name.starts_with("jit")
-        && [DESCRIBE_TOOL, EXECUTE_TOOL].contains(&canonical_name(name).as_str())
-}
 
 /// The contract of [`DESCRIBE_TOOL`].
 pub fn describe_contract() -> ToolContract {

@@ -31,8 +31,9 @@ pub(super) struct Prepared<'p> {
     pub(super) span: Span,
     /// An effect's item in the innermost loop.
     item: Option<usize>,
-    /// Only in a resumed run: where the call is, and whether its failure may be caught.
-    pub(super) place: Option<Box<(Position, bool)>>,
+    pub(super) is_in_try: bool,
+    /// Only in a resumed run.
+    pub(super) position: Option<Position>,
 }
 
 pub(super) enum Started<'p> {
@@ -96,8 +97,6 @@ impl<'p> Run<'p> {
     pub(super) fn prepare(&mut self, request: Request<'p>) -> Result<Prepared<'p>, RunError> {
         let behavior = self.check(&request)?;
         let is_effect = !behavior.read_only;
-        let place = (self.ledger.is_resuming())
-            .then(|| Box::new((self.machine.position(), self.machine.is_in_try())));
         Ok(Prepared {
             tool: request.tool,
             arguments: request.arguments,
@@ -105,7 +104,8 @@ impl<'p> Run<'p> {
             sharing: self.sharing(behavior),
             span: request.site.span,
             item: if is_effect { self.machine.loops().next().map(|each| each.item) } else { None },
-            place,
+            is_in_try: self.machine.is_in_try(),
+            position: self.ledger.is_resuming().then(|| self.machine.position()),
         })
     }
 
@@ -194,8 +194,8 @@ impl<'p> Run<'p> {
         self.machine.heap.meter.checkpoint()?;
         let intent = self.ledger.intend(call.tool.name(), &call.arguments)?;
         self.counts.effects += 1;
-        if let Some(place) = &call.place {
-            self.new_effects.note(&place.0);
+        if let Some(position) = &call.position {
+            self.new_effects.note(position);
         }
         Ok(Some(intent))
     }
@@ -222,9 +222,8 @@ impl<'p> Run<'p> {
         }
     }
 
-    /// Gives a ticket for the answer of a call that has started.
-    pub(super) fn issue_ticket(&mut self, started: Started<'p>, sharing: Sharing) -> Ticket {
-        let ticket = self.plan.issue(sharing);
+    /// Keeps the call's answer under this ticket, now or when it comes.
+    pub(super) fn follow(&mut self, ticket: Ticket, started: Started<'p>) {
         match started {
             Started::Answered(answer) => self.plan.set_answer(ticket, answer),
             Started::Pending(call, reply) => {
@@ -233,7 +232,6 @@ impl<'p> Run<'p> {
                 self.plan.set_flight(ticket, flight, is_read);
             }
         }
-        ticket
     }
 
     /// Takes in each call that has ended since the last time.
@@ -249,7 +247,7 @@ impl<'p> Run<'p> {
                     Err(error).into()
                 }
             };
-            self.note_landing(ticket, &answer);
+            self.note_landing(ticket, answer.result.is_err());
             self.plan.set_answer(ticket, answer);
         }
     }

@@ -2,7 +2,6 @@
 
 use super::Run;
 use super::allowance::Allowance;
-use super::calls::Answer;
 use super::flights::Sharing;
 use super::plan::{Key, Queued, Ticket};
 use crate::machine::{Event, Request};
@@ -141,12 +140,12 @@ impl<'p> Run<'p> {
         }
     }
 
-    pub(super) fn note_landing(&mut self, ticket: Ticket, answer: &Answer) {
+    pub(super) fn note_landing(&mut self, ticket: Ticket, has_failed: bool) {
         if self.plan.sharing(ticket).is_none() {
             return;
         }
-        // Nothing that comes after a failure may start, unless a new look-ahead sees it caught.
-        if answer.result.is_err() {
+        // Nothing that comes after a failure may start, unless the failure is caught.
+        if has_failed && !self.plan.is_read_in_try(ticket) {
             self.forget_look();
         }
         if let Some(look) = &mut self.looking.latest {
@@ -197,7 +196,10 @@ impl<'p> Run<'p> {
                 }
                 sharing = call.sharing;
                 self.plan.enqueue(Queued { key: key.clone(), call, order, cost, is_in_first_scope }, number);
-                self.start_queued();
+                self.start_queued_at(Some(order));
+                if !self.looking.latest.as_ref().is_some_and(|look| look.is_open) {
+                    return;
+                }
             }
         }
         let ticket = self.plan.ticket(&key, occurrence);
@@ -270,28 +272,28 @@ impl<'p> Run<'p> {
 
     /// Starts the queued calls for which there is a place, and tells whether there were any.
     pub(super) fn start_queued(&mut self) -> bool {
+        self.start_queued_at(None)
+    }
+
+    /// `current` is the order of the call that the look-ahead is at.
+    fn start_queued_at(&mut self, current: Option<usize>) -> bool {
         let mut has_started = false;
         while let Some(queued) = self.plan.take_startable(&self.flights) {
-            let Queued { key, call, cost, is_in_first_scope, .. } = queued;
+            let Queued { key, call, order, cost, is_in_first_scope } = queued;
             self.looking.allowance.earn_from_call(cost);
-            let sharing = call.sharing;
+            let ticket = self.plan.issue(call.sharing, call.is_in_try);
             let started = self.start(call);
-            let ticket = self.issue_ticket(started, sharing);
+            self.follow(ticket, started);
             if is_in_first_scope {
                 self.plan.note_in_first_scope(&key, ticket);
             }
             self.plan.note_started(key, ticket);
             has_started = true;
-            // The look-ahead may have passed this call without the answer that it had at once.
-            if let Some(answer) = self.plan.answer(ticket) {
-                let has_failed = answer.result.is_err();
-                let is_current = self.plan.queued() == 0 && self.machine.is_at_tool_call();
-                if let Some(look) = self.looking.latest.as_mut().filter(|_| !is_current) {
-                    look.has_news = true;
-                    if has_failed {
-                        self.forget_look();
-                    }
-                }
+            // The look-ahead has gone past this call without the answer that it had at once.
+            if Some(order) != current
+                && let Some(has_failed) = self.plan.answer(ticket).map(|answer| answer.result.is_err())
+            {
+                self.note_landing(ticket, has_failed);
             }
         }
         has_started

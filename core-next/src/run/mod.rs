@@ -138,9 +138,10 @@ impl<'p> Run<'p> {
                 State::Waiting(ticket) => self.wait(ticket),
                 State::Sleeping(mut timer) => {
                     let is_over = timer.poll_unpin(context).is_ready();
-                    match is_over {
-                        true => self.machine.answer(Arc::default()),
-                        false => self.state = State::Sleeping(timer),
+                    if is_over {
+                        self.machine.answer(Arc::default());
+                    } else {
+                        self.state = State::Sleeping(timer);
                     }
                     is_over
                 }
@@ -236,10 +237,14 @@ impl<'p> Run<'p> {
             self.state = State::Starting(Box::new(call));
             return false;
         }
-        let sharing = call.sharing;
+        let Prepared { sharing, is_in_try, .. } = call;
         match self.start(call) {
             Started::Answered(answer) => self.deliver(answer),
-            pending => self.state = State::Waiting(self.issue_ticket(pending, sharing)),
+            pending => {
+                let ticket = self.plan.issue(sharing, is_in_try);
+                self.follow(ticket, pending);
+                self.state = State::Waiting(ticket);
+            }
         }
         true
     }

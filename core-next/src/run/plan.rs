@@ -48,6 +48,7 @@ struct Entry {
     /// While it is a read in flight.
     read: Option<FlightId>,
     sharing: Sharing,
+    is_in_try: bool,
 }
 
 #[derive(Default)]
@@ -85,8 +86,8 @@ impl<'p> Plan<'p> {
         self.tickets.as_mut()?.get_mut(ticket)
     }
 
-    pub(super) fn issue(&mut self, sharing: Sharing) -> Ticket {
-        self.tickets.get_or_insert_default().insert(Entry { answer: None, read: None, sharing })
+    pub(super) fn issue(&mut self, sharing: Sharing, is_in_try: bool) -> Ticket {
+        self.tickets.get_or_insert_default().insert(Entry { answer: None, read: None, sharing, is_in_try })
     }
 
     pub(super) fn set_flight(&mut self, ticket: Ticket, flight: FlightId, is_read: bool) {
@@ -110,6 +111,10 @@ impl<'p> Plan<'p> {
     /// Of a call that was started ahead of the run.
     pub(super) fn is_effect(&self, ticket: Ticket) -> bool {
         matches!(self.sharing(ticket), Some(Sharing::OtherItems { .. }))
+    }
+
+    pub(super) fn is_read_in_try(&self, ticket: Ticket) -> bool {
+        self.entry(ticket).is_some_and(|entry| entry.is_in_try && entry.sharing == Sharing::Reads)
     }
 
     pub(super) fn answer(&self, ticket: Ticket) -> Option<&Answer> {
@@ -225,8 +230,9 @@ impl<'p> Plan<'p> {
     /// Drops the calls that an early stop or a failure in `try(...)` has left unneeded.
     pub(super) fn drop_first_scope(&mut self, flights: &mut Flights<'_>) {
         for (key, ticket) in std::mem::take(&mut self.first_scope) {
-            if let Some(occurrences) = self.started.get_mut(&key) {
-                occurrences.tickets.pop_front_if(|first| *first == ticket);
+            if let Some(occurrences) = self.started.get_mut(&key)
+                && occurrences.tickets.pop_front_if(|first| *first == ticket).is_some()
+            {
                 self.remove_if_unused(&key);
                 self.drop_ticket(ticket, flights);
             }

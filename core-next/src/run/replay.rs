@@ -35,12 +35,12 @@ impl<'p> Run<'p> {
             return Err(fatal.clone());
         }
         self.machine.heap.meter.check_cancellation()?;
-        let Some((position, is_in_try)) = call.place.as_deref() else { return Ok(None) };
+        let Some(position) = &call.position else { return Ok(None) };
         let wanted = Wanted {
             tool: call.tool.name(),
             arguments: &call.arguments,
             is_effect: call.is_effect,
-            is_in_try: *is_in_try,
+            is_in_try: call.is_in_try,
             follows_new_effect: self.new_effects.level_that_outdates(position).is_some(),
         };
         let Some(replay) = self.ledger.reuse(wanted)? else { return Ok(None) };

@@ -55,6 +55,8 @@ pub(crate) enum Role {
     SetDefault,
     Length,
     ToList,
+    /// It gives the list that a row builtin works on.
+    Rows,
 }
 
 impl Builtin {

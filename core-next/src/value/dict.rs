@@ -103,6 +103,7 @@ impl Heap {
     #[inline]
     pub(crate) fn new_dict(&mut self, kind: DictKind, capacity: usize) -> Fallible<Id> {
         self.check_room(capacity.saturating_mul(Table::ENTRY_BYTES))?;
+        self.has_default_dicts |= matches!(kind, DictKind::Default(_));
         self.allocate(Object::Dict(Dict {
             kind,
             body: Body::Table(Table::with_capacity(capacity)),
@@ -130,6 +131,23 @@ impl Heap {
             Object::Dict(dict) => dict.kind,
             _ => DictKind::Plain,
         }
+    }
+
+    /// Whether the run has ever made a `defaultdict`, which reading a key can change.
+    pub(crate) fn has_default_dicts(&self) -> bool {
+        self.has_default_dicts
+    }
+
+    /// Whether it is a small plain dict that holds nothing but numbers and strings.
+    pub(crate) fn is_flat_record(&self, value: Value) -> bool {
+        const MOST_FIELDS: usize = 64;
+        let Value::Dict(id) = value else { return false };
+        if self.dict_kind(id) != DictKind::Plain || !self.dict_len(id).is_ok_and(|length| length <= MOST_FIELDS) {
+            return false;
+        }
+        let mut is_flat = self.json_dict(id).is_none_or(|(fields, _)| !fields.get().values().any(is_container));
+        self.contents(id).trace(&mut |part| is_flat &= part.id().is_none() || matches!(part, Value::Str(_)));
+        is_flat
     }
 
     pub(crate) fn dict_len(&self, id: Id) -> Fallible<usize> {
@@ -292,6 +310,7 @@ impl Heap {
         let mut copy = self.contents(id).clone();
         if let Object::Dict(dict) = &mut copy {
             dict.kind = kind;
+            self.has_default_dicts |= matches!(kind, DictKind::Default(_));
         }
         self.allocate(copy)
     }

@@ -29,6 +29,7 @@ pub(crate) struct Heap {
     pub(super) cursors: Cursors,
     /// How many iterators are asking the one inside them for an item.
     pub(super) depth: usize,
+    pub(super) has_default_dicts: bool,
     pub(crate) meter: Meter,
     /// The time since 1970 that the program sees, until an effect or a sleep moves it on.
     pub(crate) time: Option<Duration>,
@@ -92,6 +93,7 @@ impl Heap {
             hasher: RandomState::default(),
             cursors: Cursors::default(),
             depth: 0,
+            has_default_dicts: false,
             meter,
             time: None,
             output: String::new(),
@@ -152,6 +154,11 @@ impl Heap {
         if self.should_collect() {
             self.meter.pause_at(0);
         }
+    }
+
+    /// Notes an earlier run's value, which may be copied out like a tool's result.
+    pub(crate) fn note_recalled(&mut self, bytes: usize) {
+        self.note_received(bytes.saturating_sub(self.memory.received));
     }
 
     /// The most that a copy of a value may take on its way to a tool or to the caller.

@@ -135,6 +135,22 @@ impl Heap {
         Ok(Iter::Entries { table, part, next: 0, shape: (entries.len(), entries.end()) })
     }
 
+    /// How many items a loop has not come to, or 0 if only running it would tell.
+    pub(crate) fn items_left(&self, iterator: Value) -> usize {
+        let mut id = iterator.id();
+        while let Some(Object::Iterator(iterator)) = id.map(|id| self.contents(id)) {
+            id = match *iterator {
+                Iter::Items { list, next } => return self.list_len(list).unwrap_or(0).saturating_sub(next),
+                Iter::Reversed { end, .. } => return end,
+                Iter::Range { left, .. } => return usize::try_from(left).unwrap_or(usize::MAX),
+                Iter::Entries { next, shape: (length, end), .. } if length == end => return end - next,
+                Iter::Enumerate { inner, .. } => Some(inner),
+                _ => None,
+            };
+        }
+        0
+    }
+
     /// Whether only the machine can get this value's items.
     pub(crate) fn is_generator(&self, value: Value) -> bool {
         let Value::Iterator(id) = value else { return false };

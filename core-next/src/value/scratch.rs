@@ -12,8 +12,6 @@ pub(crate) enum Knowledge {
     Gaps,
     /// It may have been changed in any way.
     Opaque,
-    /// So may everything that it reaches.
-    DeeplyOpaque,
 }
 
 #[derive(Debug, Default)]

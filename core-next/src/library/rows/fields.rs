@@ -4,7 +4,7 @@ use crate::value::{Arguments, Builtin, Fallible, Fault, Heap, Value, class, rais
 use crate::wording::{did_you_mean, listing};
 
 /// The items of `source` as a list. Some row must have each of `fields`.
-pub(crate) static ROWS: Builtin = Builtin::native("_rows", &["source", "builtin", "*fields"], rows);
+pub(crate) static ROWS: Builtin = Builtin::native("_rows", &["source", "builtin", "*fields"], rows).role(crate::value::Role::Rows);
 
 /// The row's field with exactly this name, or else the end of the dotted path, or else `None`.
 /// With no path it is the row, as for `key=None`.

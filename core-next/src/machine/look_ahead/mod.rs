@@ -67,18 +67,19 @@ impl LookAhead<'_> {
 
 impl<'p> Machine<'p> {
     /// Starts looking ahead from the call that the machine is waiting at.
-    pub(crate) fn begin_look(&mut self) {
+    /// Gives the steps that this took.
+    pub(crate) fn begin_look(&mut self) -> u64 {
         let steps = self.heap.meter.steps();
         let copied: usize = self.frames.iter().map(|frame| 4 + frame.registers.len() / 8).sum();
         self.look = Some(Box::new(LookAhead {
             frames: self.frames.clone(),
             steps,
             escaped: Escaped::default(),
-            findings: Findings::default(),
+            findings: Findings { was_hindered: false, has_left_scope: !self.unit.has_scopes },
         }));
         self.heap.begin_scratch();
-        self.heap.meter.rewind(steps + copied as u64);
         self.answer_unknown();
+        copied as u64
     }
 
     /// Puts the machine back at the call that the run is waiting for.
