@@ -141,12 +141,8 @@ impl Engine {
     ) -> Outcome {
         let run =
             if let Start::Resume(run) = options.start { run.to_owned() } else { (self.run_ids)() };
-        let mut ledger = Ledger::new(
-            &*self.store,
-            context.caller(),
-            &run,
-            options.start == Start::Fresh,
-        );
+        let mut ledger =
+            Ledger::new(&*self.store, context.caller(), &run, options.start == Start::Fresh);
         let ready = require_same_tools(host, context, program).and_then(|()| {
             if let Start::Resume(_) = options.start { ledger.resume() } else { Ok(()) }
         });
@@ -163,9 +159,12 @@ impl Engine {
                     .instrument(tracing::info_span!("run", id = run))
                     .await
             }
-            Err(error) => {
-                Trace { result: Err(error), printed: Printed::default(), effects: Vec::new(), counts: Counts::default() }
-            }
+            Err(error) => Trace {
+                result: Err(error),
+                printed: Printed::default(),
+                effects: Vec::new(),
+                counts: Counts::default(),
+            },
         };
         self.conclude(context, program, run, trace)
     }
@@ -210,7 +209,16 @@ impl Engine {
         }
         counts.bytes_kept_out = counts.result_bytes.saturating_sub(shown_bytes);
         tracing::debug!(run, ok = result.is_ok(), ?counts, save_error, "run ended");
-        Outcome { run, result, output: printed.into_output(), effects, counts, not_started, save_error, budget }
+        Outcome {
+            run,
+            result,
+            output: printed.into_output(),
+            effects,
+            counts,
+            not_started,
+            save_error,
+            budget,
+        }
     }
 }
 

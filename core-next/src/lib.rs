@@ -58,10 +58,8 @@ pub use engine::{Engine, RunOptions, Start};
 pub use error::{ErrorKind, RunError};
 pub use explain::{Explanation, PossibleCall};
 pub use limits::{Limits, MAX_NESTING, MAX_VALUE_DEPTH};
-pub use meta::{
-    DESCRIBE_TOOL, DescribeRequest, Description, EXECUTE_TOOL, ExecuteRequest, MANUAL,
-    MetaToolOptions, builtin_reference, describe_contract, execute_contract, signature,
-};
+pub use lower::{DESCRIBE_TOOL, EXECUTE_TOOL};
+pub use meta::{DescribeRequest, Description, ExecuteRequest, MANUAL, MetaToolOptions, describe_contract, execute_contract, signature};
 pub use observer::{CallState, Observer};
 pub use outcome::{Counts, Effect, Outcome};
 pub use program::Program;

@@ -6,10 +6,10 @@ use indexmap::IndexMap;
 use serde_json::{Value as Json, json};
 
 use crate::budget::{fit, size_within};
+use crate::error::{ErrorKind, RunError};
 use crate::observer::CallState;
 use crate::source::Span;
 use crate::wording::{counted, listing, preview};
-use crate::error::{ErrorKind, RunError};
 
 /// Everything that came of one run.
 #[derive(Debug, Clone)]
@@ -112,7 +112,8 @@ impl Outcome {
         }
         // The output and the value each get half of the budget, and what the other does not need.
         let value_needs = size_within(value, self.budget / 2).unwrap_or(self.budget / 2);
-        let output_room = self.budget.saturating_sub(value_needs + self.wrap("", "", false).len() + 10);
+        let output_room =
+            self.budget.saturating_sub(value_needs + self.wrap("", "", false).len() + 10);
         let output = self.output_as_json(output_room).map(|text| format!("\"output\":{text},"));
         let output = output.unwrap_or_default();
         let room = |is_cut| self.budget.saturating_sub(self.wrap(&output, "", is_cut).len());

@@ -23,7 +23,11 @@ pub struct Program {
 }
 
 impl Program {
-    pub(crate) fn new(environment: Environment<'_>, text: &str, max_bytes: usize) -> Result<Self, Rejection> {
+    pub(crate) fn new(
+        environment: Environment<'_>,
+        text: &str,
+        max_bytes: usize,
+    ) -> Result<Self, Rejection> {
         if text.len() > max_bytes {
             let message = format!(
                 "the source limit ({max_bytes} bytes) was reached; read large data through a tool"

@@ -8,7 +8,12 @@ use crate::source::Span;
 use crate::value::{Class, Value};
 
 impl Compiler<'_> {
-    pub(super) fn call(&mut self, callee: &Expr, arguments: &[Argument], to: Register) -> Instruction {
+    pub(super) fn call(
+        &mut self,
+        callee: &Expr,
+        arguments: &[Argument],
+        to: Register,
+    ) -> Instruction {
         let callee = match callee.kind {
             ExprKind::Builtin(builtin) => Callee::Builtin(builtin),
             ExprKind::Class(class) => self.constructor(class),

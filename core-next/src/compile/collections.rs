@@ -47,7 +47,9 @@ impl Compiler<'_> {
             let temporaries = self.temporaries_in_use;
             let instruction = match element {
                 Element::One(item) => Instruction::Add { container, item: self.value(item) },
-                Element::Spread(items) => Instruction::Spread { container, from: self.value(items) },
+                Element::Spread(items) => {
+                    Instruction::Spread { container, from: self.value(items) }
+                }
             };
             self.emit(instruction);
             self.temporaries_in_use = temporaries;

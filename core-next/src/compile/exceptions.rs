@@ -6,9 +6,14 @@ use crate::operator::Comparison;
 use crate::value::{Value, class};
 
 pub(super) enum Scope {
-    Loop { breaks: Jumps, continues: Jumps },
+    Loop {
+        breaks: Jumps,
+        continues: Jumps,
+    },
     /// An `except` block, where a bare `raise` means this exception.
-    Handling { exception: Register },
+    Handling {
+        exception: Register,
+    },
     Finally(Finally),
 }
 
@@ -91,7 +96,12 @@ impl Compiler<'_> {
         let returned = self.fresh();
         let exception = self.fresh();
         let exits = Vec::new();
-        self.scopes.push(Scope::Finally(Finally { pending, returned, exits, entries: Jumps::new() }));
+        self.scopes.push(Scope::Finally(Finally {
+            pending,
+            returned,
+            exits,
+            entries: Jumps::new(),
+        }));
         let start = self.here();
         self.try_except(statement);
         let Some(Scope::Finally(mut finally)) = self.scopes.pop() else { return };
@@ -212,7 +222,14 @@ impl Compiler<'_> {
         self.aim_here(&[success]);
         let kind = HandlerKind::Attempt;
         let end = self.here();
-        self.code.handlers.push(Handler { covers, target, end, exception, kind, catches_tools: true });
+        self.code.handlers.push(Handler {
+            covers,
+            target,
+            end,
+            exception,
+            kind,
+            catches_tools: true,
+        });
         result
     }
 
@@ -249,9 +266,8 @@ fn has_jump(statements: &[Statement], or_return: bool) -> bool {
         StatementKind::If { arms, otherwise } => {
             arms.iter().any(|(_, body)| within(body)) || within(otherwise)
         }
-        StatementKind::While { body, otherwise, .. } | StatementKind::For { body, otherwise, .. } => {
-            within(body) || within(otherwise)
-        }
+        StatementKind::While { body, otherwise, .. }
+        | StatementKind::For { body, otherwise, .. } => within(body) || within(otherwise),
         StatementKind::Try(inner) => {
             within(&inner.body)
                 || inner.handlers.iter().any(|handler| within(&handler.body))

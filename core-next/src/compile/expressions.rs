@@ -152,7 +152,13 @@ impl Compiler<'_> {
                 let temporaries = self.temporaries_in_use;
                 let right = self.value(operand);
                 self.span = span;
-                self.emit(Instruction::Binary { operator: *operator, nulls, to: total, left, right });
+                self.emit(Instruction::Binary {
+                    operator: *operator,
+                    nulls,
+                    to: total,
+                    left,
+                    right,
+                });
                 self.temporaries_in_use = temporaries;
                 left = total;
             }
@@ -191,7 +197,11 @@ impl Compiler<'_> {
         for (index, operand) in operands.iter().enumerate() {
             self.value_into(operand, result);
             if index + 1 < operands.len() {
-                ends.push(self.emit(Instruction::Branch { when: stops_at, test: result, target: 0 }));
+                ends.push(self.emit(Instruction::Branch {
+                    when: stops_at,
+                    test: result,
+                    target: 0,
+                }));
             }
         }
         self.aim_here(&ends);
@@ -261,7 +271,13 @@ impl Compiler<'_> {
                 let right = self.value(second);
                 let operator = *operator;
                 self.span = test.span;
-                jumps.push(self.emit(Instruction::BranchOn { operator, when, left, right, target: 0 }));
+                jumps.push(self.emit(Instruction::BranchOn {
+                    operator,
+                    when,
+                    left,
+                    right,
+                    target: 0,
+                }));
             }
             _ => {
                 let test = self.value(test);
@@ -294,9 +310,10 @@ impl Compiler<'_> {
 /// Whether the expression surely calls nothing, so that it neither makes effects nor changes values.
 pub(super) fn is_plain(expr: &Expr) -> bool {
     match &expr.kind {
-        ExprKind::Constant(_) | ExprKind::Variable(_) | ExprKind::Builtin(_) | ExprKind::Class(_) => {
-            true
-        }
+        ExprKind::Constant(_)
+        | ExprKind::Variable(_)
+        | ExprKind::Builtin(_)
+        | ExprKind::Class(_) => true,
         ExprKind::Attribute { base, .. } | ExprKind::RowField { row: base, .. } => is_plain(base),
         ExprKind::Index { base, index } => is_plain(base) && is_plain(index),
         ExprKind::Binary { first, rest, .. } => {

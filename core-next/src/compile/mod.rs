@@ -56,7 +56,8 @@ pub(crate) fn compile(module: &Module, decisions: &[Decision]) -> Unit {
                 unit.effects_end = Address::MAX;
             }
         }
-        unit.has_scopes |= (code.instructions.iter()).any(|instruction| matches!(instruction, Instruction::Settle { .. }));
+        unit.has_scopes |= (code.instructions.iter())
+            .any(|instruction| matches!(instruction, Instruction::Settle { .. }));
         unit.codes.push(code);
     }
     unit

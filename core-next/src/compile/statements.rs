@@ -44,7 +44,9 @@ impl Compiler<'_> {
             }
             StatementKind::Delete(target) => self.delete(target),
             StatementKind::If { arms, otherwise } => self.branches(arms, otherwise),
-            StatementKind::While { test, body, otherwise } => self.while_loop(test, body, otherwise),
+            StatementKind::While { test, body, otherwise } => {
+                self.while_loop(test, body, otherwise)
+            }
             StatementKind::For { target, source, body, otherwise } => {
                 self.for_loop(target, source, body, otherwise);
             }
@@ -78,7 +80,9 @@ impl Compiler<'_> {
 
     pub(super) fn assign_expression(&mut self, target: &Target, value: &Expr) {
         match (&target.kind, &value.kind) {
-            (TargetKind::Variable(variable), _) if let Some(to) = self.plain_register(*variable) => {
+            (TargetKind::Variable(variable), _)
+                if let Some(to) = self.plain_register(*variable) =>
+            {
                 self.value_into(value, to);
                 self.variables.note_bound(*variable);
             }

@@ -6,6 +6,7 @@
 mod builtins;
 mod dates;
 mod modules;
+mod recall;
 pub(crate) mod rows;
 
 use std::sync::LazyLock;

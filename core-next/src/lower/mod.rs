@@ -36,6 +36,7 @@ use crate::syntax::ast;
 use additions::Item;
 use functions::OpenFunction;
 use scope::Scopes;
+pub(crate) use additions::beats_tools;
 pub(crate) use tools::is_meta_tool;
 pub use tools::{DESCRIBE_TOOL, EXECUTE_TOOL};
 

@@ -3,7 +3,9 @@
 use super::frames::Frame;
 use crate::compile::{Operands, Register};
 use crate::limits::MAX_VALUE_DEPTH;
-use crate::value::{DictKind, Exception, Fallible, Fault, Heap, Id, Knowledge, Value, class, raise};
+use crate::value::{
+    DictKind, Exception, Fallible, Fault, Heap, Id, Knowledge, Value, class, raise,
+};
 use crate::wording::{clip, variable_and_field};
 use crate::{library, ops};
 
@@ -80,7 +82,12 @@ pub(super) fn get_slice(heap: &mut Heap, base: Value, bounds: [Value; 3]) -> Fal
 
 /// `base.name`
 #[inline]
-pub(super) fn attribute(heap: &mut Heap, base: Value, name: Value, is_optional: bool) -> Fallible<Value> {
+pub(super) fn attribute(
+    heap: &mut Heap,
+    base: Value,
+    name: Value,
+    is_optional: bool,
+) -> Fallible<Value> {
     if let Value::Dict(dict) = base {
         match heap.partial_dict_get(dict, name)? {
             Some(field) => return Ok(field),
@@ -91,7 +98,12 @@ pub(super) fn attribute(heap: &mut Heap, base: Value, name: Value, is_optional: 
     other_attribute(heap, base, name, is_optional)
 }
 
-fn other_attribute(heap: &mut Heap, base: Value, name: Value, is_optional: bool) -> Fallible<Value> {
+fn other_attribute(
+    heap: &mut Heap,
+    base: Value,
+    name: Value,
+    is_optional: bool,
+) -> Fallible<Value> {
     let text = heap.text(name)?;
     let found = match base {
         Value::Unknown => return Err(Fault::Unknown),
@@ -102,7 +114,9 @@ fn other_attribute(heap: &mut Heap, base: Value, name: Value, is_optional: bool)
         Value::Tuple(tuple) => named_field(heap, tuple, &text)?,
         Value::Deque(deque) if &*text == "maxlen" => Some(heap.list_extra(deque)),
         Value::Exception(id) if &*text == "args" => Some(exception_arguments(heap, id)?),
-        Value::Exception(id) if &*text == "__class__" => Some(Value::Class(heap.exception(id)?.class)),
+        Value::Exception(id) if &*text == "__class__" => {
+            Some(Value::Class(heap.exception(id)?.class))
+        }
         Value::Class(class) if &*text == "__name__" => Some(heap.new_str(class.name)?),
         Value::Range(id) => {
             let range = heap.range(id)?;
@@ -178,7 +192,10 @@ fn exception_arguments(heap: &mut Heap, id: Id) -> Fallible<Value> {
 pub(super) fn no_attribute(heap: &Heap, base: Value, name: Value) -> Fault {
     let text = clip(heap.str(name).unwrap_or_default(), 60);
     let class = heap.class_of(base).name;
-    let mut error = Exception::new(&class::ATTRIBUTE_ERROR, format!("'{class}' object has no attribute '{text}'"));
+    let mut error = Exception::new(
+        &class::ATTRIBUTE_ERROR,
+        format!("'{class}' object has no attribute '{text}'"),
+    );
     match base {
         Value::Dict(_) => {
             error.arguments = Some(vec![name]);
@@ -188,7 +205,11 @@ pub(super) fn no_attribute(heap: &Heap, base: Value, name: Value) -> Fault {
             error.message += "; parse it first with json.loads(text)";
         }
         // CPython's objects have more attributes than ours, so a handler must not take this for a fact.
-        Value::Native(_) | Value::Exception(_) | Value::Class(_) | Value::Function(_) | Value::Builtin(_) => {
+        Value::Native(_)
+        | Value::Exception(_)
+        | Value::Class(_)
+        | Value::Function(_)
+        | Value::Builtin(_) => {
             return Fault::unsupported(error.message);
         }
         _ => {}
@@ -254,7 +275,11 @@ pub(super) fn unpack(
         raise!(VALUE_ERROR, "too many values to unpack (expected {expected})");
     }
     if items.len() < expected {
-        raise!(VALUE_ERROR, "not enough values to unpack (expected {expected}, got {})", items.len());
+        raise!(
+            VALUE_ERROR,
+            "not enough values to unpack (expected {expected}, got {})",
+            items.len()
+        );
     }
     for (target, item) in targets.iter().zip(items) {
         frame.set(*target, *item);
@@ -283,7 +308,11 @@ pub(super) fn unpack_starred(
     let mut items = heap.items(frame.get(from))?;
     let others = targets.len() - 1;
     let Some(rest) = items.len().checked_sub(others) else {
-        raise!(VALUE_ERROR, "not enough values to unpack (expected at least {others}, got {})", items.len());
+        raise!(
+            VALUE_ERROR,
+            "not enough values to unpack (expected at least {others}, got {})",
+            items.len()
+        );
     };
     let rest = items.drain(starred..starred + rest).collect();
     items.insert(starred, heap.new_list(rest)?);

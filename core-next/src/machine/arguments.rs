@@ -27,7 +27,9 @@ impl Given {
         for [name, value] in frame.code.operands(site.keywords).as_chunks().0 {
             given.keywords.push((frame.get(*name), frame.get(*value)));
         }
-        if let Some(list) = site.spread.map(|list| frame.known(list)).transpose()?.and_then(Value::id) {
+        if let Some(list) =
+            site.spread.map(|list| frame.known(list)).transpose()?.and_then(Value::id)
+        {
             heap.require(list, Knowledge::Partial)?;
             given.positional.extend_from_slice(heap.partial_list(list)?);
         }
@@ -80,7 +82,11 @@ impl Given {
             match position.and_then(|position| named.get_mut(position)) {
                 Some(place @ Value::Unbound) => *place = value,
                 _ if builtin.takes_any_keyword() => others.push((key, value)),
-                Some(_) => raise!(TYPE_ERROR, "{}() got multiple values for argument '{name}'", builtin.name),
+                Some(_) => raise!(
+                    TYPE_ERROR,
+                    "{}() got multiple values for argument '{name}'",
+                    builtin.name
+                ),
                 None => return Err(unexpected_keyword(builtin.name, name)),
             }
         }
@@ -109,7 +115,9 @@ impl Given {
                 }
                 ParameterKind::Rest => heap.new_tuple(positional.by_ref().collect())?,
                 ParameterKind::KeywordOnly => Value::Unbound,
-                ParameterKind::Keywords => Value::Dict(*others.insert(heap.new_dict(DictKind::Plain, 0)?)),
+                ParameterKind::Keywords => {
+                    Value::Dict(*others.insert(heap.new_dict(DictKind::Plain, 0)?))
+                }
             };
         }
         if positional.len() > 0 {
@@ -120,14 +128,23 @@ impl Given {
         for &(key, value) in &self.keywords {
             heap.step(1 + code.parameters.len() / 8)?;
             let name = heap.str(key)?;
-            let position = code.parameters.iter().position(|parameter| takes_keyword(parameter, name));
-            let is_repeated = match (position.and_then(|position| registers.get_mut(position)), others) {
-                (Some(register), _) => !matches!(std::mem::replace(register, value), Value::Unbound),
-                (None, Some(others)) => !heap.dict_set(others, key, value)?,
-                (None, None) => return Err(unexpected_keyword(&code.name, name)),
-            };
+            let position =
+                code.parameters.iter().position(|parameter| takes_keyword(parameter, name));
+            let is_repeated =
+                match (position.and_then(|position| registers.get_mut(position)), others) {
+                    (Some(register), _) => {
+                        !matches!(std::mem::replace(register, value), Value::Unbound)
+                    }
+                    (None, Some(others)) => !heap.dict_set(others, key, value)?,
+                    (None, None) => return Err(unexpected_keyword(&code.name, name)),
+                };
             if is_repeated {
-                raise!(TYPE_ERROR, "{}() got multiple values for argument '{}'", code.name, heap.str(key)?);
+                raise!(
+                    TYPE_ERROR,
+                    "{}() got multiple values for argument '{}'",
+                    code.name,
+                    heap.str(key)?
+                );
             }
         }
         let mut missing = Vec::new();
@@ -140,7 +157,12 @@ impl Given {
             }
         }
         if !missing.is_empty() {
-            raise!(TYPE_ERROR, "{}() is missing required arguments: {}", code.name, listing(missing));
+            raise!(
+                TYPE_ERROR,
+                "{}() is missing required arguments: {}",
+                code.name,
+                listing(missing)
+            );
         }
         Ok(())
     }

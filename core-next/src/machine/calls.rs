@@ -37,7 +37,11 @@ pub(super) fn try_native<'p>(
 
 /// Gives nothing if the builtin's Python must run instead.
 #[inline]
-fn call_native(heap: &mut Heap, builtin: &'static Builtin, given: &Given) -> Fallible<Option<Value>> {
+fn call_native(
+    heap: &mut Heap,
+    builtin: &'static Builtin,
+    given: &Given,
+) -> Fallible<Option<Value>> {
     let (Body::Native(function) | Body::Both(function, _)) = builtin.body else { return Ok(None) };
     if heap.is_scratch() {
         if let Some(value) = look_ahead::call_on_partial(heap, builtin, given)? {
@@ -49,7 +53,9 @@ fn call_native(heap: &mut Heap, builtin: &'static Builtin, given: &Given) -> Fal
     }
     heap.step(1)?;
     match given.pass_to(heap, builtin, function) {
-        Err(Fault::Needs(Need::Python | Need::Items(_))) if matches!(builtin.body, Body::Both(..)) => {
+        Err(Fault::Needs(Need::Python | Need::Items(_)))
+            if matches!(builtin.body, Body::Both(..)) =>
+        {
             Ok(None)
         }
         result => result.map(Some),
@@ -58,7 +64,9 @@ fn call_native(heap: &mut Heap, builtin: &'static Builtin, given: &Given) -> Fal
 
 pub(super) fn check_method(heap: &mut Heap, receiver: Value, name: Value) -> Fallible<()> {
     let methods = library::methods(heap.str(name)?);
-    if receiver.is_unknown() || methods.and_then(|methods| methods.of(heap.class_of(receiver))).is_some() {
+    if receiver.is_unknown()
+        || methods.and_then(|methods| methods.of(heap.class_of(receiver))).is_some()
+    {
         return Ok(());
     }
     callable_attribute(heap, receiver, name).map(drop)
@@ -98,15 +106,24 @@ impl<'p> Machine<'p> {
             Value::Class(class) => match library::constructor(class) {
                 Some(constructor) => constructor,
                 None if given.has_unknown() => return Err(Fault::Unknown),
-                None if class.is_subclass_of(&class::BASE_EXCEPTION) && given.keywords.is_empty() => {
+                None if class.is_subclass_of(&class::BASE_EXCEPTION)
+                    && given.keywords.is_empty() =>
+                {
                     let exception = ops::new_exception(&mut self.heap, class, &given.positional)?;
                     self.frame()?.finish(to, exception);
                     return Ok(());
                 }
-                None => return Err(Fault::unsupported(format!("{} cannot be called this way", class.name))),
+                None => {
+                    return Err(Fault::unsupported(format!(
+                        "{} cannot be called this way",
+                        class.name
+                    )));
+                }
             },
             Value::Unknown => return Err(Fault::Unknown),
-            other => raise!(TYPE_ERROR, "'{}' object is not callable", self.heap.class_of(other).name),
+            other => {
+                raise!(TYPE_ERROR, "'{}' object is not callable", self.heap.class_of(other).name)
+            }
         };
         match call_native(&mut self.heap, builtin, &given)? {
             Some(value) => self.frame()?.finish(to, value),
@@ -133,7 +150,8 @@ impl<'p> Machine<'p> {
         let code = self.loaded(number)?.code;
         let mut registers = self.new_registers(number)?;
         let Object::Closure(closure) = self.heap.contents(id) else { return Err(not_a_closure()) };
-        let (cells, defaults) = closure.values.split_at_checked(code.captures).ok_or_else(not_a_closure)?;
+        let (cells, defaults) =
+            closure.values.split_at_checked(code.captures).ok_or_else(not_a_closure)?;
         for (register, cell) in registers.iter_mut().skip(code.parameters.len()).zip(cells) {
             *register = *cell;
         }

@@ -55,7 +55,9 @@ pub(super) fn error_text(heap: &mut Heap, exception: Value) -> Fallible<String> 
     if !exception.message.is_empty() {
         text = format!("{text}: {}", exception.message);
     }
-    if let (Some(Value::Dict(dict)), Some(&[key])) = (exception.searched, exception.arguments.as_deref()) {
+    if let (Some(Value::Dict(dict)), Some(&[key])) =
+        (exception.searched, exception.arguments.as_deref())
+    {
         text += &keys_present(heap, dict, key)?;
     }
     Ok(text)
@@ -88,7 +90,8 @@ impl<'p> Machine<'p> {
                 exception.origin = Some(origin);
             }
         }
-        let has_handler = |frame: &Frame<'_>| frame.code.handlers_at(frame.address).next().is_some();
+        let has_handler =
+            |frame: &Frame<'_>| frame.code.handlers_at(frame.address).next().is_some();
         let Some(catching) = self.frames.iter().rposition(has_handler) else {
             return self.uncaught(id).map(Some);
         };

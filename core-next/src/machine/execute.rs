@@ -13,18 +13,34 @@ use crate::value::{
 /// Why a frame hands over to the machine. Its address is still that of the instruction.
 pub(super) enum Transfer<'p> {
     Pause,
-    Call { to: Register, site: &'p CallSite },
-    CallPython { to: Register, site: &'p CallSite, builtin: &'static Builtin },
+    Call {
+        to: Register,
+        site: &'p CallSite,
+    },
+    CallPython {
+        to: Register,
+        site: &'p CallSite,
+        builtin: &'static Builtin,
+    },
     CallTool(&'p ToolSite),
     Return(Value),
     Yield(Value),
     /// This generator must run to its next item.
     Resume(Id),
-    Helper { to: Register, helper: Helper, arguments: Box<[Value; 3]> },
-    Enough { target: Address },
+    Helper {
+        to: Register,
+        helper: Helper,
+        arguments: Box<[Value; 3]>,
+    },
+    Enough {
+        target: Address,
+    },
     /// A loop has come to a gap in its list.
     Gap,
-    Settle { evidence: Register, start: Address },
+    Settle {
+        evidence: Register,
+        start: Address,
+    },
 }
 
 #[inline]
@@ -52,16 +68,20 @@ pub(super) fn execute<'p>(heap: &mut Heap, frame: &mut Frame<'p>) -> Fallible<Tr
                 heap.set_cell(frame.get(cell).id().ok_or(Fault::Unknown)?, frame.get(from));
             }
             Instruction::Binary { operator, nulls, to, left, right } => {
-                let value = operators::binary(heap, operator, nulls, frame.get(left), frame.get(right))?;
+                let value =
+                    operators::binary(heap, operator, nulls, frame.get(left), frame.get(right))?;
                 frame.set(to, value);
             }
             Instruction::Update { operator, to, left, right } => {
-                frame.set(to, operators::update(heap, operator, frame.get(left), frame.get(right))?);
+                frame
+                    .set(to, operators::update(heap, operator, frame.get(left), frame.get(right))?);
             }
             Instruction::Compare { operator, nulls, to, left, right } => {
                 let left = frame.get(left);
                 let right = frame.get(right);
-                if matches!(operator, Comparison::In | Comparison::NotIn) && heap.is_generator(right) {
+                if matches!(operator, Comparison::In | Comparison::NotIn)
+                    && heap.is_generator(right)
+                {
                     let arguments = Box::new([right, left, (operator == Comparison::In).into()]);
                     return Ok(Transfer::Helper { to, helper: Helper::Contains, arguments });
                 }
@@ -77,7 +97,8 @@ pub(super) fn execute<'p>(heap: &mut Heap, frame: &mut Frame<'p>) -> Fallible<Tr
                 match access::get_item(heap, base, index) {
                     Ok(item) => frame.set(to, item),
                     Err(Fault::Needs(Need::Python)) => {
-                        let arguments = Box::new([base, index, access::factory(heap, base, index)?]);
+                        let arguments =
+                            Box::new([base, index, access::factory(heap, base, index)?]);
                         return Ok(Transfer::Helper { to, helper: Helper::Missing, arguments });
                     }
                     Err(fault) => return Err(fault),
@@ -87,12 +108,17 @@ pub(super) fn execute<'p>(heap: &mut Heap, frame: &mut Frame<'p>) -> Fallible<Tr
                 access::set_item(heap, frame.get(base), frame.get(index), frame.get(from))?;
             }
             Instruction::Attribute { is_optional, to, base, name } => {
-                frame.set(to, access::attribute(heap, frame.get(base), frame.get(name), is_optional)?);
+                frame.set(
+                    to,
+                    access::attribute(heap, frame.get(base), frame.get(name), is_optional)?,
+                );
             }
             Instruction::RowField { to, row, name } => {
                 frame.set(to, access::row_field(heap, frame.get(row), frame.get(name))?);
             }
-            Instruction::Add { container, item } => add(heap, frame.get(container), frame.get(item))?,
+            Instruction::Add { container, item } => {
+                add(heap, frame.get(container), frame.get(item))?
+            }
             Instruction::Jump { target } => {
                 frame.address = target;
                 continue;
@@ -141,7 +167,9 @@ pub(super) fn execute<'p>(heap: &mut Heap, frame: &mut Frame<'p>) -> Fallible<Tr
                 }
             }
             Instruction::CallTool { site, .. } => {
-                return Ok(Transfer::CallTool(code.tool_calls.get(site as usize).ok_or_else(missing)?));
+                return Ok(Transfer::CallTool(
+                    code.tool_calls.get(site as usize).ok_or_else(missing)?,
+                ));
             }
             Instruction::Return { from } => return Ok(Transfer::Return(frame.get(from))),
             Instruction::Yield { from } => return Ok(Transfer::Yield(frame.get(from))),
@@ -155,7 +183,9 @@ pub(super) fn execute<'p>(heap: &mut Heap, frame: &mut Frame<'p>) -> Fallible<Tr
 #[inline(never)]
 fn execute_other(heap: &mut Heap, frame: &mut Frame<'_>, instruction: Instruction) -> Fallible<()> {
     match instruction {
-        Instruction::NewCell { to, from } => frame.set(to, Value::Cell(heap.new_cell(frame.get(from))?)),
+        Instruction::NewCell { to, from } => {
+            frame.set(to, Value::Cell(heap.new_cell(frame.get(from))?))
+        }
         Instruction::Unary { operator, nulls, to, from } => {
             let value = match frame.known(from)? {
                 Value::None if nulls == Nulls::PassOn => Value::None,
@@ -163,8 +193,12 @@ fn execute_other(heap: &mut Heap, frame: &mut Frame<'_>, instruction: Instructio
             };
             frame.set(to, value);
         }
-        Instruction::List { to, items } => frame.set(to, heap.new_list(frame.values(items).collect())?),
-        Instruction::Tuple { to, items } => frame.set(to, heap.new_tuple(frame.values(items).collect())?),
+        Instruction::List { to, items } => {
+            frame.set(to, heap.new_list(frame.values(items).collect())?)
+        }
+        Instruction::Tuple { to, items } => {
+            frame.set(to, heap.new_tuple(frame.values(items).collect())?)
+        }
         Instruction::Set { to, items } => {
             let set = heap.new_set()?;
             for item in frame.values(items) {
@@ -192,7 +226,11 @@ fn execute_other(heap: &mut Heap, frame: &mut Frame<'_>, instruction: Instructio
             let dict = mapping(heap, frame.get(dict))?;
             for (key, value) in heap.partial_dict_entries(mapping(heap, frame.get(from))?)? {
                 if !heap.dict_set(dict, key, value)? && is_keywords {
-                    raise!(TYPE_ERROR, "got multiple values for keyword argument '{}'", heap.str(key)?);
+                    raise!(
+                        TYPE_ERROR,
+                        "got multiple values for keyword argument '{}'",
+                        heap.str(key)?
+                    );
                 }
             }
         }
@@ -205,23 +243,35 @@ fn execute_other(heap: &mut Heap, frame: &mut Frame<'_>, instruction: Instructio
             frame.set(to, heap.new_string(text)?);
         }
         Instruction::Format { conversion, to, from, spec } => {
-            frame.set(to, operators::format(heap, frame.known(from)?, conversion, frame.known(spec)?)?);
+            frame.set(
+                to,
+                operators::format(heap, frame.known(from)?, conversion, frame.known(spec)?)?,
+            );
         }
         Instruction::DeleteItem { base, index } => {
             ops::delete_item(heap, frame.known(base)?, frame.known(index)?)?;
         }
         Instruction::GetSlice { to, base, bounds } => {
-            frame.set(to, access::get_slice(heap, frame.known(base)?, access::bounds(frame, bounds)?)?);
+            frame.set(
+                to,
+                access::get_slice(heap, frame.known(base)?, access::bounds(frame, bounds)?)?,
+            );
         }
         Instruction::SetSlice { base, bounds, from } => {
-            ops::set_slice(heap, frame.known(base)?, access::bounds(frame, bounds)?, frame.known(from)?)?;
+            ops::set_slice(
+                heap,
+                frame.known(base)?,
+                access::bounds(frame, bounds)?,
+                frame.known(from)?,
+            )?;
         }
         Instruction::DeleteSlice { base, bounds } => {
             ops::delete_slice(heap, frame.known(base)?, access::bounds(frame, bounds)?)?;
         }
         Instruction::FieldOrVariable { to, operands } => {
             if let &[row, name, variable] = frame.code.operands(operands) {
-                let [row, name, variable] = [frame.known(row)?, frame.get(name), frame.known(variable)?];
+                let [row, name, variable] =
+                    [frame.known(row)?, frame.get(name), frame.known(variable)?];
                 frame.set(to, access::field_or_variable(heap, row, name, variable)?);
             }
         }
@@ -250,7 +300,8 @@ fn execute_other(heap: &mut Heap, frame: &mut Frame<'_>, instruction: Instructio
         }
         Instruction::Raise { from } => return Err(exceptions::raise(heap, frame.known(from)?)),
         Instruction::Catches { to, exception, classes } => {
-            let catches = exceptions::catches(heap, frame.known(exception)?, frame.known(classes)?)?;
+            let catches =
+                exceptions::catches(heap, frame.known(exception)?, frame.known(classes)?)?;
             frame.set(to, catches.into());
         }
         Instruction::ErrorText { to, exception } => {

@@ -82,7 +82,13 @@ impl Frame<'_> {
 
     /// Jumps back into a loop's body with its next item.
     #[inline(always)]
-    pub(super) fn enter_body(&mut self, to: Register, iterator: Register, target: Address, item: Value) {
+    pub(super) fn enter_body(
+        &mut self,
+        to: Register,
+        iterator: Register,
+        target: Address,
+        item: Value,
+    ) {
         if let Some(Value::Int(index)) = self.registers.get_mut(iterator as usize + 1) {
             *index += 1;
         }
@@ -162,7 +168,12 @@ impl<'p> Machine<'p> {
 
     /// Calls a function whose registers are filled. A generator only starts at its first item.
     #[inline]
-    pub(super) fn enter(&mut self, number: u32, registers: Vec<Value>, resume: Resume) -> Fallible<()> {
+    pub(super) fn enter(
+        &mut self,
+        number: u32,
+        registers: Vec<Value>,
+        resume: Resume,
+    ) -> Fallible<()> {
         if let Resume::Store(to) = resume
             && self.loaded(number)?.code.is_generator
         {
@@ -194,7 +205,8 @@ impl<'p> Machine<'p> {
             return Err(RunError::limit("call depth", self.call_depth).into());
         }
         self.heap.check_room(bytes)?;
-        let frame = Frame { code, code_number, unit_start, address, registers, resume, depth, bytes };
+        let frame =
+            Frame { code, code_number, unit_start, address, registers, resume, depth, bytes };
         self.frames.push(frame);
         Ok(())
     }

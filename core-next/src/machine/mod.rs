@@ -126,7 +126,9 @@ impl<'p> Machine<'p> {
             Transfer::Return(value) => return self.return_value(value),
             Transfer::Yield(value) => self.yield_value(value)?,
             Transfer::Resume(generator) => self.resume_generator(generator)?,
-            Transfer::Helper { to, helper, arguments } => self.call_helper(to, helper, &arguments)?,
+            Transfer::Helper { to, helper, arguments } => {
+                self.call_helper(to, helper, &*arguments)?
+            }
             Transfer::Enough { target } => self.stop_early(target),
             Transfer::Gap => return self.skip_gap(),
             Transfer::Settle { evidence, start } => self.settle(evidence, start)?,

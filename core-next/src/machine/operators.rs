@@ -88,7 +88,12 @@ fn other_binary(
 }
 
 #[inline(always)]
-pub(super) fn update(heap: &mut Heap, operator: Binary, left: Value, right: Value) -> Fallible<Value> {
+pub(super) fn update(
+    heap: &mut Heap,
+    operator: Binary,
+    left: Value,
+    right: Value,
+) -> Fallible<Value> {
     match quick(operator, left, right) {
         Some(value) => Ok(value),
         None => other_update(heap, operator, left, right),
@@ -98,7 +103,8 @@ pub(super) fn update(heap: &mut Heap, operator: Binary, left: Value, right: Valu
 #[inline(never)]
 fn other_update(heap: &mut Heap, operator: Binary, left: Value, right: Value) -> Fallible<Value> {
     require_known(left, right)?;
-    if operator == Binary::Add && heap.is_scratch() && super::look_ahead::extend(heap, left, right)? {
+    if operator == Binary::Add && heap.is_scratch() && super::look_ahead::extend(heap, left, right)?
+    {
         return Ok(left);
     }
     ops::update(heap, operator, left, right)
@@ -112,7 +118,12 @@ pub(super) fn orders_null(operator: Comparison, left: Value, right: Value) -> bo
 }
 
 #[inline(always)]
-pub(super) fn compare(heap: &mut Heap, operator: Comparison, left: Value, right: Value) -> Fallible<bool> {
+pub(super) fn compare(
+    heap: &mut Heap,
+    operator: Comparison,
+    left: Value,
+    right: Value,
+) -> Fallible<bool> {
     if let (Value::Int(a), Value::Int(b)) = (left, right) {
         match operator {
             Comparison::Equal => return Ok(a == b),

@@ -38,25 +38,33 @@ impl Position {
 
 fn active<'p>(frame: &Frame<'p>, each: &'p Loop) -> Option<ActiveLoop<'p>> {
     let Value::Int(item) = frame.get(each.iterator + 1) else { return None };
-    Some(ActiveLoop { each, iterator: frame.get(each.iterator).id()?, item: usize::try_from(item).ok()? })
+    Some(ActiveLoop {
+        each,
+        iterator: frame.get(each.iterator).id()?,
+        item: usize::try_from(item).ok()?,
+    })
 }
 
 impl<'p> Machine<'p> {
     /// The program's loops that are running, from the inside out.
     pub(crate) fn loops(&self) -> impl Iterator<Item = ActiveLoop<'p>> {
         let frames = self.frames.iter().rev().filter(|frame| frame.is_program());
-        frames.flat_map(|frame| frame.code.loops_at(frame.address).filter_map(|each| active(frame, each)))
+        frames.flat_map(|frame| {
+            frame.code.loops_at(frame.address).filter_map(|each| active(frame, each))
+        })
     }
 
     /// Whether a failed tool call here may be caught.
     pub(crate) fn is_in_try(&self) -> bool {
-        let mut handlers = self.frames.iter().flat_map(|frame| frame.code.handlers_at(frame.address));
+        let mut handlers =
+            self.frames.iter().flat_map(|frame| frame.code.handlers_at(frame.address));
         handlers.any(|handler| handler.catches_tools)
     }
 
     /// Whether a `try` statement, as opposed to our `try(...)`, may see such a failure.
     pub(crate) fn is_in_try_statement(&self) -> bool {
-        let mut handlers = self.frames.iter().flat_map(|frame| frame.code.handlers_at(frame.address));
+        let mut handlers =
+            self.frames.iter().flat_map(|frame| frame.code.handlers_at(frame.address));
         handlers.any(|handler| handler.kind != HandlerKind::Attempt)
     }
 
@@ -106,9 +114,11 @@ impl<'p> Machine<'p> {
         let mut has_effects = false;
         for frame in self.frames.iter().rev().filter(|frame| frame.is_program()) {
             for each in frame.code.loops_at(frame.address) {
-                has_effects |= frame.code.tool_calls_in(each.body.clone()).any(|call| call.may_be_effect);
+                has_effects |=
+                    frame.code.tool_calls_in(each.body.clone()).any(|call| call.may_be_effect);
                 if has_effects {
-                    error = error.leaving_items(each.span, self.heap.items_left(frame.get(each.iterator)));
+                    error = error
+                        .leaving_items(each.span, self.heap.items_left(frame.get(each.iterator)));
                 }
             }
             has_effects |= frame.code.tool_calls.iter().any(|call| call.may_be_effect);

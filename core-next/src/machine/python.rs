@@ -68,7 +68,8 @@ fn unit_of(builtin: &'static Builtin) -> Fallible<&'static Unit> {
     };
     let source = Source::new(text);
     let (statements, problems) = parse_program(&source);
-    let module = if problems.is_empty() { lower_library(&source, &statements) } else { Err(problems) };
+    let module =
+        if problems.is_empty() { lower_library(&source, &statements) } else { Err(problems) };
     let module = module.map_err(|problems| {
         Fault::internal(&format!("{} does not compile: {problems:?}", builtin.name))
     })?;
@@ -91,7 +92,12 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn call_helper(&mut self, to: Register, helper: Helper, arguments: &[Value]) -> Fallible<()> {
+    pub(super) fn call_helper(
+        &mut self,
+        to: Register,
+        helper: Helper,
+        arguments: &[Value],
+    ) -> Fallible<()> {
         let builtin = match helper {
             Helper::Contains => &CONTAINS,
             Helper::Missing => &MISSING,

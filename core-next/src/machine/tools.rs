@@ -46,7 +46,9 @@ impl ArgumentWriter<'_> {
     }
 
     fn spread(&mut self, heap: &mut Heap, fields: Value) -> Fallible<()> {
-        let Value::Dict(dict) = fields else { return Err(heap.mismatch(fields, "a dict after **")) };
+        let Value::Dict(dict) = fields else {
+            return Err(heap.mismatch(fields, "a dict after **"));
+        };
         for (name, value) in heap.dict_entries(dict)? {
             let name = heap.text(name)?;
             if self.tool.parameter(&name).is_none() {
@@ -62,7 +64,8 @@ impl<'p> Machine<'p> {
     pub(super) fn request(&mut self, site: &'p ToolSite) -> Fallible<Request<'p>> {
         self.heap.step(STEPS_PER_CALL)?;
         let frame = self.frames.last().ok_or_else(no_frame)?;
-        let tool = self.unit.tools.get(site.tool).ok_or_else(|| Fault::internal("a tool is missing"))?;
+        let tool =
+            self.unit.tools.get(site.tool).ok_or_else(|| Fault::internal("a tool is missing"))?;
         let fields = Map::with_capacity(site.arguments.len());
         let mut writer = ArgumentWriter { tool, fields, stray_none: None };
         for (name, register) in &site.arguments {
@@ -71,7 +74,12 @@ impl<'p> Machine<'p> {
                 None => writer.spread(&mut self.heap, frame.get(*register))?,
             }
         }
-        Ok(Request { site, tool, arguments: Json::Object(writer.fields), stray_none: writer.stray_none })
+        Ok(Request {
+            site,
+            tool,
+            arguments: Json::Object(writer.fields),
+            stray_none: writer.stray_none,
+        })
     }
 
     /// The call that the machine is waiting at, worked out again because the tool took the first.
@@ -91,7 +99,8 @@ impl<'p> Machine<'p> {
 
     pub(super) fn finish_call(&mut self, value: Value) {
         if let Some(frame) = self.frames.last_mut()
-            && let Some(Instruction::CallTool { to, .. } | Instruction::Call { to, .. }) = frame.instruction()
+            && let Some(Instruction::CallTool { to, .. } | Instruction::Call { to, .. }) =
+                frame.instruction()
         {
             frame.finish(to, value);
         }

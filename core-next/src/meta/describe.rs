@@ -8,10 +8,10 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use super::{is_meta_tool, search};
-use crate::types::{Kinds, Purpose, Rest, SchemaType, Signature, Type};
-use crate::json::measure;
-use crate::wording::{clip, did_you_mean, is_identifier, summary};
 use crate::engine::Engine;
+use crate::json::measure;
+use crate::types::{Kinds, Purpose, Rest, SchemaType, Signature, Type};
+use crate::wording::{clip, did_you_mean, is_identifier, summary};
 use crate::{lower, syntax};
 
 const SEARCH_RESULTS: usize = 8;

@@ -15,13 +15,9 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
 use crate::engine::{Engine, RunOptions, Start};
-use crate::lower::is_meta_tool;
+use crate::lower::{DESCRIBE_TOOL, EXECUTE_TOOL, is_meta_tool};
 use crate::observer::Observer;
 
-/// The name of the tool that gives signatures.
-pub const DESCRIBE_TOOL: &str = "jit_describe_tools";
-/// The name of the tool that runs a program.
-pub const EXECUTE_TOOL: &str = "jit_execute_program";
 /// When to write a program, and the language. It is the description of [`EXECUTE_TOOL`].
 pub const MANUAL: &str = include_str!("manual.txt").trim_ascii_end();
 
@@ -196,20 +192,4 @@ impl<Host: Executor> MetaTools<Host> {
         let outcome = self.engine.run(&self.host, context, &program, options).await;
         outcome.reply().map(|text| Arc::new(text.into())).map_err(ToolError::failed)
     }
-}
-
-/// Every builtin and method with its one line of documentation, as Markdown tables under headings.
-pub fn builtin_reference() -> String {
-    let row = |builtin: &builtins::Builtin| {
-        let aliases: String =
-            builtin.names.iter().skip(1).map(|alias| format!(", `{alias}`")).collect();
-        format!("| `{}`{aliases} | {} |\n", builtin.usage(), builtin.doc)
-    };
-    let table = |(heading, group): &(&str, &[builtins::Builtin])| {
-        format!(
-            "### {heading}\n\n| Call | Gives |\n|---|---|\n{}",
-            group.iter().map(row).collect::<String>()
-        )
-    };
-    builtins::GROUPS.iter().map(table).collect::<Vec<_>>().join("\n")
 }

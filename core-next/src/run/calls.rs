@@ -120,7 +120,10 @@ impl<'p> Run<'p> {
         }
         // Looking ahead rests on this tool's calls being reads.
         if tool.contract.behavior.read_only {
-            return Err(RunError::new(ErrorKind::Conflict, "the tool was removed or changed during the run"));
+            return Err(RunError::new(
+                ErrorKind::Conflict,
+                "the tool was removed or changed during the run",
+            ));
         }
         // A read can safely go without a filter that turned out to be `None`. An effect cannot.
         match &request.stray_none {
@@ -304,11 +307,16 @@ impl<'p> Run<'p> {
             && !error.is_catchable()
             && let Some(effect) = call.effect.and_then(|effect| self.effects.get(effect.index))
         {
-            self.fatal = Some(error.clone().in_call(&effect.tool, effect.arguments.clone()).at(effect.span));
+            self.fatal =
+                Some(error.clone().in_call(&effect.tool, effect.arguments.clone()).at(effect.span));
         }
     }
 
-    pub(super) fn accept(&mut self, tool: &CompiledTool, result: Option<Arrival>) -> Result<Arc<Json>, RunError> {
+    pub(super) fn accept(
+        &mut self,
+        tool: &CompiledTool,
+        result: Option<Arrival>,
+    ) -> Result<Arc<Json>, RunError> {
         let result = result.ok_or_else(too_deep)?;
         self.counts.result_bytes = self.counts.result_bytes.saturating_add(result.size.text_bytes);
         self.machine.heap.note_received(result.size.footprint());

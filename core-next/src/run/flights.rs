@@ -27,7 +27,10 @@ pub(super) enum Sharing {
     Alone,
     Reads,
     /// The effects of other items of the loop with this iterator.
-    OtherItems { iterator: Id, item: usize },
+    OtherItems {
+        iterator: Id,
+        item: usize,
+    },
 }
 
 pub(super) enum Landing {
@@ -50,7 +53,9 @@ impl Future for Flying<'_> {
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         let id = self.0;
-        self.1.poll_unpin(context).map(|reply| (id, reply.map_or(Landing::CutOff, Landing::Replied)))
+        self.1
+            .poll_unpin(context)
+            .map(|reply| (id, reply.map_or(Landing::CutOff, Landing::Replied)))
     }
 }
 
@@ -115,7 +120,13 @@ impl<'p> Flights<'p> {
         std::mem::take(&mut self.has_news)
     }
 
-    pub(super) fn add(&mut self, ticket: Ticket, call: InProgress<'p>, reply: Reply<'p>, now: Duration) -> FlightId {
+    pub(super) fn add(
+        &mut self,
+        ticket: Ticket,
+        call: InProgress<'p>,
+        reply: Reply<'p>,
+        now: Duration,
+    ) -> FlightId {
         let name = call.tool.name();
         if self.limits.in_flight_per_tool.contains_key(name) {
             match self.capped.iter_mut().find(|(capped, _)| *capped == name) {
@@ -126,21 +137,31 @@ impl<'p> Flights<'p> {
         self.sharing = call.sharing;
         self.has_news = true;
         let (abort, registration) = AbortHandle::new_pair();
-        let id = self.flights.get_or_insert_default().insert(Flight { call, ticket, started_at: now, abort });
+        let id = self.flights.get_or_insert_default().insert(Flight {
+            call,
+            ticket,
+            started_at: now,
+            abort,
+        });
         self.replies.get_or_insert_default().push(Flying(id, Abortable::new(reply, registration)));
         id
     }
 
     /// A call that has ended.
-    pub(super) fn poll_landing(&mut self, context: &mut Context<'_>) -> Option<(Ticket, InProgress<'p>, Landing)> {
+    pub(super) fn poll_landing(
+        &mut self,
+        context: &mut Context<'_>,
+    ) -> Option<(Ticket, InProgress<'p>, Landing)> {
         if self.is_empty() {
             return None;
         }
-        let Poll::Ready(Some((id, landing))) = self.replies.as_mut()?.poll_next_unpin(context) else {
+        let Poll::Ready(Some((id, landing))) = self.replies.as_mut()?.poll_next_unpin(context)
+        else {
             return None;
         };
         let Flight { call, ticket, .. } = self.flights.as_mut()?.remove(id)?;
-        if let Some((_, count)) = self.capped.iter_mut().find(|(name, _)| *name == call.tool.name()) {
+        if let Some((_, count)) = self.capped.iter_mut().find(|(name, _)| *name == call.tool.name())
+        {
             *count -= 1;
         }
         Some((ticket, call, landing))
@@ -156,15 +177,23 @@ impl<'p> Flights<'p> {
     /// Drops every call in flight, and gives their ids in starting order.
     pub(super) fn abandon_all(&mut self) -> Vec<usize> {
         self.replies = None;
-        let mut ids: Vec<_> = self.flights.take().into_iter().flatten().map(|(_, flight)| flight.call.id).collect();
+        let mut ids: Vec<_> =
+            self.flights.take().into_iter().flatten().map(|(_, flight)| flight.call.id).collect();
         ids.sort_unstable();
         ids
     }
 
     /// Keeps one timer going, for the run's deadline or the first call's. All calls have the same
     /// time, so one that starts later never needs an earlier timer.
-    pub(super) fn watch_deadlines(&mut self, context: &mut Context<'_>, setting: Setting<'_>, time_left: Duration) {
-        if self.is_empty() || self.timer.as_mut().is_some_and(|timer| timer.poll_unpin(context).is_pending()) {
+    pub(super) fn watch_deadlines(
+        &mut self,
+        context: &mut Context<'_>,
+        setting: Setting<'_>,
+        time_left: Duration,
+    ) {
+        if self.is_empty()
+            || self.timer.as_mut().is_some_and(|timer| timer.poll_unpin(context).is_pending())
+        {
             return;
         }
         let has_fired = self.timer.is_some();

@@ -86,14 +86,21 @@ impl<'p> Run<'p> {
     }
 
     fn wants_more_calls(&self) -> bool {
-        let Some(look) = self.looking.latest.as_ref().filter(|look| look.is_open) else { return false };
+        let Some(look) = self.looking.latest.as_ref().filter(|look| look.is_open) else {
+            return false;
+        };
         let queued = self.plan.queued();
         if look.sharing != Sharing::Reads {
             return queued == 0;
         }
         // Finding as many new calls as it had to pass known ones makes each look-ahead pay.
-        let reserve = if look.was_hindered { look.calls_known / 2 } else { QUEUED_WHEN_SURE.max(look.calls_known) };
-        let could_start_one = self.flights.has_free_place() && self.plan.next_queued(&self.flights).is_none();
+        let reserve = if look.was_hindered {
+            look.calls_known / 2
+        } else {
+            QUEUED_WHEN_SURE.max(look.calls_known)
+        };
+        let could_start_one =
+            self.flights.has_free_place() && self.plan.next_queued(&self.flights).is_none();
         queued < MAX_QUEUED && (queued < reserve || could_start_one)
     }
 
@@ -195,7 +202,10 @@ impl<'p> Run<'p> {
                     return;
                 }
                 sharing = call.sharing;
-                self.plan.enqueue(Queued { key: key.clone(), call, order, cost, is_in_first_scope }, number);
+                self.plan.enqueue(
+                    Queued { key: key.clone(), call, order, cost, is_in_first_scope },
+                    number,
+                );
                 self.start_queued_at(Some(order));
                 if !self.looking.latest.as_ref().is_some_and(|look| look.is_open) {
                     return;
@@ -203,11 +213,14 @@ impl<'p> Run<'p> {
             }
         }
         let ticket = self.plan.ticket(&key, occurrence);
-        match ticket.and_then(|ticket| self.plan.answer(ticket)).map(|answer| answer.result.clone()) {
+        match ticket.and_then(|ticket| self.plan.answer(ticket)).map(|answer| answer.result.clone())
+        {
             Some(Ok(json)) => self.machine.answer(json),
             Some(Err(error)) => self.machine.fail_call(error),
             None => {
-                self.note_unanswered(ticket.and_then(|ticket| self.plan.sharing(ticket)).unwrap_or(sharing));
+                self.note_unanswered(
+                    ticket.and_then(|ticket| self.plan.sharing(ticket)).unwrap_or(sharing),
+                );
                 self.machine.answer_unknown();
             }
         }
@@ -266,7 +279,9 @@ impl<'p> Run<'p> {
         }
         // Only the loops that it is still in matter, and those are the newest.
         if look.bounded.len() > crate::limits::MAX_NESTING {
-            look.bounded.retain(|bounded| self.machine.loops().any(|active| active.iterator == bounded.iterator));
+            look.bounded.retain(|bounded| {
+                self.machine.loops().any(|active| active.iterator == bounded.iterator)
+            });
         }
     }
 
@@ -291,7 +306,8 @@ impl<'p> Run<'p> {
             has_started = true;
             // The look-ahead has gone past this call without the answer that it had at once.
             if Some(order) != current
-                && let Some(has_failed) = self.plan.answer(ticket).map(|answer| answer.result.is_err())
+                && let Some(has_failed) =
+                    self.plan.answer(ticket).map(|answer| answer.result.is_err())
             {
                 self.note_landing(ticket, has_failed);
             }

@@ -160,7 +160,11 @@ impl<'p> Run<'p> {
                 return Poll::Pending;
             }
             if !has_moved && !self.flights.take_news() {
-                self.flights.watch_deadlines(context, self.setting, self.machine.heap.meter.time_left());
+                self.flights.watch_deadlines(
+                    context,
+                    self.setting,
+                    self.machine.heap.meter.time_left(),
+                );
                 return Poll::Pending;
             }
         }
@@ -191,7 +195,9 @@ impl<'p> Run<'p> {
             Event::Sleep(time) => self.sleep(time),
             Event::EarlierResult(run) => self.give_earlier_result(&run),
             Event::Finished(value) => self.end(self.fatal.clone().map_or(Ok(value), Err)),
-            Event::Failed(error) => self.end(Err(error.with_items_begun(self.plan.effects_ahead()))),
+            Event::Failed(error) => {
+                self.end(Err(error.with_items_begun(self.plan.effects_ahead())))
+            }
         }
         true
     }
@@ -232,7 +238,8 @@ impl<'p> Run<'p> {
     }
 
     fn start_own(&mut self, call: Prepared<'p>) -> bool {
-        let may_start = if call.is_effect { self.flights.is_empty() } else { self.flights.has_room_for(&call) };
+        let may_start =
+            if call.is_effect { self.flights.is_empty() } else { self.flights.has_room_for(&call) };
         if !may_start {
             self.state = State::Starting(Box::new(call));
             return false;

@@ -87,7 +87,12 @@ impl<'p> Plan<'p> {
     }
 
     pub(super) fn issue(&mut self, sharing: Sharing, is_in_try: bool) -> Ticket {
-        self.tickets.get_or_insert_default().insert(Entry { answer: None, read: None, sharing, is_in_try })
+        self.tickets.get_or_insert_default().insert(Entry {
+            answer: None,
+            read: None,
+            sharing,
+            is_in_try,
+        })
     }
 
     pub(super) fn set_flight(&mut self, ticket: Ticket, flight: FlightId, is_read: bool) {
@@ -161,7 +166,10 @@ impl<'p> Plan<'p> {
 
     pub(super) fn enqueue(&mut self, queued: Queued<'p>, look: u64) {
         if !self.started.contains_key(&queued.key) {
-            self.started.insert(queued.key.clone(), Occurrences { look, seen: 1, ..Occurrences::default() });
+            self.started.insert(
+                queued.key.clone(),
+                Occurrences { look, seen: 1, ..Occurrences::default() },
+            );
         }
         if self.lanes.len() <= queued.key.tool {
             self.lanes.resize_with(queued.key.tool + 1, VecDeque::new);

@@ -30,7 +30,11 @@ impl NewEffects {
 
 impl<'p> Run<'p> {
     /// The answer that an earlier attempt got, if this call is to reuse one.
-    pub(super) fn replay(&mut self, id: usize, call: &Prepared<'p>) -> Result<Option<Answer>, RunError> {
+    pub(super) fn replay(
+        &mut self,
+        id: usize,
+        call: &Prepared<'p>,
+    ) -> Result<Option<Answer>, RunError> {
         if let Some(fatal) = &self.fatal {
             return Err(fatal.clone());
         }

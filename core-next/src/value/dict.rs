@@ -142,11 +142,15 @@ impl Heap {
     pub(crate) fn is_flat_record(&self, value: Value) -> bool {
         const MOST_FIELDS: usize = 64;
         let Value::Dict(id) = value else { return false };
-        if self.dict_kind(id) != DictKind::Plain || !self.dict_len(id).is_ok_and(|length| length <= MOST_FIELDS) {
+        if self.dict_kind(id) != DictKind::Plain
+            || !self.dict_len(id).is_ok_and(|length| length <= MOST_FIELDS)
+        {
             return false;
         }
-        let mut is_flat = self.json_dict(id).is_none_or(|(fields, _)| !fields.get().values().any(is_container));
-        self.contents(id).trace(&mut |part| is_flat &= part.id().is_none() || matches!(part, Value::Str(_)));
+        let mut is_flat =
+            self.json_dict(id).is_none_or(|(fields, _)| !fields.get().values().any(is_container));
+        self.contents(id)
+            .trace(&mut |part| is_flat &= part.id().is_none() || matches!(part, Value::Str(_)));
         is_flat
     }
 

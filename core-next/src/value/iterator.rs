@@ -140,10 +140,14 @@ impl Heap {
         let mut id = iterator.id();
         while let Some(Object::Iterator(iterator)) = id.map(|id| self.contents(id)) {
             id = match *iterator {
-                Iter::Items { list, next } => return self.list_len(list).unwrap_or(0).saturating_sub(next),
+                Iter::Items { list, next } => {
+                    return self.list_len(list).unwrap_or(0).saturating_sub(next);
+                }
                 Iter::Reversed { end, .. } => return end,
                 Iter::Range { left, .. } => return usize::try_from(left).unwrap_or(usize::MAX),
-                Iter::Entries { next, shape: (length, end), .. } if length == end => return end - next,
+                Iter::Entries { next, shape: (length, end), .. } if length == end => {
+                    return end - next;
+                }
                 Iter::Enumerate { inner, .. } => Some(inner),
                 _ => None,
             };

@@ -123,7 +123,7 @@ pub(super) fn names() -> impl Iterator<Item = &'static str> {
     ALL.iter().map(|addition| addition.name)
 }
 
-pub(super) fn beats_tools(name: &str) -> bool {
+pub(crate) fn beats_tools(name: &str) -> bool {
     ALWAYS_OURS.contains(&name)
 }
 

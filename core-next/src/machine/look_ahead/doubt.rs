@@ -106,7 +106,11 @@ struct Doubt {
 impl Machine<'_> {
     /// Applies a summary of the current frame's code. `appended` is what is then known of a list that
     /// the code only adds to.
-    pub(super) fn doubt_frame(&mut self, summary: &Summary, appended: Knowledge) -> Fallible<Possible> {
+    pub(super) fn doubt_frame(
+        &mut self,
+        summary: &Summary,
+        appended: Knowledge,
+    ) -> Fallible<Possible> {
         let mut doubt = Doubt {
             actions: Vec::new(),
             done: HashSet::default(),
@@ -119,8 +123,10 @@ impl Machine<'_> {
         let planned = self.plan(&mut doubt, summary, number, &registers);
         for register in summary.assigned.iter().chain(&summary.updated) {
             if let Some(value) = registers.get_mut(*register as usize) {
-                let stays = matches!(value, Value::List(_) | Value::Deque(_) | Value::Dict(_) | Value::Set(_))
-                    && summary.updated.contains(register);
+                let stays = matches!(
+                    value,
+                    Value::List(_) | Value::Deque(_) | Value::Dict(_) | Value::Set(_)
+                ) && summary.updated.contains(register);
                 if !stays {
                     *value = Value::Unknown;
                 }
@@ -140,16 +146,25 @@ impl Machine<'_> {
     }
 
     /// Finds the values that a summary's actions are done to, given its code's registers.
-    fn plan(&mut self, doubt: &mut Doubt, summary: &Summary, number: u32, registers: &[Value]) -> Fallible<()> {
+    fn plan(
+        &mut self,
+        doubt: &mut Doubt,
+        summary: &Summary,
+        number: u32,
+        registers: &[Value],
+    ) -> Fallible<()> {
         self.heap.step(1 + summary.actions.len() + summary.assigned.len() / 4)?;
         doubt.possible.reads |= summary.reads;
         doubt.possible.effects |= summary.effects;
         doubt.possible.settles |= summary.settles;
-        let get = |register: u32| registers.get(register as usize).copied().unwrap_or(Value::Unknown);
+        let get =
+            |register: u32| registers.get(register as usize).copied().unwrap_or(Value::Unknown);
         for &(action, place) in &summary.actions {
             let value = match place {
                 Some(Place::Register(register)) => get(register),
-                Some(Place::Cell(cell)) => get(cell).id().map_or(Value::Unknown, |id| self.heap.cell(id)),
+                Some(Place::Cell(cell)) => {
+                    get(cell).id().map_or(Value::Unknown, |id| self.heap.cell(id))
+                }
                 None => Value::Unknown,
             };
             match (action, value) {
@@ -165,7 +180,8 @@ impl Machine<'_> {
         let code = loaded.code;
         let unit_start = loaded.unit_start;
         for (inner, values) in &summary.closures {
-            let values: Vec<_> = code.operands(*values).iter().map(|register| get(*register)).collect();
+            let values: Vec<_> =
+                code.operands(*values).iter().map(|register| get(*register)).collect();
             // The functions inside a function nest no deeper than the source does.
             self.plan_call(doubt, unit_start + inner, &values)?;
         }
@@ -204,7 +220,13 @@ impl Machine<'_> {
         }
     }
 
-    fn apply(&mut self, doubt: &mut Doubt, action: Action, value: Value, appended: Knowledge) -> Fallible<()> {
+    fn apply(
+        &mut self,
+        doubt: &mut Doubt,
+        action: Action,
+        value: Value,
+        appended: Knowledge,
+    ) -> Fallible<()> {
         match (action, value) {
             (_, Value::Unknown) => self.apply_to_escaped(doubt, action)?,
             (Action::Append, Value::List(list) | Value::Deque(list))
@@ -223,7 +245,9 @@ impl Machine<'_> {
                     doubt.actions.push((Action::Call, self.heap.cell(factory)));
                 }
             }
-            (Action::Iterate, Value::Iterator(id) | Value::Native(id)) => self.use_up(doubt, value, id)?,
+            (Action::Iterate, Value::Iterator(id) | Value::Native(id)) => {
+                self.use_up(doubt, value, id)?
+            }
             (Action::Call, Value::Function(id)) => match self.heap.contents(id).clone() {
                 Object::Closure(closure) => self.plan_call(doubt, closure.code, &closure.values)?,
                 Object::Method { receiver, method } => {
@@ -233,7 +257,9 @@ impl Machine<'_> {
                 _ => {}
             },
             (Action::Call, Value::Builtin(builtin)) => plan_builtin(doubt, builtin, Value::Unknown),
-            (Action::Call, Value::Class(_)) => doubt.actions.push((Action::Iterate, Value::Unknown)),
+            (Action::Call, Value::Class(_)) => {
+                doubt.actions.push((Action::Iterate, Value::Unknown))
+            }
             _ => {}
         }
         Ok(())
@@ -279,11 +305,13 @@ impl Machine<'_> {
                 }
             }
             _ => {
-                active.extend(searched.advance(heap, values)?.into_iter().filter(|value| match value {
-                    Value::Function(_) | Value::Builtin(_) | Value::Iterator(_) => true,
-                    Value::Dict(dict) => matches!(heap.dict_kind(*dict), DictKind::Default(_)),
-                    _ => false,
-                }));
+                active.extend(searched.advance(heap, values)?.into_iter().filter(
+                    |value| match value {
+                        Value::Function(_) | Value::Builtin(_) | Value::Iterator(_) => true,
+                        Value::Dict(dict) => matches!(heap.dict_kind(*dict), DictKind::Default(_)),
+                        _ => false,
+                    },
+                ));
                 doubt.actions.extend(active.iter().map(|value| (action, *value)));
                 // Once these are unknown, nothing more can happen to them.
                 active.retain(|value| match value {

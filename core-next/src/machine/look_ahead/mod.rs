@@ -128,11 +128,14 @@ impl<'p> Machine<'p> {
             let frame = self.frames.get(index)?;
             let code = frame.code;
             let address = frame.address;
-            for handler in code.handlers.iter().rev().filter(|handler| handler.covers.contains(&address)) {
+            for handler in
+                code.handlers.iter().rev().filter(|handler| handler.covers.contains(&address))
+            {
                 let decides = match handler.kind {
                     HandlerKind::Continues => true,
                     HandlerKind::Returns => {
-                        callers_may_call = callers_may_call.or_else(|| self.may_call_after(index).then_some(true));
+                        callers_may_call =
+                            callers_may_call.or_else(|| self.may_call_after(index).then_some(true));
                         callers_may_call.is_some()
                     }
                     HandlerKind::Raises => false,

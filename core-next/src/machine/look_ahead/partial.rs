@@ -17,14 +17,18 @@ pub(in crate::machine) fn call_on_partial(
             Some(Value::None)
         }
         (Role::Extend, &[list, items]) if extend(heap, list, items)? => Some(Value::None),
-        (Role::Pop, &[Value::List(list) | Value::Deque(list)] | &[Value::List(list), Value::Int(-1)]) => {
+        (
+            Role::Pop,
+            &[Value::List(list) | Value::Deque(list)] | &[Value::List(list), Value::Int(-1)],
+        ) => {
             let last = heap.partial_list(list)?.len().saturating_sub(1);
             take(heap, list, last)?
         }
-        (Role::PopLeft, &[Value::Deque(list)]) | (Role::Pop, &[Value::List(list), Value::Int(0)]) => {
-            take(heap, list, 0)?
-        }
-        (Role::Get | Role::SetDefault, &[Value::Dict(dict), key, ref default @ ..]) if default.len() < 2 => {
+        (Role::PopLeft, &[Value::Deque(list)])
+        | (Role::Pop, &[Value::List(list), Value::Int(0)]) => take(heap, list, 0)?,
+        (Role::Get | Role::SetDefault, &[Value::Dict(dict), key, ref default @ ..])
+            if default.len() < 2 =>
+        {
             let default = default.first().copied().unwrap_or_default();
             let found = heap.partial_dict_get(dict, key)?;
             if found.is_none() && role == Role::SetDefault {
@@ -36,7 +40,9 @@ pub(in crate::machine) fn call_on_partial(
             let items = partial_items(heap, list)?;
             Some(heap.new_list(items)?)
         }
-        (Role::ToList, &[Value::Iterator(iterator)]) if !heap.is_generator(Value::Iterator(iterator)) => {
+        (Role::ToList, &[Value::Iterator(iterator)])
+            if !heap.is_generator(Value::Iterator(iterator)) =>
+        {
             let mut items = Vec::new();
             while let Some(item) = heap.partial_next(iterator)? {
                 heap.check_room(size_of_val(items.as_slice()))?;

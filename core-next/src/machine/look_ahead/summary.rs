@@ -88,7 +88,9 @@ impl Summary {
         let mut updated = HashSet::default();
         for instruction in instructions {
             match *instruction {
-                Instruction::Update { to, left, .. } if to == left && !scan.temporaries.contains(&to) => {
+                Instruction::Update { to, left, .. }
+                    if to == left && !scan.temporaries.contains(&to) =>
+                {
                     updated.insert(to);
                 }
                 _ => scan.assigned.extend(instruction.written(code)),
@@ -202,7 +204,9 @@ impl Scan<'_> {
     }
 
     fn escape(&mut self, origin: &Origin) {
-        self.summary.actions.extend(origin.places().iter().map(|place| (Action::Escape, Some(*place))));
+        self.summary
+            .actions
+            .extend(origin.places().iter().map(|place| (Action::Escape, Some(*place))));
     }
 
     fn store(&mut self, register: Register) {
@@ -215,7 +219,9 @@ impl Scan<'_> {
             Origin::At(place) => self.summary.actions.push((action, Some(place))),
             Origin::New(_) => {}
             Origin::Within(places) if action == Action::Index => {
-                self.summary.actions.extend(places.iter().map(|place| (Action::IndexPart, Some(*place))));
+                self.summary
+                    .actions
+                    .extend(places.iter().map(|place| (Action::IndexPart, Some(*place))));
                 self.summary.actions.push((action, None));
             }
             within => {
@@ -255,7 +261,9 @@ impl Scan<'_> {
                 }
             }
             Instruction::Binary { to, left, right, .. } => self.write_new(to, &[left, right]),
-            Instruction::Update { operator, to, left, right } => self.update(operator, to, left, right),
+            Instruction::Update { operator, to, left, right } => {
+                self.update(operator, to, left, right)
+            }
             Instruction::Compare { to, left, right, operator, .. } => {
                 self.read(left);
                 if operator.is_membership() {
@@ -305,10 +313,13 @@ impl Scan<'_> {
                 self.act(Action::Index, base);
                 self.write_within(to, &[base]);
             }
-            Instruction::Attribute { to, base, .. } | Instruction::RowField { to, row: base, .. } => {
+            Instruction::Attribute { to, base, .. }
+            | Instruction::RowField { to, row: base, .. } => {
                 self.write_within(to, &[base]);
             }
-            Instruction::FieldOrVariable { to, operands } => self.write_within(to, code.operands(operands)),
+            Instruction::FieldOrVariable { to, operands } => {
+                self.write_within(to, code.operands(operands))
+            }
             Instruction::Unpack { from, .. }
             | Instruction::UnpackStarred { from, .. }
             | Instruction::Iterate { from, .. }
@@ -342,7 +353,9 @@ impl Scan<'_> {
                 }
                 self.write_new(to, &[]);
             }
-            Instruction::CheckBound { .. } | Instruction::CheckMethod { .. } | Instruction::Jump { .. } => {}
+            Instruction::CheckBound { .. }
+            | Instruction::CheckMethod { .. }
+            | Instruction::Jump { .. } => {}
         }
     }
 
@@ -382,7 +395,9 @@ impl Scan<'_> {
             }
         }
         match site.callee {
-            Callee::Builtin(builtin) if builtin.role == Some(Role::Length) => self.write_new(to, &[]),
+            Callee::Builtin(builtin) if builtin.role == Some(Role::Length) => {
+                self.write_new(to, &[])
+            }
             // What it gives is `None`, and its receiver must not escape for that.
             Callee::Method { methods: Some(methods), .. }
                 if methods.all().iter().all(|(_, method)| appends(method)) =>
@@ -403,7 +418,8 @@ impl Scan<'_> {
             rest.iter().for_each(|argument| self.store(*argument));
             others = rest;
         }
-        if matches!(builtin.role, Some(Role::Append | Role::Get | Role::SetDefault | Role::Length)) {
+        if matches!(builtin.role, Some(Role::Append | Role::Get | Role::SetDefault | Role::Length))
+        {
             return;
         }
         for argument in others {

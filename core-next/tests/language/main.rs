@@ -1,0 +1,8 @@
+//! The language as a program's author meets it: source and tools in; a value, an error or a rejection out.
+//!
+//! The values under `data/python/` were recorded from CPython. The other expected values are model-labelled.
+#![cfg(test)]
+
+mod cases;
+mod harness;
+mod python;

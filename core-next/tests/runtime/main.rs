@@ -1,0 +1,12 @@
+//! The runtime's promises, through the public API and on a virtual clock.
+#![cfg(test)]
+
+mod bench;
+mod failure;
+mod journal;
+mod limits;
+mod memory;
+mod results;
+mod resume;
+mod scheduling;
+mod watching;
