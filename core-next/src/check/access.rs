@@ -157,7 +157,7 @@ impl<'m> Checker<'m> {
         holder_span: Span,
         key_span: Span,
     ) -> Shape<'m> {
-        let mut value = Shape::from(holder.flags.only(Flags::ANY | Flags::OVERFLOW));
+        let mut value = Shape::from(holder.flags.only(Flags::UNKNOWN));
         let mut applies = !holder.is_known() || !key.is_known();
         if !key.is(Flags::STR) {
             applies |= self.index_by_position(holder, key, &mut value);
@@ -237,7 +237,7 @@ impl<'m> Checker<'m> {
         let holder = self.expression(base);
         self.bounds(bounds);
         let mut sliced = Shape::from(holder.scalars().only(Flags::STR | Flags::BYTES));
-        sliced.add_flags(holder.flags.only(Flags::ANY | Flags::OVERFLOW));
+        sliced.add_flags(holder.flags.only(Flags::UNKNOWN));
         for id in holder.sequences() {
             let items = self.heap.items(id);
             sliced.join(&self.heap.sequence(place.site, self.heap.class_of(id), &items));

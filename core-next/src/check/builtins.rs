@@ -8,7 +8,7 @@ use super::shape::{Flags, Part, Shape};
 use super::{Checker, Place, results};
 use crate::library;
 use crate::operator::Binary;
-use crate::value::{Behavior, Builtin, Class};
+use crate::value::{Behavior, Builtin, Class, class};
 
 impl<'m> Checker<'m> {
     pub(super) fn construct(
@@ -232,6 +232,7 @@ impl<'m> Checker<'m> {
                 items.or(arguments.keyword("default").unwrap_or_default())
             }
             "next" => self.heap.iterate(&first).or(arguments.get(1, "default").unwrap_or_default()),
+            "type" => self.classes_of(&first),
             "sum" => self.sum(arguments, place),
             "isinstance" => self.is_instance(&first, &arguments.at(1)),
             _ => return None,
@@ -256,6 +257,17 @@ impl<'m> Checker<'m> {
             });
         }
         self.combine(Binary::Add, &start, &items, place).or(start)
+    }
+
+    fn classes_of(&mut self, value: &Shape<'m>) -> Shape<'m> {
+        let mut classes = Shape::from(value.flags.only(Flags::ANY));
+        if value.has(Flags::NONE) {
+            classes.add(Part::Class(&class::NONE_TYPE));
+        }
+        self.each_receiver(value, |_, _, class| {
+            classes.join(&class.map_or(Shape::any(), |class| Part::Class(class).into()));
+        });
+        classes
     }
 
     fn is_instance(&mut self, value: &Shape<'m>, named: &Shape<'m>) -> Shape<'m> {

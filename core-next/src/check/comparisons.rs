@@ -108,8 +108,12 @@ impl<'m> Checker<'m> {
             });
         }
         let Some(Part::Sequence(id)) = container.single() else { return None };
+        let Some(positions) = self.heap.positions(id) else {
+            let items = self.heap.items(id);
+            return (!item.has(Flags::NONE) && are_unlike(item, &items)).then_some(false);
+        };
         // One possible choice is enough: models list several spellings to be safe.
-        let choices: Shape<'m> = self.heap.positions(id)?.into_iter().collect();
+        let choices: Shape<'m> = positions.into_iter().collect();
         self.require_comparable(item, &choices, is_positive, span);
         are_equal(item, &choices)
     }
@@ -229,9 +233,9 @@ fn are_equal(a: &Shape<'_>, b: &Shape<'_>) -> Option<bool> {
     }
     let is_listed = |shape: &Shape<'_>| {
         shape.flags.only(Flags::VALUES).without(Flags::NONE) == Flags::EMPTY
-            && shape
-                .parts()
-                .all(|part| part.as_text().is_some() || matches!(part, Part::Integer(_)))
+            && shape.parts().all(|part| {
+                part.as_text().is_some() || matches!(part, Part::Integer(_) | Part::Class(_))
+            })
     };
     if !is_listed(a) || !is_listed(b) {
         return None;

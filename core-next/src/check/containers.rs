@@ -38,7 +38,7 @@ impl<'m> Checker<'m> {
 
     /// What a copy of any one of the dicts in `source` holds.
     pub(super) fn copy_contents(&mut self, source: &Shape<'m>) -> Record<'m> {
-        let unknown = Shape::from(source.flags.only(Flags::ANY | Flags::OVERFLOW));
+        let unknown = Shape::from(source.flags.only(Flags::UNKNOWN));
         let mut dicts = source.dicts();
         let Some(first) = dicts.next() else {
             return Record::mapping(unknown.clone().or(Flags::STR), unknown);

@@ -192,7 +192,7 @@ impl<'m> Heap<'m> {
     /// The field `name` of the dicts in `holder`.
     pub(super) fn lookup(&mut self, holder: &Shape<'m>, name: &str) -> Lookup<'m> {
         let mut lookup = Lookup {
-            shape: holder.flags.only(Flags::ANY | Flags::OVERFLOW).into(),
+            shape: holder.flags.only(Flags::UNKNOWN).into(),
             is_dynamic: holder.is_any(),
             ..Lookup::default()
         };
@@ -316,7 +316,7 @@ impl<'m> Heap<'m> {
 
     /// The values of the dicts in `holder`.
     pub(super) fn values(&mut self, holder: &Shape<'m>) -> Shape<'m> {
-        let mut values = Shape::from(holder.flags.only(Flags::ANY | Flags::OVERFLOW));
+        let mut values = Shape::from(holder.flags.only(Flags::UNKNOWN));
         for id in holder.dicts() {
             values.join(&self.contents(id).all_values());
         }

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::shape::Shape;
+use super::shape::{Flags, Shape};
 use super::{Checker, Reach};
 use crate::diagnostic::{Code, MAX_DIAGNOSTICS, Problem};
 use crate::ir::FunctionId;
@@ -117,7 +117,7 @@ impl<'m> Checker<'m> {
             let is_deferred = self.guards.is_deferred;
             self.findings.found.push(Finding { problem, fault, is_deferred, branch_of });
         }
-        Shape::any()
+        (Flags::ANY | Flags::FAULTY).into()
     }
 
     /// Reports an operation on a value of the wrong type.

@@ -29,7 +29,8 @@ pub(super) struct Frame<'m> {
     pub(super) context: u32,
     pub(super) returned: Shape<'m>,
     pub(super) yielded: Shape<'m>,
-    /// Whether this code runs depends on a test that the arguments do not settle.
+    /// The code may not run with these arguments: it depends on a test that they do not settle, or
+    /// on which of several functions was called.
     pub(super) has_branched: bool,
     pub(super) has_jumped: bool,
 }
@@ -87,6 +88,11 @@ impl Functions {
         self.get(id).runs
     }
 
+    fn context(&mut self, caller: Site, id: FunctionId) -> u32 {
+        let unused = self.contexts.len() as u32 + 1;
+        *self.contexts.entry((caller, id)).or_insert(unused)
+    }
+
     fn get(&self, id: FunctionId) -> Usage {
         self.usage.get(id.0 as usize).copied().unwrap_or_default()
     }
@@ -118,7 +124,9 @@ impl<'m> Checker<'m> {
         let Some(function) = self.module.function(id) else { return Shape::any() };
         let values = self.bind(function, arguments, place);
         if !self.functions.get(id).is_running && self.steps < MAX_STEPS && self.depth < MAX_DEPTH {
-            return self.run(id, function, values, place.site);
+            let mut frame = Frame::new(id, self.functions.context(place.site, id));
+            frame.has_branched = self.frame.has_branched || arguments.is_ambiguous;
+            return self.run(function, frame, values);
         }
         for (parameter, value) in function.parameters.iter().zip(&values) {
             self.heap.write_cell(Cell::Argument(parameter.variable), value);
@@ -129,14 +137,14 @@ impl<'m> Checker<'m> {
 
     /// Makes the shared checks, and checks the functions that nothing calls.
     pub(super) fn check_remaining_functions(&mut self) {
-        for index in 1..=self.functions.usage.len() {
+        for id in (1..self.functions.usage.len() as u32).map(FunctionId) {
             self.check_pending();
-            let id = FunctionId(index as u32);
             let usage = self.functions.get(id);
             if usage.has_escaped || !usage.is_checked {
                 self.check_shared(id);
             }
         }
+        self.check_pending();
     }
 
     fn check_pending(&mut self) {
@@ -167,7 +175,9 @@ impl<'m> Checker<'m> {
         }
         self.reach = Reach::Live;
         self.guards = Guards { is_deferred: true, ..Guards::default() };
-        let result = self.run(id, function, values, Site::new(function, 0));
+        let mut frame = Frame::new(id, self.functions.context(Site::new(function, 0), id));
+        frame.has_branched = usage.is_checked;
+        let result = self.run(function, frame, values);
         self.guards = Guards::default();
         self.heap.write_cell(Cell::Result(id), &result);
         if usage.has_escaped {
@@ -177,20 +187,20 @@ impl<'m> Checker<'m> {
 
     fn run(
         &mut self,
-        id: FunctionId,
         function: &'m Function,
+        frame: Frame<'m>,
         values: Vec<Shape<'m>>,
-        caller: Site,
     ) -> Shape<'m> {
-        let unused = self.functions.contexts.len() as u32 + 1;
-        let context = *self.functions.contexts.entry((caller, id)).or_insert(unused);
-        let is_live = self.reach == Reach::Live;
+        let id = frame.function;
+        // Counting a run whose argument has an error would hide that error in a recursive function.
+        let is_live = self.reach == Reach::Live
+            && values.iter().all(|value| !value.flags.meets(Flags::FAULTY));
         self.functions.change(id, |usage| {
             usage.is_running = true;
             usage.is_checked = true;
             usage.runs += usize::from(is_live);
         });
-        let outer = std::mem::replace(&mut self.frame, Frame::new(id, context));
+        let outer = std::mem::replace(&mut self.frame, frame);
         let outer_reach = self.reach;
         let outer_guards = self.guards;
         let outer_test = std::mem::take(&mut self.test);
@@ -213,7 +223,7 @@ impl<'m> Checker<'m> {
         let frame = std::mem::replace(&mut self.frame, outer);
         self.functions.change(id, |usage| usage.is_running = false);
         if function.is_generator {
-            return self.heap.iterator(Site::new(function, context), &frame.yielded);
+            return self.heap.iterator(Site::new(function, frame.context), &frame.yielded);
         }
         frame.returned
     }

@@ -83,7 +83,7 @@ impl<'m> Checker<'m> {
                 self.heap.change_unknown(&holder, &Shape::never());
             }
             result.join(&self.unmodelled(&arguments));
-            result.add_flags(holder.flags.only(Flags::OVERFLOW));
+            result.add_flags(holder.flags.only(Flags::UNKNOWN));
         }
 
         if is_found { result } else { self.missing_method(call, &holder) }

@@ -126,7 +126,7 @@ impl<'m> Checker<'m> {
         place: Place,
     ) -> Shape<'m> {
         let mut result = Shape::from(scalar_result(operator, left.scalars(), right.scalars()));
-        result.add_flags((left.flags | right.flags).only(Flags::ANY | Flags::OVERFLOW));
+        result.add_flags((left.flags | right.flags).only(Flags::UNKNOWN));
         if operator == Binary::Modulo {
             result.add_flags(left.scalars().only(Flags::STR | Flags::BYTES));
         }

@@ -69,7 +69,7 @@ pub(super) fn of_function(path: &str) -> Option<Gives> {
         "decimal.Decimal" | "decimal.Decimal.from_float" => Gives::Object("Decimal"),
         "io.StringIO" => Gives::Object("StringIO"),
         "parse_csv" => Gives::TextRows,
-        "type" | "json.loads" | "divmod" | "pow" => Gives::Unknown,
+        "json.loads" | "divmod" | "pow" => Gives::Unknown,
         _ => match path.split_once('.')? {
             ("math" | "re" | "base64" | "hashlib" | "os" | "urllib" | "bisect", name)
                 if !name.starts_with("insort") =>

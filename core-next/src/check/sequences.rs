@@ -167,7 +167,7 @@ impl<'m> Heap<'m> {
 
     /// What a loop over `source` visits.
     pub(super) fn iterate(&mut self, source: &Shape<'m>) -> Shape<'m> {
-        let mut items = Shape::from(source.flags.only(Flags::ANY | Flags::OVERFLOW));
+        let mut items = Shape::from(source.flags.only(Flags::UNKNOWN));
         if source.has(Flags::STR) {
             items.add_flags(Flags::STR);
         }

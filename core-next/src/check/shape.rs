@@ -33,7 +33,11 @@ impl Flags {
     pub(super) const DATA: Self = Self(1 << 10);
     /// The name of a field of a tool's result, which is what a loop over that result visits.
     pub(super) const FIELD_NAME: Self = Self(1 << 11);
+    /// The `any` stands for an expression that has an error.
+    pub(super) const FAULTY: Self = Self(1 << 12);
 
+    /// What the parts of an `any` inherit from it.
+    pub(super) const UNKNOWN: Self = Self(Self::ANY.0 | Self::OVERFLOW.0 | Self::FAULTY.0);
     pub(super) const BOOL: Self = Self(Self::TRUE.0 | Self::FALSE.0);
     pub(super) const NUMBER: Self = Self(Self::INT.0 | Self::FLOAT.0);
     pub(super) const NUMERIC: Self = Self(Self::NUMBER.0 | Self::BOOL.0);
