@@ -1,7 +1,7 @@
 //! The operators that compute a value: `+`, `-`, `|` and the rest.
 
 use super::number::{self, is_number};
-use super::{less, percent, sets};
+use super::{less, percent, sets, union};
 use crate::operator::{Binary, Unary};
 use crate::value::{DictKind, Fallible, Fault, Heap, Id, Part, Value, raise};
 
@@ -85,10 +85,7 @@ fn try_binary(heap: &mut Heap, operator: Binary, a: Value, b: Value) -> Fallible
                 _ => Value::Set(result),
             }
         }
-        (Value::Class(_), BitOr, Value::Class(_) | Value::None)
-        | (Value::None, BitOr, Value::Class(_)) => {
-            return Err(Fault::unsupported("write a tuple of types, such as (int, float)"));
-        }
+        (_, BitOr, _) if let Some(union) = union::join(heap, a, b)? => union,
         _ => return native_binary(heap, operator, a, b),
     };
     Ok(Some(value))

@@ -13,6 +13,7 @@ mod slice;
 mod sort;
 mod spec;
 pub(crate) mod unicode;
+mod union;
 
 pub(crate) use access::{delete_item, get_item, length, position, set_item};
 pub(crate) use arithmetic::{binary, extend, merge, unary, update};
@@ -24,3 +25,4 @@ pub(crate) use repr::{append, convert, repr, str, write_str};
 pub(crate) use slice::{delete_slice, get_slice, set_slice, slice_bound};
 pub(crate) use sort::sort;
 pub(crate) use spec::Spec;
+pub(crate) use union::Union;

@@ -155,6 +155,9 @@ fn extends(heap: &mut Heap, class: &'static Class, bases: Value, room: usize) ->
             }
             Ok(false)
         }
+        _ if let Some(ops::Union(bases)) = heap.native(bases)? => {
+            Ok(bases.iter().any(|base| class.is_subclass_of(base)))
+        }
         // In CPython some of our functions are classes, such as `zip` and a named tuple's.
         Value::Function(_) | Value::Builtin(_) | Value::Native(_) => {
             Err(Fault::unsupported("isinstance needs a class such as dict or str"))
