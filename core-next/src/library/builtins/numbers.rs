@@ -152,8 +152,9 @@ fn abs(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
 }
 
 fn divmod(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
-    let quotient = ops::binary(heap, Binary::FloorDivide, arguments.get(0), arguments.get(1))?;
+    // The remainder comes first, because a `Decimal` divided by zero raises its exception.
     let remainder = ops::binary(heap, Binary::Modulo, arguments.get(0), arguments.get(1))?;
+    let quotient = ops::binary(heap, Binary::FloorDivide, arguments.get(0), arguments.get(1))?;
     heap.new_tuple(vec![quotient, remainder])
 }
 

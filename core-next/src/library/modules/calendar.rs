@@ -4,8 +4,10 @@ use jiff::civil::Date;
 
 use super::datetime::civil::{self, DAY_NAMES, MONTH_NAMES, abbreviate};
 use super::time;
-use crate::library::{Constant, Module};
-use crate::value::{Arguments, Builtin, Fallible, Heap, Value, raise};
+use crate::library::{ClassEntry, Constant, Module};
+use crate::value::{Arguments, Builtin, Class, Fallible, Fault, Heap, Value, class, raise};
+
+static ILLEGAL_MONTH: Class = Class::new("IllegalMonthError").extends(&class::VALUE_ERROR);
 
 pub(super) static MODULE: Module = Module {
     functions: &[
@@ -24,6 +26,7 @@ pub(super) static MODULE: Module = Module {
         Builtin::native("monthcalendar", &["year", "month"], month_calendar),
         Builtin::native("timegm", &["tuple"], timegm),
     ],
+    classes: &[ClassEntry::of(&ILLEGAL_MONTH)],
     constants: &[
         ("day_name", Constant::Computed(&DAY_NAME)),
         ("day_abbr", Constant::Computed(&DAY_ABBR)),
@@ -69,7 +72,11 @@ fn leap_days(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
 
 /// The month's first weekday and its length.
 fn month_range(heap: &Heap, arguments: Arguments<'_>) -> Fallible<(i64, i64)> {
-    let first = date(heap.int(arguments.get(0))?, heap.int(arguments.get(1))?, 1)?;
+    let month = heap.int(arguments.get(1))?;
+    if !(1..=12).contains(&month) {
+        return Err(Fault::new(&ILLEGAL_MONTH, format!("month must be in 1..12, not {month}")));
+    }
+    let first = date(heap.int(arguments.get(0))?, month, 1)?;
     Ok((civil::weekday(first), first.days_in_month().into()))
 }
 

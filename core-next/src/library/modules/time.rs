@@ -106,6 +106,9 @@ fn format_tuple(heap: &mut Heap, tuple: Option<Value>, format: &str) -> Fallible
         Some(tuple) => tuple_time(heap, tuple, format)?,
         None => civil::now(heap)?,
     };
+    if format.contains("%f") {
+        return Err(Fault::unsupported("only datetime's strftime has %f"));
+    }
     let fields = Fields::new(civil, Some(0), Some("UTC".to_owned()));
     heap.new_string(strftime::format(heap, &fields, format)?)
 }
@@ -118,8 +121,8 @@ fn tuple_time(heap: &mut Heap, tuple: Value, format: &str) -> Fallible<DateTime>
         return Err(Fault::unsupported("the tuple's weekday is not that of its date"));
     }
     // What the C library gives for these depends on fields that a tuple does not show.
-    if format.contains("%f") || (is_dst? != 0 && (format.contains("%z") || format.contains("%Z"))) {
-        return Err(Fault::unsupported("use datetime's strftime for %f, %z and %Z"));
+    if format.contains("%Z") || (is_dst? != 0 && format.contains("%z")) {
+        return Err(Fault::unsupported("use datetime's strftime for %z and %Z"));
     }
     Ok(date.to_datetime(within_range(civil::time(hour?, minute?, second?, 0))?))
 }

@@ -168,8 +168,17 @@ fn isoformat(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     heap.new_string(receiver(heap, arguments)?.text(separator, precision))
 }
 
-fn as_time_zone(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
+/// The receiver, for a method that reads a naive time as local. To do that, CPython looks a day back.
+fn instant(heap: &Heap, arguments: Arguments<'_>) -> Fallible<DateTime> {
     let time = receiver(heap, arguments)?;
+    if time.zone.is_none() && time.wall.civil.date() == civil::FIRST_DATE {
+        raise!(VALUE_ERROR, "a time on the first day of year 1 needs a tzinfo to be converted");
+    }
+    Ok(time)
+}
+
+fn as_time_zone(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
+    let time = instant(heap, arguments)?;
     let zone = match Zone::optional(heap, arguments.get(1))? {
         Some(zone) => zone,
         None => Zone::fixed(0, Some("UTC".to_owned()))?,
@@ -181,7 +190,7 @@ fn as_time_zone(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
 }
 
 fn timestamp(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
-    let time = receiver(heap, arguments)?;
+    let time = instant(heap, arguments)?;
     let since_epoch = time.since_epoch();
     if time.zone.is_some() {
         return Delta(since_epoch.into()).total_seconds();

@@ -4,7 +4,7 @@ use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{Signed, Zero};
 
-use super::{data_points, error};
+use super::{data_points, error, require_count};
 use crate::library::modules::decimal::{Context, Decimal};
 use crate::library::modules::ratio::Ratio;
 use crate::operator::Binary;
@@ -153,7 +153,9 @@ pub(super) fn harmonic_mean(heap: &mut Heap, arguments: Arguments<'_>) -> Fallib
 
 impl Spread {
     pub(super) fn of_sample(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Self> {
-        let items = data_points(heap, arguments.get(0), 2)?;
+        let items = data_points(heap, arguments.get(0), 0)?;
+        Kind::of(heap, &items)?;
+        require_count(&items, 2)?;
         Self::new(heap, &items, arguments.optional(1), items.len() - 1)
     }
 
@@ -196,7 +198,10 @@ impl Spread {
         heap.step(32)?;
         match self.kind {
             Kind::Decimal => {
-                Decimal::sqrt_of_ratio(&self.variance, 0, Context::current(heap)?)?.into_value(heap)
+                // Python writes a deviation of zero as 0.0.
+                let exponent = if self.variance.numerator.is_zero() { -1 } else { 0 };
+                let context = Context::current(heap)?;
+                Decimal::sqrt_of_ratio(&self.variance, exponent, context)?.into_value(heap)
             }
             _ => self.variance.sqrt_to_float().map(Value::Float),
         }

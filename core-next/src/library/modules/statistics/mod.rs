@@ -63,10 +63,15 @@ fn error(message: impl Into<String>) -> Fault {
 /// The items of an iterable, which must have at least `least`.
 fn data_points(heap: &mut Heap, iterable: Value, least: usize) -> Fallible<Vec<Value>> {
     let items = heap.items(iterable)?;
+    require_count(&items, least)?;
+    heap.step(items.len())?;
+    Ok(items)
+}
+
+fn require_count(items: &[Value], least: usize) -> Fallible<()> {
     if items.len() < least {
         let needed = if least == 1 { "one data point" } else { "two data points" };
         return Err(error(format!("this statistic requires at least {needed}")));
     }
-    heap.step(items.len())?;
-    Ok(items)
+    Ok(())
 }
