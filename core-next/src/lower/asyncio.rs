@@ -10,7 +10,7 @@ use crate::source::Span;
 use crate::syntax::ast::{self, Argument, Label};
 
 /// The members that can be called.
-pub(super) const FUNCTIONS: [&str; 10] = [
+pub(super) const FUNCTIONS: [&str; 11] = [
     "gather",
     "run",
     "sleep",
@@ -18,6 +18,7 @@ pub(super) const FUNCTIONS: [&str; 10] = [
     "ensure_future",
     "as_completed",
     "to_thread",
+    "wait_for",
     "Semaphore",
     "BoundedSemaphore",
     "Lock",
@@ -44,6 +45,8 @@ impl Lowerer<'_> {
                 let counts: Vec<_> = counts.map(build::evaluate).collect();
                 build::block(counts, build::text(span, rows::LOCK))
             }
+            // A call has the run's own time limit instead.
+            ("wait_for", [work, _]) if is_positional(work) => self.expression(&work.value),
             ("to_thread", [function, rest @ ..]) if is_positional(function) => {
                 let function = self.expression(&function.value);
                 self.call(function, rest, span)

@@ -62,7 +62,7 @@ impl Lowerer<'_> {
             }
             StatementKind::With { items, .. } => {
                 for target in items.iter().filter_map(|item| item.target.as_ref()) {
-                    self.declare_target(target, Holds::Data);
+                    self.declare_target(target, Holds::Unknown);
                 }
             }
             StatementKind::Match { cases, .. } => {
@@ -223,7 +223,9 @@ fn holds_by_spelling(name: &str, value: &Expr) -> Holds {
 pub(super) fn holds_of_form(value: &Expr) -> Holds {
     match &value.kind {
         ExprKind::Lambda(_) => Holds::Function,
-        ExprKind::Name(_)
+        // `None` often stands where a function may.
+        ExprKind::None
+        | ExprKind::Name(_)
         | ExprKind::Postfix(..)
         | ExprKind::And(_)
         | ExprKind::Or(_)

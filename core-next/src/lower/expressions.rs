@@ -158,6 +158,7 @@ impl Lowerer<'_> {
     }
 
     fn comparison(&mut self, first: &ast::Expr, rest: &[(Comparison, ast::Expr)]) -> ExprKind {
+        let expected_before = self.count_expected_fields();
         let first = Box::new(self.expression(first));
         let mut lowered = Vec::with_capacity(rest.len());
         for (comparison, operand) in rest {
@@ -171,6 +172,12 @@ impl Lowerer<'_> {
                 right = self.unless_none(right, empty, |container| container);
             }
             lowered.push((*comparison, right));
+        }
+        // One who asks whether a field is null allows for its absence from every row.
+        if let (ExprKind::RowField { .. }, [(_, right)]) = (&first.kind, lowered.as_slice())
+            && matches!(right.kind, ExprKind::Constant(Constant::None))
+        {
+            self.forget_expected_fields(expected_before);
         }
         ExprKind::Compare { first, rest: lowered, nulls: self.nulls }
     }

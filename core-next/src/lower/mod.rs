@@ -34,9 +34,9 @@ use crate::schemas::SchemaCache;
 use crate::source::{Source, Span};
 use crate::syntax::ast;
 use additions::Item;
+pub(crate) use additions::beats_tools;
 use functions::OpenFunction;
 use scope::Scopes;
-pub(crate) use additions::beats_tools;
 pub(crate) use tools::is_meta_tool;
 pub use tools::{DESCRIBE_TOOL, EXECUTE_TOOL};
 

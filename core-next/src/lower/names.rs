@@ -166,7 +166,8 @@ impl Lowerer<'_> {
         }
         let fits =
             methods.is_some_and(|methods| signatures::some_method_takes(methods, call.arguments));
-        if fits && (holds != Holds::Data || is_method_of_json(method)) {
+        let is_of_set = || methods.is_some_and(|methods| methods.of(&class::SET).is_some());
+        if fits && (holds != Holds::Data || is_method_of_json(method) || is_of_set()) {
             return None;
         }
         if is_method_of_json(method) && self.has_tool(&call.name) {
@@ -289,6 +290,9 @@ impl Lowerer<'_> {
             && let Some(value) = self.special_call(call)
         {
             return (value, call.rest);
+        }
+        if path.starts_with("asyncio") && dotted(&path, suffixes) == "asyncio.TimeoutError" {
+            return (build::standard(start, "TimeoutError"), &[]);
         }
         if globals::is_for_annotations(&path) && call.is_none() {
             let is_flag = dotted(&path, suffixes).ends_with("TYPE_CHECKING");

@@ -351,7 +351,7 @@ impl Lowerer<'_> {
         } else if !matches!(value.kind, ExprKind::Invalid(_)) {
             value = build::call_builtin(span, &crate::library::rows::ENTER, [value]);
         }
-        let targets: Vec<_> = item.target.iter().map(|t| self.target(t, Holds::Data)).collect();
+        let targets: Vec<_> = item.target.iter().map(|t| self.target(t, Holds::Unknown)).collect();
         out.push(if targets.is_empty() {
             build::evaluate(value)
         } else {
@@ -366,11 +366,9 @@ fn is_data(value: &Expr) -> bool {
     match &value.kind {
         ExprKind::Block { value, .. } => is_data(value),
         ExprKind::Call { callee, .. } => super::globals::gives_data(callee),
-        ExprKind::Tool(_)
-        | ExprKind::Collect(_)
-        | ExprKind::Slice { .. }
-        | ExprKind::List(_)
-        | ExprKind::Constant(_) => true,
+        ExprKind::Tool(_) | ExprKind::Collect(_) | ExprKind::Slice { .. } | ExprKind::List(_) => {
+            true
+        }
         _ => false,
     }
 }

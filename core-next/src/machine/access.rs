@@ -222,8 +222,10 @@ pub(super) fn no_attribute(heap: &Heap, base: Value, name: Value) -> Fault {
 pub(super) fn row_field(heap: &mut Heap, row: Value, name: Value) -> Fallible<Value> {
     match row {
         Value::Dict(row) => Ok(heap.partial_dict_get(row, name)?.unwrap_or_default()),
-        Value::None => Ok(Value::None),
-        other => other_attribute(heap, other, name, true),
+        Value::Tuple(_) | Value::Native(_) | Value::Unknown => {
+            other_attribute(heap, row, name, true)
+        }
+        _ => Ok(Value::None),
     }
 }
 

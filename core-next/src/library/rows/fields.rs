@@ -4,7 +4,8 @@ use crate::value::{Arguments, Builtin, Fallible, Fault, Heap, Value, class, rais
 use crate::wording::{did_you_mean, listing};
 
 /// The items of `source` as a list. Some row must have each of `fields`.
-pub(crate) static ROWS: Builtin = Builtin::native("_rows", &["source", "builtin", "*fields"], rows).role(crate::value::Role::Rows);
+pub(crate) static ROWS: Builtin = Builtin::native("_rows", &["source", "builtin", "*fields"], rows)
+    .role(crate::value::Role::Rows);
 
 /// The row's field with exactly this name, or else the end of the dotted path, or else `None`.
 /// With no path it is the row, as for `key=None`.
@@ -53,8 +54,9 @@ impl FieldPath {
     pub(super) fn require_in(&self, heap: &mut Heap, rows: crate::value::Id) -> Fallible<()> {
         let mut index = 0;
         while let Some(&row) = heap.partial_list(rows)?.get(index) {
-            // A look-ahead goes on in the hope that a row which is not known yet has the field.
-            if row.is_unknown() || self.find(heap, row)?.is_some() {
+            // A row that is not known yet may have it, and reading an attribute has its own error.
+            let is_exempt = row.is_unknown() || matches!(row, Value::Tuple(_) | Value::Native(_));
+            if is_exempt || self.find(heap, row)?.is_some() {
                 return Ok(());
             }
             index += 1;

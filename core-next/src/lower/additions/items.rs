@@ -260,6 +260,17 @@ impl Lowerer<'_> {
         }
     }
 
+    /// How many fields the innermost loop expects.
+    pub(in crate::lower) fn count_expected_fields(&self) -> usize {
+        self.items.last().map_or(0, |item| item.expected.len())
+    }
+
+    pub(in crate::lower) fn forget_expected_fields(&mut self, kept: usize) {
+        if let Some(item) = self.items.last_mut() {
+            item.expected.truncate(kept);
+        }
+    }
+
     /// Whether a name that is not bound would be a field here.
     pub(in crate::lower) fn takes_bare_fields(&self) -> bool {
         self.items.iter().any(|item| item.style != Style::Body)
