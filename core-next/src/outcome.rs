@@ -88,6 +88,8 @@ pub struct Counts {
     pub skipped: usize,
     /// Evaluation steps.
     pub steps: u64,
+    /// The steps of looking ahead for calls to start early. They do not count against the limit.
+    pub look_ahead_steps: u64,
     /// The size of all tool results as compact JSON. Escapes are not counted, and a float counts as 8 bytes.
     pub result_bytes: usize,
     /// `result_bytes` less what the model is shown of the final value.

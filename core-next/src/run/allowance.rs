@@ -26,6 +26,10 @@ impl Allowance {
         self.earned += PER_CALL + PER_NEW_STEP * steps;
     }
 
+    pub(super) fn spent(&self) -> u64 {
+        self.spent
+    }
+
     pub(super) fn spend(&mut self, steps: u64) {
         self.spent += steps;
     }

@@ -66,6 +66,7 @@ pub(crate) async fn run<'p>(unit: &'p Unit, setting: Setting<'p>, ledger: Ledger
     .await;
     run.machine.end_look();
     run.counts.steps = run.machine.heap.meter.steps();
+    run.counts.look_ahead_steps = run.looking.allowance.spent();
     run.counts.skipped = run.machine.skipped;
     run.ledger.close(result.is_ok());
     let heap = &mut run.machine.heap;
