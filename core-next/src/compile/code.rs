@@ -127,11 +127,9 @@ pub(crate) struct Handler {
 /// What happens once a handler has run, which decides how far the machine can look ahead under it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum HandlerKind {
-    /// The function may go on.
+    /// The program may go on.
     Continues,
-    /// The function returns or raises.
-    Returns,
-    /// An exception is raised again.
+    /// It surely raises, so the failure still cuts the run short.
     Raises,
     /// Our `try(...)`, whose body is one expression.
     Attempt,
@@ -157,7 +155,10 @@ impl Code {
     }
 
     /// The handlers around an instruction, from the inside out.
-    pub(crate) fn handlers_at(&self, address: Address) -> impl Iterator<Item = &Handler> {
+    pub(crate) fn handlers_at(
+        &self,
+        address: Address,
+    ) -> impl DoubleEndedIterator<Item = &Handler> {
         self.handlers.iter().filter(move |handler| handler.covers.contains(&address))
     }
 

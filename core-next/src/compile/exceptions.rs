@@ -121,7 +121,7 @@ impl Compiler<'_> {
             self.leave(exit);
             self.aim_here(&[other]);
         }
-        let swallows = has_jump(&statement.finally, true);
+        let swallows = has_jump(&statement.finally);
         let kind = if swallows { HandlerKind::Continues } else { HandlerKind::Raises };
         let end = self.here();
         let catches_tools = swallows;
@@ -157,7 +157,11 @@ impl Compiler<'_> {
             target,
             end: self.here(),
             exception,
-            kind: handler_kind(&statement.handlers),
+            kind: if statement.handlers.iter().all(always_raises) {
+                HandlerKind::Raises
+            } else {
+                HandlerKind::Continues
+            },
             catches_tools: (statement.handlers.iter())
                 .any(|handler| handler.classes.as_ref().is_none_or(may_catch_tools)),
         });
@@ -241,38 +245,26 @@ impl Compiler<'_> {
     }
 }
 
-fn handler_kind(handlers: &[ir::Handler]) -> HandlerKind {
-    let mut kind = HandlerKind::Raises;
-    for handler in handlers {
-        let leaves = handler.body.last().is_some_and(|last| {
-            matches!(last.kind, StatementKind::Raise(_) | StatementKind::Return(_))
-        });
-        if !leaves || has_jump(&handler.body, false) {
-            return HandlerKind::Continues;
-        }
-        if has_jump(&handler.body, true) {
-            kind = HandlerKind::Returns;
-        }
-    }
-    kind
+fn always_raises(handler: &ir::Handler) -> bool {
+    let last = handler.body.last();
+    last.is_some_and(|last| matches!(last.kind, StatementKind::Raise(_)))
+        && !has_jump(&handler.body)
 }
 
-/// Whether there is a `break` or a `continue`, or if `or_return`, a `return`.
-fn has_jump(statements: &[Statement], or_return: bool) -> bool {
-    let within = |block: &[Statement]| has_jump(block, or_return);
+/// Whether there is a `break`, a `continue` or a `return`.
+fn has_jump(statements: &[Statement]) -> bool {
     statements.iter().any(|statement| match &statement.kind {
-        StatementKind::Break | StatementKind::Continue => true,
-        StatementKind::Return(_) => or_return,
+        StatementKind::Break | StatementKind::Continue | StatementKind::Return(_) => true,
         StatementKind::If { arms, otherwise } => {
-            arms.iter().any(|(_, body)| within(body)) || within(otherwise)
+            arms.iter().any(|(_, body)| has_jump(body)) || has_jump(otherwise)
         }
         StatementKind::While { body, otherwise, .. }
-        | StatementKind::For { body, otherwise, .. } => within(body) || within(otherwise),
+        | StatementKind::For { body, otherwise, .. } => has_jump(body) || has_jump(otherwise),
         StatementKind::Try(inner) => {
-            within(&inner.body)
-                || inner.handlers.iter().any(|handler| within(&handler.body))
-                || within(&inner.otherwise)
-                || within(&inner.finally)
+            has_jump(&inner.body)
+                || inner.handlers.iter().any(|handler| has_jump(&handler.body))
+                || has_jump(&inner.otherwise)
+                || has_jump(&inner.finally)
         }
         _ => false,
     })

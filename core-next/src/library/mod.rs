@@ -203,7 +203,7 @@ pub(crate) fn path_of(builtin: &'static Builtin) -> &'static str {
 /// Every function, constructor and method.
 #[cfg(test)]
 pub(crate) fn all_builtins() -> impl Iterator<Item = &'static Builtin> {
-    let functions = BUILTINS.iter().chain(modules::ALL).flat_map(|module| module.functions);
+    let functions = builtins::ALL.iter().chain(modules::ALL).flat_map(|module| module.functions);
     let of_classes = INDEX.classes.iter().flat_map(|entry| {
         entry.methods.iter().chain(entry.functions).chain(entry.constructor)
     });

@@ -51,9 +51,10 @@ async fn a_handler_decides_what_follows_a_read() {
         ("try:\n  read(id=1, end='fail')\n  read(id=2)\nexcept Exception:\n  pass\nreturn read(id=3)", "3", "1@0 3@0 end@10"),
         ("try:\n  read(id=1)['x']\n  read(id=2)\nexcept TypeError:\n  read(id=3)\nreturn 0", "0", "1@0 3@10 end@20"),
         ("def safe(x):\n  try:\n    return read(id=x, end='fail') + read(id=0)\n  except Exception:\n    return None\nreturn [safe(1), safe(2)]", "[null,null]", "1@0 2@0 end@10"),
-        // A handler that ends the program only cuts it short, as an error would.
-        ("try:\n  return [read(id=1), read(id=2)]\nexcept Exception as e:\n  return str(e)", "[1,2]", "1@0 2@0 end@10"),
-        ("def main():\n  try:\n    return [read(id=1), read(id=2)]\n  except Exception as e:\n    return str(e)\nreturn main()", "[1,2]", "1@0 2@0 end@10"),
+        ("try:\n  return [read(id=1, end='fail'), read(id=2)]\nexcept Exception:\n  return 0", "0", "1@0 end@10"),
+        // A handler that raises again leaves the failure to cut the run short.
+        ("try:\n  return [read(id=1), read(id=2)]\nexcept Exception:\n  raise ValueError()", "[1,2]", "1@0 2@0 end@10"),
+        ("try:\n  return [read(id=1), read(id=2)]\nfinally:\n  print('done')", "[1,2]", "1@0 2@0 end@10"),
         // Effects never overlap where a handler would see the first one fail.
         ("try:\n  return [send(id=x, end='fail') for x in [1, 2]]\nexcept Exception:\n  return 0", "0", "1@0 end@10"),
         ("return [try(send(id=x, end='fail')).ok for x in [1, 2]]", "[false,false]", "1@0 2@0 end@10"),
@@ -91,11 +92,19 @@ async fn what_skipped_code_may_change_is_unknown() {
 #[tokio::test(start_paused = true)]
 async fn no_read_passes_a_possible_effect_or_sleep() {
     check_all(&[
-        ("def note():\n  put(id=2)\nif read(id=1):\n  note()\nreturn count(id=3)", "1", "1@0 2@10 3@20 end@30"),
+        (
+            "def note():\n  put(id=2)\nif read(id=1):\n  note()\nreturn count(id=3)",
+            "1",
+            "1@0 2@10 3@20 end@30",
+        ),
         ("if read(id=1):\n  time.sleep(0.05)\nreturn read(id=2)", "2", "1@0 2@60 end@70"),
         ("start = time.time()\ntime.sleep(2)\nreturn round(time.time() - start)", "2", "end@2000"),
         // A read that was started for nothing is not taken for one after the effect.
-        ("found = any(count(id=x) == 0 for x in [1, 2])\nput(id=3)\nreturn count(id=2)", "1", "1@0 2@0 3@10 2@20 end@30"),
+        (
+            "found = any(count(id=x) == 0 for x in [1, 2])\nput(id=3)\nreturn count(id=2)",
+            "1",
+            "1@0 2@0 3@10 2@20 end@30",
+        ),
     ])
     .await;
 }
@@ -115,7 +124,9 @@ async fn looking_ahead_costs_the_same_for_each_call_however_many_there_are() {
         format!("total += read(id=x, {FIRST_IS_SLOW})"),
         format!("if read(id=x, {FIRST_IS_SLOW}) % 2:\n    out.append(x)"),
         format!("out.append(read(id=read(id=x, {FIRST_IS_SLOW}), ms=1))"),
-        format!("try:\n    out.append(read(id=x, {FIRST_IS_SLOW}, end='' if x % 7 else 'fail'))\n  except Exception:\n    total += 1"),
+        format!(
+            "try:\n    out.append(read(id=x, {FIRST_IS_SLOW}, end='' if x % 7 else 'fail'))\n  except Exception:\n    total += 1"
+        ),
         "out.append(read(id=read(id=x, ms=1 + x * 7 % 20), ms=1 + x * 3 % 20))".to_owned(),
     ] {
         const ITEMS: u64 = 5000;
@@ -123,8 +134,14 @@ async fn looking_ahead_costs_the_same_for_each_call_however_many_there_are() {
         let bench = Bench::new();
         let counts = bench.run(&source).await.counts;
         let end: u64 = bench.timeline().rsplit('@').next().unwrap().parse().unwrap();
-        println!("{} steps a call, end at {end}: {body}", counts.look_ahead_steps / counts.calls as u64);
-        assert!(counts.calls as u64 >= ITEMS && counts.look_ahead_steps < 2000 * counts.calls as u64, "{body}");
+        println!(
+            "{} steps a call, end at {end}: {body}",
+            counts.look_ahead_steps / counts.calls as u64
+        );
+        assert!(
+            counts.calls as u64 >= ITEMS && counts.look_ahead_steps < 2000 * counts.calls as u64,
+            "{body}"
+        );
         // Sixteen places stay busy: all other calls are over before the slow one, or soon after.
         let busy = if body.contains(FIRST_IS_SLOW) { 200_000 } else { ITEMS * 21 / 16 };
         assert!(end < busy + 300, "{body} ended at {end}");

@@ -43,11 +43,13 @@ impl Executor for Slow {
 
 /// The value, the calls in sorted order and the time that it took, without what the program slept.
 async fn run(case: &Json, latency: Duration) -> (Arc<Json>, Vec<String>, Duration) {
-    let tools = Registry::with_tools(recorded_tools(&case["catalog"].to_string()).unwrap()).unwrap();
+    let tools =
+        Registry::with_tools(recorded_tools(&case["catalog"].to_string()).unwrap()).unwrap();
     let host = Slow { tools, latency, calls: Mutex::default() };
     let start = Instant::now();
     let engine = Engine::on_clock(Arc::new(VirtualClock(start)));
-    let outcome = engine.execute(&host, &CallContext::default(), case["source"].as_str().unwrap()).await;
+    let outcome =
+        engine.execute(&host, &CallContext::default(), case["source"].as_str().unwrap()).await;
     let value = outcome.unwrap_or_else(|rejection| panic!("{rejection}")).result.unwrap();
     let mut calls = host.calls.into_inner().unwrap();
     calls.sort();

@@ -26,6 +26,7 @@ pub(super) static ALL: &[&Module] = &[
     &numbers::MODULE,
     &objects::MODULE,
     &objects::EXCEPTION_MODULE,
+    &super::recall::MODULE,
     &sequence::MODULE,
     &set::MODULE,
     &text::MODULE,

@@ -123,42 +123,16 @@ impl<'p> Machine<'p> {
     /// The outermost handler after which the program may call other tools than it would have, as
     /// its frame and its end. Each `try(...)` is told that it may have caught something.
     fn find_deciding_handler(&mut self) -> Option<(usize, Address)> {
-        let mut callers_may_call = None;
-        for index in 0..self.frames.len() {
-            let frame = self.frames.get(index)?;
-            let code = frame.code;
-            let address = frame.address;
-            for handler in
-                code.handlers.iter().rev().filter(|handler| handler.covers.contains(&address))
-            {
-                let decides = match handler.kind {
-                    HandlerKind::Continues => true,
-                    HandlerKind::Returns => {
-                        callers_may_call =
-                            callers_may_call.or_else(|| self.may_call_after(index).then_some(true));
-                        callers_may_call.is_some()
-                    }
-                    HandlerKind::Raises => false,
-                    HandlerKind::Attempt => {
-                        self.frames.get_mut(index)?.set(handler.exception, Value::Unknown);
-                        false
-                    }
-                };
-                if decides {
-                    return Some((index, handler.end));
+        for (index, frame) in self.frames.iter_mut().enumerate() {
+            for handler in frame.code.handlers_at(frame.address).rev() {
+                match handler.kind {
+                    HandlerKind::Continues => return Some((index, handler.end)),
+                    HandlerKind::Raises => {}
+                    HandlerKind::Attempt => frame.set(handler.exception, Value::Unknown),
                 }
             }
         }
         None
-    }
-
-    /// Whether the first `count` frames may call anything once the frame after them returns.
-    fn may_call_after(&mut self, count: usize) -> bool {
-        self.frames.iter().take(count).any(|frame| {
-            let rest = frame.address + 1..frame.code.end();
-            let summary = self.summaries.get(frame.code_number, frame.code, rest);
-            summary.may_call() || summary.range.start <= frame.address
-        })
     }
 
     /// The current instruction needs a value that is not known.

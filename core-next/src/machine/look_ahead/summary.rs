@@ -114,15 +114,6 @@ impl Summary {
         summary.actions.dedup();
         summary
     }
-
-    /// Whether it may call a tool, or a function that may.
-    pub(super) fn may_call(&self) -> bool {
-        self.reads
-            || self.effects
-            || self.yields
-            || !self.closures.is_empty()
-            || self.actions.iter().any(|(action, _)| *action == Action::Call)
-    }
 }
 
 /// The least range around this one that no jump leaves, except to its end.
