@@ -255,6 +255,7 @@ impl<'m> Checker<'m> {
 fn attributes(class: &'static Class) -> impl Iterator<Item = &'static str> {
     library::entries(class).flat_map(|entry| {
         let class_methods = entry.functions.iter().map(|function| function.name);
-        entry.attributes.iter().copied().chain(class_methods)
+        let constants = entry.constants.iter().map(|(name, _)| *name);
+        entry.attributes.iter().copied().chain(class_methods).chain(constants)
     })
 }

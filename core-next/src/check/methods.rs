@@ -79,6 +79,7 @@ impl<'m> Checker<'m> {
         if holder.is_any() {
             let all = call.methods.map_or(&[][..], |methods| methods.all());
             is_found |= call.methods.is_some() || self.heap.has_callable_fields;
+            is_found = is_found || library::is_class_function(name);
             if all.is_empty() || all.iter().any(|(_, m)| m.behavior == Behavior::ChangesFirst) {
                 self.heap.change_unknown(&holder, &Shape::never());
             }

@@ -13,7 +13,7 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-use crate::value::{Builtin, Class, Fallible, Heap, Value};
+use crate::value::{Arguments, Body, Builtin, Class, Fallible, Heap, Value};
 
 /// A module such as `json`, or a part of the one named `builtins`, whose members need no import.
 pub(crate) struct Module {
@@ -230,12 +230,24 @@ pub(crate) fn entries(class: &'static Class) -> impl Iterator<Item = &'static Cl
     INDEX.classes.iter().copied().filter(move |entry| class.is_subclass_of(entry.class))
 }
 
-/// `receiver.name` as a bound method or a class method, if its class has one.
+/// `receiver.name` if it is a method, a class method or a constant of its class.
 pub(crate) fn bind_method(heap: &mut Heap, receiver: Value, name: &str) -> Fallible<Option<Value>> {
-    match methods(name).and_then(|methods| methods.of(heap.class_of(receiver))) {
-        Some(method) => heap.new_method(receiver, method).map(Some),
-        None => Ok(class_function(heap.class_of(receiver), name).map(Value::Builtin)),
+    let class = heap.class_of(receiver);
+    if let Some(method) = methods(name).and_then(|methods| methods.of(class)) {
+        return heap.new_method(receiver, method).map(Some);
     }
+    let constants = entries(class).flat_map(|entry| entry.constants);
+    if let Some((_, Constant::Computed(builtin))) = constants.filter(|(own, _)| *own == name).last()
+        && let Body::Native(compute) = builtin.body
+    {
+        return compute(heap, Arguments::default()).map(Some);
+    }
+    Ok(class_function(class, name).map(Value::Builtin))
+}
+
+/// Whether any class has a class method with this name.
+pub(crate) fn is_class_function(name: &str) -> bool {
+    INDEX.classes.iter().flat_map(|entry| entry.functions).any(|function| function.name == name)
 }
 
 /// A class method, which an object of the class has too, as in `start.fromtimestamp(t)`.

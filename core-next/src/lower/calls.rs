@@ -214,12 +214,12 @@ impl Lowerer<'_> {
         let is_faulty = match methods {
             _ if self.is_library() || matches!(receiver.kind, ExprKind::Invalid(_)) => false,
             Some(methods) if signatures::some_method_takes(methods, arguments) => false,
-            _ if self.has_named_fields() => false,
+            _ if self.has_named_fields() || library::is_class_function(&name.text) => false,
             Some(methods) => {
-                let first = methods.all().first().map(|(_, method)| Signature::of_method(method));
+                let meant = signatures::likeliest_method(methods, arguments);
                 let spelling = format!(".{}", name.text);
                 self.problems
-                    .extend(first.and_then(|first| first.problem(&spelling, arguments, span)));
+                    .extend(meant.and_then(|meant| meant.problem(&spelling, arguments, span)));
                 true
             }
             None => {

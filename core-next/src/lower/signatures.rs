@@ -28,6 +28,13 @@ pub(super) fn some_method_takes(methods: &Methods, arguments: &[Argument]) -> bo
     methods.all().iter().any(|(_, method)| Signature::of_method(method).fault(arguments).is_none())
 }
 
+/// The method to name in an error: the fullest that needs just the positional arguments given.
+pub(super) fn likeliest_method(methods: &Methods, arguments: &[Argument]) -> Option<Signature> {
+    let given = 1 + arguments.iter().filter(|given| is_positional(given)).count();
+    let fit = |method: &&Builtin| (method.required == given).then_some(method.parameters.len());
+    methods.all().iter().rev().map(|(_, method)| *method).max_by_key(fit).map(Signature::of_method)
+}
+
 impl Signature {
     pub(super) fn of_function(builtin: &'static Builtin) -> Self {
         Self { builtin, implied: 0 }

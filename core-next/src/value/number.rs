@@ -75,7 +75,7 @@ pub(crate) fn float_text(float: f64) -> String {
         return "nan".to_owned();
     }
     // Rust switches to an exponent at the same sizes, but writes it without sign or padding.
-    let text = format!("{float:?}");
+    let text = with_even_tie(float, format!("{float:?}"));
     match text.split_once('e') {
         Some((mantissa, exponent)) => match exponent.strip_prefix('-') {
             Some(digits) => format!("{mantissa}e-{digits:0>2}"),
@@ -83,4 +83,20 @@ pub(crate) fn float_text(float: f64) -> String {
         },
         None => text,
     }
+}
+
+/// Where two shortest texts are equally near a float, Rust takes the higher and Python the even one.
+fn with_even_tie(float: f64, text: String) -> String {
+    // Only a text of 16 digits or more can be that near a tie.
+    if text.len() <= 16 {
+        return text;
+    }
+    let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, ""));
+    let places = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len());
+    let rounded = if exponent.is_empty() {
+        format!("{float:.places$}")
+    } else {
+        format!("{float:.places$e}")
+    };
+    if rounded.parse() == Ok(float) { rounded } else { text }
 }

@@ -10,6 +10,9 @@ use super::datetime::{strptime, struct_time};
 use crate::library::{Constant, Module};
 use crate::value::{Arguments, Builtin, Fallible, Fault, Heap, Need, Value, class, raise};
 
+/// The format of `ctime` and `asctime`.
+const CTIME: &str = "%c";
+
 pub(super) static MODULE: Module = Module {
     functions: &[
         Builtin::native("time", &[], seconds),
@@ -27,11 +30,11 @@ pub(super) static MODULE: Module = Module {
             format_tuple(heap, arguments.given(1), &format)
         }),
         Builtin::native("asctime", &["t?"], |heap, arguments| {
-            format_tuple(heap, arguments.given(0), strftime::CTIME)
+            format_tuple(heap, arguments.given(0), CTIME)
         }),
         Builtin::native("ctime", &["seconds?"], |heap, arguments| {
             let tuple = gmtime(heap, arguments)?;
-            format_tuple(heap, Some(tuple), strftime::CTIME)
+            format_tuple(heap, Some(tuple), CTIME)
         }),
         Builtin::native("strptime", &["string", "format?"], parse),
     ],
@@ -130,9 +133,13 @@ fn tuple_time(heap: &mut Heap, tuple: Value, format: &str) -> Fallible<DateTime>
 fn parse(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     let format = match arguments.given(1) {
         Some(format) => heap.str(format)?,
-        None => strftime::CTIME,
+        None => CTIME,
     };
     let text = heap.text(arguments.get(0))?;
+    // CPython counts the day of the year from the ISO year, which may not be the date's.
+    if format.contains("%G") {
+        return Err(Fault::unsupported("use datetime's strptime for %G"));
+    }
     let parsed = strptime::parse(heap, &text, format)?;
     let civil = parsed.civil()?;
     if parsed.weekday().is_some_and(|weekday| weekday != civil::weekday(civil.date())) {

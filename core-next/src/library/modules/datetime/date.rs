@@ -30,7 +30,8 @@ pub(super) const ENTRY: ClassEntry = ClassEntry {
         }),
         Builtin::native("ctime", &["self"], |heap, arguments| {
             let time = as_date_time(heap, arguments.get(0))?;
-            heap.new_string(strftime::format(heap, &time.fields(), strftime::CTIME)?)
+            let start = strftime::format(heap, &time.fields(), "%a %b %e %T")?;
+            heap.new_string(format!("{start} {:04}", time.wall.civil.year()))
         }),
         Builtin::native("timetuple", &["self"], |heap, arguments| {
             as_date_time(heap, arguments.get(0))?.time_tuple(heap)

@@ -8,9 +8,6 @@ use super::civil::{self, DAY_NAMES, MONTH_NAMES, SECOND, abbreviate};
 use super::iso;
 use crate::value::{Fallible, Fault, Heap};
 
-/// The format of `ctime` and `asctime`.
-pub(crate) const CTIME: &str = "%c";
-
 /// What there is to format.
 pub(crate) struct Fields {
     civil: DateTime,

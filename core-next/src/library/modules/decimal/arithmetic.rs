@@ -143,6 +143,7 @@ fn remainder(a: Decimal, b: &Decimal, context: Context) -> Fallible<Decimal> {
 
 fn power(heap: &Heap, base: &Decimal, exponent: &Decimal, context: Context) -> Fallible<Decimal> {
     let unsupported = || Fault::unsupported("a Decimal's power must be a small whole number");
+    let out_of_range = || Fault::unsupported("this power is outside a Decimal's range");
     let is_whole = exponent.clone().trim_zeros(0).exponent >= 0;
     if !base.is_finite() || !exponent.is_finite() || !is_whole {
         return Err(unsupported());
@@ -169,13 +170,16 @@ fn power(heap: &Heap, base: &Decimal, exponent: &Decimal, context: Context) -> F
     for bit in (0..count.ilog2()).rev() {
         result.pay(heap)?;
         if result.exponent.abs() > MAX_EXPONENT * MAX_EXPONENT {
-            return Err(Fault::unsupported("this power is far outside a Decimal's range"));
+            return Err(out_of_range());
         }
         result = multiply(&result, &result)?.round_to_precision(working);
         if count >> bit & 1 == 1 {
             factor.pay(heap)?;
             result = multiply(&result, &factor)?.round_to_precision(working);
         }
+    }
+    if result.adjusted() < -MAX_EXPONENT {
+        return Err(out_of_range());
     }
     Ok(result)
 }

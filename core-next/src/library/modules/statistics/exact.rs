@@ -153,34 +153,31 @@ pub(super) fn harmonic_mean(heap: &mut Heap, arguments: Arguments<'_>) -> Fallib
 
 impl Spread {
     pub(super) fn of_sample(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Self> {
-        let items = data_points(heap, arguments.get(0), 0)?;
-        Kind::of(heap, &items)?;
-        require_count(&items, 2)?;
-        Self::new(heap, &items, arguments.optional(1), items.len() - 1)
+        Self::new(heap, arguments, 1)
     }
 
     pub(super) fn of_population(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Self> {
-        let items = data_points(heap, arguments.get(0), 1)?;
-        Self::new(heap, &items, arguments.optional(1), items.len())
+        Self::new(heap, arguments, 0)
     }
 
-    fn new(
-        heap: &mut Heap,
-        items: &[Value],
-        center: Option<Value>,
-        divisor: usize,
-    ) -> Fallible<Self> {
+    /// The sum of squares is divided by the count less `correction`.
+    fn new(heap: &mut Heap, arguments: Arguments<'_>, correction: usize) -> Fallible<Self> {
+        let mut items = data_points(heap, arguments.get(0), 1)?;
+        let center = arguments.optional(1);
         // About a given center, Python squares each distance in the data's own arithmetic.
         if let Some(center) = center {
-            let mut squares = Vec::new();
-            for item in items {
+            for item in &mut items {
                 let distance = ops::binary(heap, Binary::Subtract, *item, center)?;
-                squares.push(ops::binary(heap, Binary::Multiply, distance, distance)?);
+                *item = ops::binary(heap, Binary::Multiply, distance, distance)?;
             }
-            let terms = Terms::of(heap, &squares)?;
+        }
+        let terms = Terms::of(heap, &items)?;
+        require_count(&items, correction + 1)?;
+        let divisor = items.len() - correction;
+        if center.is_some() {
             return Ok(Self { kind: terms.kind, variance: terms.sum_over(divisor) });
         }
-        let Terms { kind, numerators, denominator } = Terms::of(heap, items)?;
+        let Terms { kind, numerators, denominator } = terms;
         let sum: BigInt = numerators.iter().sum();
         let squares: BigInt = numerators.iter().map(|numerator| numerator * numerator).sum();
         let variance = Ratio::new(
