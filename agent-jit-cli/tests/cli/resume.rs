@@ -49,6 +49,27 @@ fn a_run_resumes_after_a_rewrite_and_a_second_failure() {
     assert_eq!(run(&user, &[], "return bash('echo 1 >> log').exitCode")["value"], 0);
 }
 
+/// Version 0.1.0 wrote the journal, on a day when the plan of user 2 and the third mail failed.
+#[test]
+fn a_run_of_the_released_version_resumes() {
+    let user = User::new();
+    user.write("tools.json", include_str!("released/tools.json"));
+    let run = |flags: &[&str], source| {
+        let common = ["run", "--json", "--tools", "tools.json", "--state", "state"];
+        user.run(&[&common, flags].concat(), source).json()
+    };
+    // A journal's name starts like that of any other file of its caller.
+    run(&[], "return 0");
+    let mut files = std::fs::read_dir(user.path("state/runs")).unwrap();
+    let name = files.next().unwrap().unwrap().file_name().into_string().unwrap();
+    let caller = name.split_once('-').unwrap().0;
+    user.write(&format!("state/runs/{caller}-old.journal"), include_str!("released/v1.journal"));
+
+    let resumed = run(&["--resume", "old"], include_str!("released/program.jit"));
+    assert_eq!(resumed["value"], serde_json::json!(["m1", "m2", "m3"]), "{resumed}");
+    assert_eq!((&resumed["counts"]["calls"], &resumed["counts"]["replayed"]), (&1.into(), &6.into()));
+}
+
 #[test]
 fn fresh_repeats_effects_on_purpose() {
     let user = User::new();

@@ -127,7 +127,7 @@ impl Engine {
         let mut tools = Vec::new();
         if options.experiment_mode {
             // Chat APIs refuse dots. A host's own tool, such as a real `web_search`, is left in place.
-            let samples = crate::sample_tools()
+            let samples = crate::samples::sample_tools()
                 .into_iter()
                 .map(|tool| tool.clone().named(canonical_name(&tool.contract().name)));
             tools.extend(samples.filter(|tool| {
