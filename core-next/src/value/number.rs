@@ -85,7 +85,7 @@ pub(crate) fn float_text(float: f64) -> String {
     }
 }
 
-/// Where two shortest texts are equally near a float, Rust takes the higher and Python the even one.
+/// Of two shortest texts equally near a float, Rust takes the higher and Python the even one.
 fn with_even_tie(float: f64, text: String) -> String {
     // Only a text of 16 digits or more can be that near a tie.
     if text.len() <= 16 {

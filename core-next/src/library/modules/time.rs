@@ -1,4 +1,4 @@
-//! `time`. Local time is UTC, and every clock is the run's, which moves on after an effect or a sleep.
+//! `time`. Local time is UTC. Every clock is the run's, which moves on after an effect or a sleep.
 
 use std::time::Duration;
 
@@ -69,7 +69,7 @@ fn gmtime(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     struct_time(heap, civil, 0)
 }
 
-/// This module has answers for some times that `datetime` refuses, so its `ValueError` would be wrong.
+/// In CPython this module takes some times that `datetime` refuses, so `ValueError` would be wrong.
 fn within_range<T>(result: Fallible<T>) -> Fallible<T> {
     match result {
         Err(Fault::Raised(exception)) if *exception.class == class::VALUE_ERROR => {

@@ -168,7 +168,7 @@ fn isoformat(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     heap.new_string(receiver(heap, arguments)?.text(separator, precision))
 }
 
-/// The receiver, for a method that reads a naive time as local. To do that, CPython looks a day back.
+/// The receiver, for a method that reads a naive time as local, for which CPython looks a day back.
 fn instant(heap: &Heap, arguments: Arguments<'_>) -> Fallible<DateTime> {
     let time = receiver(heap, arguments)?;
     if time.zone.is_none() && time.wall.civil.date() == civil::FIRST_DATE {

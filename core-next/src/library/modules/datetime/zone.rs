@@ -138,7 +138,7 @@ impl Zone {
         if period.dst().is_std() {
             return Some(0);
         }
-        // The database says only that it is in force, so the standard time beside it gives its size.
+        // The database has only a flag for it, so the standard time beside it gives its size.
         let before = zone.preceding(instant).skip(1).take(1);
         for neighbor in before.chain(zone.following(instant).take(1)) {
             if neighbor.dst().is_std() && neighbor.offset() != period.offset() {
