@@ -9,6 +9,7 @@ use super::{Checker, Place, results};
 use crate::library;
 use crate::operator::Binary;
 use crate::value::{Behavior, Builtin, Class, class};
+use crate::wording::attempt_is_true;
 
 impl<'m> Checker<'m> {
     pub(super) fn construct(
@@ -95,6 +96,11 @@ impl<'m> Checker<'m> {
         place: Place,
     ) -> Shape<'m> {
         let Some(function) = function else { return item };
+        if let Some(Part::Text(name)) = function.single() {
+            return self.mismatch(place.span, |_| {
+                format!("this key must be a function; write key=lambda x: x[{name:?}]")
+            });
+        }
         let result = self.apply_to(&function, [item.clone()], place);
         if function.has(Flags::NONE) { result.or(item) } else { result }
     }
@@ -214,7 +220,9 @@ impl<'m> Checker<'m> {
             }
             "any" | "all" => {
                 let items = self.items_at(arguments, 0);
-                self.require_testable(&items, span);
+                if self.heap.is_dict_of(&items, DictClass::Attempt) {
+                    self.mismatch(span, |_| attempt_is_true("x"));
+                }
                 Flags::BOOL.into()
             }
             "abs" | "round" => {

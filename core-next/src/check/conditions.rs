@@ -2,7 +2,7 @@
 
 use super::comparisons::TestContext;
 use super::dicts::DictClass;
-use super::shape::{Flags, Part, Shape};
+use super::shape::{Flags, Shape};
 use super::{Checker, Reach};
 use crate::ir::{Argument, Constant, Element, Expr, ExprKind, FunctionId, VariableId};
 use crate::operator::{Comparison, Unary};
@@ -19,9 +19,7 @@ impl<'m> Checker<'m> {
     }
 
     pub(super) fn require_testable(&mut self, shape: &Shape<'m>, span: Span) {
-        let is_attempt =
-            |part| matches!(part, Part::Dict(id) if self.heap.dict_class(id) == DictClass::Attempt);
-        if shape.is_known() && shape.scalars() == Flags::EMPTY && shape.parts().all(is_attempt) {
+        if self.heap.is_dict_of(shape, DictClass::Attempt) {
             self.mismatch(span, |this| attempt_is_true(this.quote(span)));
         }
     }

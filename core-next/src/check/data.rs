@@ -92,7 +92,7 @@ impl<'m> Heap<'m> {
             }
         }
         if names.is_empty() {
-            self.to_type(shape, SHOWN_DEPTH, &mut { MAX_VISITS }).to_string()
+            self.shown_type(shape, SHOWN_DEPTH, &mut { MAX_VISITS }).to_string()
         } else {
             names.join(" | ")
         }
@@ -103,7 +103,7 @@ impl<'m> Heap<'m> {
         self.describe(&shape.clone().or(shape.scalars()))
     }
 
-    fn to_type(&mut self, shape: &Shape<'m>, depth: u8, visits: &mut u32) -> Type {
+    fn shown_type(&mut self, shape: &Shape<'m>, depth: u8, visits: &mut u32) -> Type {
         if shape.is_any() || *visits == 0 {
             return Type::Any;
         }
@@ -115,9 +115,9 @@ impl<'m> Heap<'m> {
                 Part::Integer(integer) => Type::Literal(Scalar::Number(integer.into())),
                 Part::Sequence(id) if depth > 0 => {
                     let items = self.items(id);
-                    Type::list(self.to_type(&items, depth - 1, visits))
+                    Type::list(self.shown_type(&items, depth - 1, visits))
                 }
-                Part::Dict(id) if depth > 0 => self.dict_type(id, depth - 1, visits),
+                Part::Dict(id) if depth > 0 => self.shown_dict(id, depth - 1, visits),
                 _ => Type::Any,
             });
         }
@@ -136,17 +136,17 @@ impl<'m> Heap<'m> {
         Type::union(choices)
     }
 
-    fn dict_type(&mut self, id: DictId, depth: u8, visits: &mut u32) -> Type {
+    fn shown_dict(&mut self, id: DictId, depth: u8, visits: &mut u32) -> Type {
         let record = self.contents(id);
         let mut object = ObjectType::default();
         for (name, field) in &record.fields {
-            let ty = self.to_type(&field.shape, depth, visits);
+            let ty = self.shown_type(&field.shape, depth, visits);
             let is_sure = field.presence == Presence::Always;
             let field = if is_sure { Field::required(ty) } else { Field::optional(ty) };
             object.fields.insert((*name).into(), field);
         }
         if !record.keys.is_never() {
-            let value = self.to_type(&record.values, depth, visits);
+            let value = self.shown_type(&record.values, depth, visits);
             object.rest = Rest::Open { value };
         }
         Type::object(object)

@@ -18,12 +18,14 @@ pub(super) enum DictClass {
     Default,
     /// What `try(...)` gives with no default.
     Attempt,
+    /// A row that `group_by` or `count_by` gives.
+    Group,
 }
 
 impl DictClass {
     pub(super) fn class(self) -> &'static Class {
         match self {
-            Self::Plain | Self::Attempt => &class::DICT,
+            Self::Plain | Self::Attempt | Self::Group => &class::DICT,
             Self::Counter => &class::COUNTER,
             Self::Ordered => &class::ORDERED_DICT,
             Self::Default => &class::DEFAULT_DICT,
@@ -31,7 +33,7 @@ impl DictClass {
     }
 
     pub(super) fn of_copy(self) -> Self {
-        if self == Self::Attempt { Self::Plain } else { self }
+        if matches!(self, Self::Attempt | Self::Group) { Self::Plain } else { self }
     }
 }
 
@@ -112,6 +114,15 @@ impl<'m> Heap<'m> {
 
     pub(super) fn dict_class(&self, id: DictId) -> DictClass {
         self.dicts.get(id.0 as usize).map_or(DictClass::Plain, |dict| dict.class)
+    }
+
+    /// Whether every value of `shape` is a dict of this class.
+    pub(super) fn is_dict_of(&self, shape: &Shape<'m>, class: DictClass) -> bool {
+        shape.is_known()
+            && shape.scalars() == Flags::EMPTY
+            && shape
+                .parts()
+                .all(|part| matches!(part, Part::Dict(id) if self.dict_class(id) == class))
     }
 
     /// Whether a schema or the program names this field of the dict.

@@ -85,7 +85,10 @@ impl Findings {
             let is_excused = (is_deferred && self.all_guards.excuse(fault))
                 || branch_of.is_some_and(|function| count < runs(function));
             let is_repeat = problems.iter().any(|known| {
-                place(known) == place(&problem) && (fault != Fault::Call || *known == problem)
+                let is_same_place = known.span.start == problem.span.start;
+                is_same_place
+                    && known.code == problem.code
+                    && (fault != Fault::Call || *known == problem)
             });
             if !is_excused && !is_repeat && problems.len() <= MAX_DIAGNOSTICS {
                 problems.push(problem);

@@ -5,7 +5,6 @@ use super::dicts::DictClass;
 use super::findings::Fault;
 use super::mismatches::for_text;
 use super::record::Record;
-use super::sequences::SequenceClass;
 use super::shape::{DictId, Flags, Part, SequenceId, Shape};
 use super::{Checker, Place};
 use crate::diagnostic::Code;

@@ -139,7 +139,7 @@ impl<'m> Checker<'m> {
                     "_group_by" => ("items", self.heap.list(place.site.inner(), &items)),
                     _ => ("count", Flags::INT.into()),
                 };
-                self.new_dict(place.site, DictClass::Plain, Record::of([key, group]))
+                self.new_dict(place.site, DictClass::Group, Record::of([key, group]))
             }
             "_merge" => self.merged_row(arguments, place),
             _ => return self.helper_builtin(name, arguments, place),

@@ -1,5 +1,6 @@
 //! Statements and the targets that they assign.
 
+use super::dicts::DictClass;
 use super::findings::Guards;
 use super::shape::{Flags, Part, Shape};
 use super::{Checker, Reach};
@@ -157,7 +158,7 @@ impl<'m> Checker<'m> {
         self.findings.all_guards = add(self.findings.all_guards);
     }
 
-    pub(super) fn assign(&mut self, target: &'m Target, value: Shape<'m>) {
+    pub(super) fn assign(&mut self, target: &'m Target, mut value: Shape<'m>) {
         match &target.kind {
             TargetKind::Variable(variable) => self.write(*variable, value),
             TargetKind::Item { base, index } => {
@@ -171,6 +172,12 @@ impl<'m> Checker<'m> {
             }
             TargetKind::Unpack { parts, starred } => {
                 self.require_iterable(&value, target.span, "unpacking");
+                if self.heap.is_dict_of(&value, DictClass::Group) {
+                    value = self.mismatch(target.span, |_| {
+                        "unpacking a group gives its field names; for pairs loop over x.items()"
+                            .into()
+                    });
+                }
                 self.unpack(parts, *starred, &value);
             }
         }

@@ -13,7 +13,7 @@ macro_rules! case_files {
     };
 }
 
-case_files!(syntax, per_item, builtins, names, values, python, dates_and_numbers);
+case_files!(syntax, per_item, builtins, names, values, python, dates_and_numbers, checking);
 
 #[test]
 fn how_a_file_was_saved_changes_neither_verdict_nor_lines() {

@@ -5,4 +5,9 @@
 
 mod cases;
 mod harness;
+mod misspellings;
 mod python;
+mod rejections;
+mod schemas;
+mod size;
+mod soundness;
