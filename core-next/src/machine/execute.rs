@@ -4,7 +4,7 @@ use super::frames::Frame;
 use super::python::Helper;
 use super::{access, calls, exceptions, operators};
 use crate::compile::{Address, CallSite, Instruction, Register, ToolSite};
-use crate::operator::{Comparison, Nulls};
+use crate::operator::{Binary, Comparison, Nulls};
 use crate::ops;
 use crate::value::{
     Builtin, Closure, DictKind, Fallible, Fault, Heap, Id, Knowledge, Need, Object, Value, raise,
@@ -30,7 +30,7 @@ pub(super) enum Transfer<'p> {
     Helper {
         to: Register,
         helper: Helper,
-        arguments: Box<[Value; 3]>,
+        arguments: Box<[Value]>,
     },
     Enough {
         target: Address,
@@ -73,8 +73,16 @@ pub(super) fn execute<'p>(heap: &mut Heap, frame: &mut Frame<'p>) -> Fallible<Tr
                 frame.set(to, value);
             }
             Instruction::Update { operator, to, left, right } => {
-                frame
-                    .set(to, operators::update(heap, operator, frame.get(left), frame.get(right))?);
+                let left = frame.get(left);
+                let right = frame.get(right);
+                if matches!(left, Value::List(_) | Value::Deque(_))
+                    && operator == Binary::Add
+                    && heap.is_generator(right)
+                {
+                    let arguments = Box::new([left, right]);
+                    return Ok(Transfer::Helper { to, helper: Helper::Extend, arguments });
+                }
+                frame.set(to, operators::update(heap, operator, left, right)?);
             }
             Instruction::Compare { operator, nulls, to, left, right } => {
                 let left = frame.get(left);

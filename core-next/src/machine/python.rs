@@ -20,6 +20,8 @@ pub(super) enum Helper {
     Contains,
     /// A key that a `defaultdict` lacks.
     Missing,
+    /// `+=` with a generator, which may read the list as it grows.
+    Extend,
 }
 
 static CONTAINS: Builtin = Builtin::python(
@@ -42,6 +44,17 @@ def missing(mapping, key, factory):
     value = factory()
     mapping[key] = value
     return value
+",
+);
+
+static EXTEND: Builtin = Builtin::python(
+    "extend",
+    &["items", "generator"],
+    "
+def extend(items, generator):
+    for item in generator:
+        items.append(item)
+    return items
 ",
 );
 
@@ -101,6 +114,7 @@ impl Machine<'_> {
         let builtin = match helper {
             Helper::Contains => &CONTAINS,
             Helper::Missing => &MISSING,
+            Helper::Extend => &EXTEND,
         };
         let given = Given { positional: arguments.into(), ..Given::default() };
         self.call_python(builtin, &given, Resume::Store(to))
@@ -122,7 +136,7 @@ mod tests {
     #[test]
     fn every_builtin_that_is_written_in_python_compiles() {
         let mut compiled = 0;
-        for builtin in library::all_builtins().chain([&CONTAINS, &MISSING, &DRAIN]) {
+        for builtin in library::all_builtins().chain([&CONTAINS, &MISSING, &EXTEND, &DRAIN]) {
             if !matches!(builtin.body, Body::Native(_)) {
                 assert!(unit_of(builtin).is_ok(), "{:?}", unit_of(builtin).err());
                 compiled += 1;

@@ -176,7 +176,7 @@ pub(crate) fn contains(heap: &mut Heap, container: Value, item: Value) -> Fallib
         }
         Value::View(Part::Items, id) => contains_pair(heap, id, item),
         Value::Range(id) if matches!(item, Value::Int(_) | Value::Bool(_)) => {
-            Ok(range_position(heap.range(id)?, heap.int(item)?).is_some())
+            Ok(is_in_range(heap.range(id)?, heap.int(item)?))
         }
         _ => {
             let items = heap.iterate(container)?;
@@ -203,12 +203,13 @@ fn contains_pair(heap: &mut Heap, dict: Id, pair: Value) -> Fallible<bool> {
     Ok(false)
 }
 
-/// Where an integer is in a range.
-pub(crate) fn range_position(range: crate::value::Range, integer: i64) -> Option<u64> {
-    let distance = i128::from(integer) - i128::from(range.start);
-    let step = i128::from(range.step);
-    let position = u64::try_from(distance.checked_div(step)?).ok()?;
-    (distance % step == 0 && position < range.len()).then_some(position)
+fn is_in_range(range: crate::value::Range, integer: i64) -> bool {
+    let is_within = if range.step > 0 {
+        range.start <= integer && integer < range.stop
+    } else {
+        range.stop < integer && integer <= range.start
+    };
+    is_within && integer.abs_diff(range.start).is_multiple_of(range.step.unsigned_abs())
 }
 
 /// The first position of an item in a part of a list.

@@ -25,9 +25,7 @@ pub(super) fn binary(
     b: Value,
 ) -> Fallible<Option<Value>> {
     match (a, b, operator) {
-        (Value::Float(_), ..) | (_, Value::Float(_), _) => {
-            Ok(floats(operator, heap.float(a)?, heap.float(b)?)?.map(Value::Float))
-        }
+        (Value::Float(_), ..) | (_, Value::Float(_), _) => floats(heap, operator, a, b),
         (Value::Bool(a), Value::Bool(b), Binary::BitAnd) => Ok(Some(Value::Bool(a & b))),
         (Value::Bool(a), Value::Bool(b), Binary::BitOr) => Ok(Some(Value::Bool(a | b))),
         (Value::Bool(a), Value::Bool(b), Binary::BitXor) => Ok(Some(Value::Bool(a ^ b))),
@@ -144,26 +142,29 @@ pub(crate) fn divide_integers(a: &BigInt, b: &BigInt) -> Fallible<f64> {
 }
 
 /// `float * 2 ** exponent`, in two steps because the power alone may not be a float.
-pub(crate) fn scale(float: f64, exponent: i64) -> f64 {
+fn scale(float: f64, exponent: i64) -> f64 {
     let exponent = exponent.clamp(-2000, 2000) as i32;
     float * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2)
 }
 
 #[inline]
-fn floats(operator: Binary, a: f64, b: f64) -> Fallible<Option<f64>> {
-    Ok(Some(match operator {
+fn floats(heap: &Heap, operator: Binary, a: Value, b: Value) -> Fallible<Option<Value>> {
+    use Binary::{BitAnd, BitOr, BitXor, ShiftLeft, ShiftRight};
+    if matches!(operator, BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight) {
+        return Ok(None);
+    }
+    let a = heap.float(a)?;
+    let b = heap.float(b)?;
+    Ok(Some(Value::Float(match operator {
         Binary::Add => a + b,
         Binary::Subtract => a - b,
         Binary::Multiply => a * b,
-        Binary::Divide | Binary::FloorDivide | Binary::Modulo if b == 0.0 => {
-            raise!(ZERO_DIVISION_ERROR, "float division by zero")
-        }
-        Binary::Divide => a / b,
+        Binary::Power => float_power(a, b)?,
+        _ if b == 0.0 => raise!(ZERO_DIVISION_ERROR, "float division by zero"),
         Binary::FloorDivide => floor_divide(a, b),
         Binary::Modulo => modulo(a, b),
-        Binary::Power => float_power(a, b)?,
-        _ => return Ok(None),
-    }))
+        _ => a / b,
+    })))
 }
 
 /// The remainder with the sign of `b`.

@@ -9,6 +9,9 @@ use crate::value::{
     Class, DictKind, Fallible, Fault, Heap, Id, Iter, Object, Range, Value, class, float_text,
 };
 
+/// Showing a value takes as long as this many operators.
+const STEPS_PER_VALUE: usize = 24;
+
 pub(crate) fn repr(heap: &mut Heap, value: Value) -> Fallible<String> {
     let mut text = String::new();
     Writer { heap, text: &mut text, room: MAX_VALUE_DEPTH }.value(value)?;
@@ -90,7 +93,7 @@ impl Writer<'_> {
     }
 
     fn value(&mut self, value: Value) -> Fallible<()> {
-        self.heap.step(4)?;
+        self.heap.step(STEPS_PER_VALUE)?;
         match value {
             Value::None => self.put("None"),
             Value::Bool(true) => self.put("True"),
@@ -104,12 +107,19 @@ impl Writer<'_> {
             }
             Value::Str(_) => {
                 let text = self.heap.text(value)?;
-                self.heap.step(text.len() / 4)?;
+                self.heap.scan(text.len())?;
+                if text
+                    .bytes()
+                    .all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'\'' | b'\\'))
+                {
+                    return ["'", &text, "'"].into_iter().try_for_each(|part| self.put(part));
+                }
+                self.heap.step(text.len())?;
                 self.quoted(text.chars(), is_printable)
             }
             Value::Bytes(_) => {
                 let bytes = self.heap.bytes(value)?;
-                self.heap.step(bytes.len() / 4)?;
+                self.heap.step(bytes.len())?;
                 self.put("b")?;
                 self.quoted(bytes.iter().copied().map(char::from), |byte| matches!(byte, ' '..='~'))
             }

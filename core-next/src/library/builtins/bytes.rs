@@ -2,17 +2,19 @@
 
 use std::fmt::Write;
 
-use super::text::{case, edit, search, split};
+use super::text::{edit, search, split};
 use super::{PART, encoding};
-use crate::library::{ClassEntry, Module};
+use crate::library::{self, ClassEntry, Module};
 use crate::value::{
-    Arguments, Builtin, Fallible, Fault, Heap, NativeFunction, Value, class, raise,
+    Arguments, Body, Builtin, Fallible, Fault, Heap, NativeFunction, Value, class, raise,
 };
 
-/// A method that gives what this method of `str` gives.
+/// A method that gives what the method of `str` with its name gives.
 macro_rules! like_text {
-    ($name:literal, $parameters:expr, $method:expr) => {
-        Builtin::native($name, $parameters, |heap, arguments| as_text(heap, arguments, $method))
+    ($name:literal, $parameters:expr) => {
+        Builtin::native($name, $parameters, |heap, arguments| {
+            as_text(heap, arguments, text_method($name)?)
+        })
     };
 }
 
@@ -22,24 +24,41 @@ pub(super) static MODULE: Module = Module {
         methods: &[
             Builtin::native("decode", encoding::PARAMETERS, encoding::decode),
             Builtin::native("hex", &["self", "sep?"], hex),
-            Builtin::native("join", &["self", "parts"], join),
-            like_text!("split", split::PARAMETERS, split::split),
-            like_text!("rsplit", split::PARAMETERS, split::rsplit),
-            like_text!("splitlines", &["self", "keepends?"], |heap, arguments| {
-                split::lines(heap, arguments, |character| matches!(character, '\n' | '\r'))
+            Builtin::native("isascii", &["self"], |heap, arguments| {
+                let bytes = heap.bytes(arguments.get(0))?;
+                heap.scan(bytes.len())?;
+                Ok(Value::Bool(bytes.is_ascii()))
             }),
-            like_text!("partition", &["self", "sep"], split::partition),
-            like_text!("rpartition", &["self", "sep"], split::rpartition),
-            like_text!("strip", &["self", "chars?"], edit::strip),
-            like_text!("lstrip", &["self", "chars?"], edit::lstrip),
-            like_text!("rstrip", &["self", "chars?"], edit::rstrip),
-            like_text!("removeprefix", &["self", "prefix"], edit::remove_prefix),
-            like_text!("removesuffix", &["self", "suffix"], edit::remove_suffix),
-            like_text!("replace", &["self", "old", "new", "count?"], edit::replace),
-            like_text!("lower", &["self"], case::lower),
-            like_text!("upper", &["self"], case::upper),
-            like_text!("startswith", search::AFFIX, search::starts_with),
-            like_text!("endswith", search::AFFIX, search::ends_with),
+            Builtin::native("join", &["self", "parts"], join),
+            like_text!("split", split::PARAMETERS),
+            like_text!("rsplit", split::PARAMETERS),
+            Builtin::native("splitlines", &["self", "keepends?"], split_lines),
+            like_text!("partition", &["self", "sep"]),
+            like_text!("rpartition", &["self", "sep"]),
+            like_text!("strip", &["self", "chars?"]),
+            like_text!("lstrip", &["self", "chars?"]),
+            like_text!("rstrip", &["self", "chars?"]),
+            like_text!("removeprefix", &["self", "prefix"]),
+            like_text!("removesuffix", &["self", "suffix"]),
+            like_text!("replace", &["self", "old", "new", "count?"]),
+            like_text!("lower", &["self"]),
+            like_text!("upper", &["self"]),
+            like_text!("title", &["self"]),
+            like_text!("capitalize", &["self"]),
+            like_text!("swapcase", &["self"]),
+            like_text!("isalnum", &["self"]),
+            like_text!("isalpha", &["self"]),
+            like_text!("isdigit", &["self"]),
+            like_text!("islower", &["self"]),
+            like_text!("isspace", &["self"]),
+            like_text!("istitle", &["self"]),
+            like_text!("isupper", &["self"]),
+            like_text!("ljust", &["self", "width", "fill?"]),
+            like_text!("rjust", &["self", "width", "fill?"]),
+            like_text!("center", &["self", "width", "fill?"]),
+            like_text!("zfill", &["self", "width"]),
+            like_text!("startswith", search::AFFIX),
+            like_text!("endswith", search::AFFIX),
             Builtin::native("find", search::PARAMETERS, |heap, arguments| {
                 look_for(heap, arguments, search::find)
             }),
@@ -48,6 +67,9 @@ pub(super) static MODULE: Module = Module {
             }),
             Builtin::native("index", search::PARAMETERS, |heap, arguments| {
                 look_for(heap, arguments, search::index)
+            }),
+            Builtin::native("rindex", search::PARAMETERS, |heap, arguments| {
+                look_for(heap, arguments, search::rindex)
             }),
             Builtin::native("count", search::PARAMETERS, |heap, arguments| {
                 look_for(heap, arguments, search::count)
@@ -130,6 +152,20 @@ fn join(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     let parts = heap.items(arguments.get(1))?;
     let parts = heap.new_list(parts)?;
     as_text(heap, Arguments::of(&[arguments.get(0), parts]), edit::join)
+}
+
+fn split_lines(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
+    as_text(heap, arguments, |heap, arguments| {
+        split::lines(heap, arguments, |character| matches!(character, '\n' | '\r'))
+    })
+}
+
+fn text_method(name: &str) -> Fallible<NativeFunction> {
+    let method = library::methods(name).and_then(|methods| methods.of(&class::STR));
+    match method.map(|method| method.body) {
+        Some(Body::Native(function)) => Ok(function),
+        _ => Err(Fault::internal("bytes borrows a method that str lacks")),
+    }
 }
 
 /// A search, where an integer stands for that one byte.

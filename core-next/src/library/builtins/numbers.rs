@@ -8,9 +8,7 @@ use super::{PART, parse};
 use crate::library::{ClassEntry, Module};
 use crate::operator::{Binary, Unary};
 use crate::ops;
-use crate::value::{
-    Arguments, Builtin, Fallible, Fault, Heap, MAX_INTEGER_BITS, Value, class, raise,
-};
+use crate::value::{Arguments, Builtin, Fallible, Heap, Value, class, raise};
 use crate::wording::clip;
 
 pub(super) static MODULE: Module = Module {
@@ -169,7 +167,7 @@ fn pow(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
         raise!(VALUE_ERROR, "pow() cannot take a modulus of 0");
     }
     let rounds = (exponent.bits() + modulus.bits()) as usize;
-    heap.step(rounds * (modulus.bits() as usize / 256 + 1).pow(2))?;
+    heap.step(rounds * (modulus.bits() as usize / 64 + 1).pow(2))?;
     if exponent.is_negative() {
         let Some(inverse) = base.modinv(&modulus.abs()) else {
             raise!(VALUE_ERROR, "the base has no inverse for this modulus");

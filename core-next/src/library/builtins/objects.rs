@@ -6,9 +6,7 @@ use crate::limits::MAX_VALUE_DEPTH;
 use crate::operator::Conversion;
 use crate::ops;
 use crate::value::class::{self, EXCEPTIONS};
-use crate::value::{
-    Arguments, Builtin, Class, Fallible, Fault, Heap, Native, Need, Role, Value, raise,
-};
+use crate::value::{Arguments, Builtin, Class, Fallible, Fault, Heap, Native, Need, Role, Value};
 
 pub(super) static MODULE: Module = Module {
     functions: &[

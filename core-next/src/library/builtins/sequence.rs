@@ -22,7 +22,7 @@ pub(super) static MODULE: Module = Module {
         },
         ClassEntry {
             constructor: Some(&Builtin::native("range", &["start", "stop?", "step?"], range)),
-            methods: &[COUNT, INDEX],
+            methods: &[COUNT, Builtin::native("index", &["self", "x"], index)],
             ..ClassEntry::of(&class::RANGE)
         },
     ],

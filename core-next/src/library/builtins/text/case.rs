@@ -1,15 +1,15 @@
 //! Upper and lower case.
 
+use smol_str::StrExt;
+
 use super::examined;
 use crate::ops::unicode::{is_cased, is_title_case};
 use crate::value::{Arguments, Fallible, Heap, Text, Value};
 
-use smol_str::StrExt;
-
 /// Up to this many bytes, a string is held without an allocation.
 const SHORT: usize = 23;
 
-/// A new text, for a change that may make a character up to three times as long.
+/// The receiver as `change` rewrites it.
 fn changed(
     heap: &mut Heap,
     arguments: Arguments<'_>,
@@ -23,7 +23,7 @@ fn changed(
     heap.new_string(change(text))
 }
 
-pub(crate) fn lower(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
+pub(super) fn lower(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     let text = heap.str(arguments.get(0))?;
     if text.len() <= SHORT && text.is_ascii() {
         return heap.new_text(Text::Small(text.to_ascii_lowercase_smolstr()));
@@ -31,7 +31,7 @@ pub(crate) fn lower(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value
     changed(heap, arguments, str::to_lowercase)
 }
 
-pub(crate) fn upper(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
+pub(super) fn upper(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     let text = heap.str(arguments.get(0))?;
     if text.len() <= SHORT && text.is_ascii() {
         return heap.new_text(Text::Small(text.to_ascii_uppercase_smolstr()));
@@ -43,7 +43,7 @@ pub(super) fn fold(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value>
     changed(heap, arguments, |text| {
         let mut folded = String::with_capacity(text.len());
         for character in text.chars() {
-            // The way through upper case joins forms such as `ß` and `ss`. It would join `ı` and `i`.
+            // Going through upper case joins `ß` and `ss`, but would join `ı` and `i` too.
             if character.is_ascii() || character == 'ı' {
                 folded.push(character.to_ascii_lowercase());
             } else {

@@ -1,8 +1,8 @@
 //! Joining, trimming, replacing and padding.
 
 use super::{limit, only_character};
+use crate::ops::Spec;
 use crate::ops::unicode::is_space;
-use crate::ops::{self, Spec};
 use crate::value::{Arguments, Fallible, Heap, Value};
 
 pub(crate) fn join(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
@@ -58,19 +58,19 @@ fn trim(heap: &mut Heap, arguments: Arguments<'_>, start: bool, end: bool) -> Fa
     })
 }
 
-pub(crate) fn strip(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
+pub(super) fn strip(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     trim(heap, arguments, true, true)
 }
 
-pub(crate) fn lstrip(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
+pub(super) fn lstrip(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     trim(heap, arguments, true, false)
 }
 
-pub(crate) fn rstrip(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
+pub(super) fn rstrip(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     trim(heap, arguments, false, true)
 }
 
-pub(crate) fn remove_prefix(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
+pub(super) fn remove_prefix(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     part_of(heap, arguments, |heap, text| {
         let prefix = heap.str(arguments.get(1))?;
         heap.scan(prefix.len())?;
@@ -78,7 +78,7 @@ pub(crate) fn remove_prefix(heap: &mut Heap, arguments: Arguments<'_>) -> Fallib
     })
 }
 
-pub(crate) fn remove_suffix(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
+pub(super) fn remove_suffix(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     part_of(heap, arguments, |heap, text| {
         let suffix = heap.str(arguments.get(1))?;
         heap.scan(suffix.len())?;
@@ -86,7 +86,7 @@ pub(crate) fn remove_suffix(heap: &mut Heap, arguments: Arguments<'_>) -> Fallib
     })
 }
 
-pub(crate) fn replace(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
+pub(super) fn replace(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     let text = heap.str(arguments.get(0))?;
     let old = heap.str(arguments.get(1))?;
     let new = heap.str(arguments.get(2))?;

@@ -1,6 +1,6 @@
 //! `str`, with `chr` and `ord`.
 
-pub(super) mod case;
+mod case;
 pub(super) mod edit;
 pub(super) mod search;
 pub(super) mod split;

@@ -39,11 +39,11 @@ impl Window {
     }
 }
 
-pub(crate) fn starts_with(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
+pub(super) fn starts_with(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     has_affix(heap, arguments, |text, affix| text.starts_with(affix))
 }
 
-pub(crate) fn ends_with(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
+pub(super) fn ends_with(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     has_affix(heap, arguments, |text, affix| text.ends_with(affix))
 }
 
@@ -103,7 +103,7 @@ pub(crate) fn index(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value
     required(position(heap, arguments, false)?)
 }
 
-pub(super) fn rindex(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
+pub(crate) fn rindex(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     required(position(heap, arguments, true)?)
 }
 

@@ -31,7 +31,7 @@ fn separator(heap: &Heap, value: Value) -> Fallible<Text> {
     Ok(separator)
 }
 
-pub(crate) fn split(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
+pub(super) fn split(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     let text = searched(heap, arguments)?;
     let most = limit(heap, arguments.given(2))?.saturating_add(1);
     let parts = match arguments.optional(1) {
@@ -48,7 +48,7 @@ pub(crate) fn split(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value
     heap.new_list(parts)
 }
 
-pub(crate) fn rsplit(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
+pub(super) fn rsplit(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     let text = searched(heap, arguments)?;
     let most = limit(heap, arguments.given(2))?.saturating_add(1);
     let mut parts = match arguments.optional(1) {
@@ -101,11 +101,8 @@ pub(crate) fn lines(
             return None;
         }
         let (line, after) = rest.split_at(rest.find(&is_break).unwrap_or(rest.len()));
-        let break_bytes = if after.starts_with("\r\n") {
-            2
-        } else {
-            after.chars().next().map_or(0, char::len_utf8)
-        };
+        let first_bytes = after.chars().next().map_or(0, char::len_utf8);
+        let break_bytes = if after.starts_with("\r\n") { 2 } else { first_bytes };
         let (whole_line, next) = rest.split_at(line.len() + break_bytes);
         rest = next;
         Some(if keeps_ends { whole_line } else { line })
@@ -114,7 +111,7 @@ pub(crate) fn lines(
     heap.new_list(lines)
 }
 
-pub(crate) fn partition(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
+pub(super) fn partition(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     let text = searched(heap, arguments)?;
     let separator = separator(heap, arguments.get(1))?;
     let parts = match text.split_once(&*separator) {
@@ -125,7 +122,7 @@ pub(crate) fn partition(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<V
     heap.new_tuple(parts)
 }
 
-pub(crate) fn rpartition(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
+pub(super) fn rpartition(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     let text = searched(heap, arguments)?;
     let separator = separator(heap, arguments.get(1))?;
     let parts = match text.rsplit_once(&*separator) {

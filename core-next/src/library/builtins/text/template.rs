@@ -2,7 +2,7 @@
 
 use crate::operator::Conversion;
 use crate::ops;
-use crate::value::{Arguments, DictKind, Fallible, Fault, Heap, Need, Value, raise};
+use crate::value::{Arguments, Fallible, Fault, Heap, Need, Value, raise};
 
 /// For a `defaultdict`, whose factory only the machine can call.
 pub(super) const FORMAT_MAP: &str = "
