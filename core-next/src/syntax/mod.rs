@@ -15,9 +15,13 @@ mod pattern;
 mod postfix;
 mod quotes;
 mod recovery;
+#[cfg(test)]
+mod round_trip;
 mod simple;
 mod string;
 mod target;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use block::parse_program;
 pub(crate) use expression::parse_fragment;
