@@ -186,7 +186,8 @@ pub(crate) enum ExprKind {
     /// Applied left to right.
     Binary { first: Box<Expr>, rest: Vec<(Binary, Expr)>, nulls: Nulls },
     Unary { operator: Unary, operand: Box<Expr>, nulls: Nulls },
-    /// With [`Nulls::PassOn`] an ordering that meets `None` gives `None`; the others are Python's.
+    /// With [`Nulls::PassOn`] an ordering that meets `None` gives `None`, and no boolean equals a
+    /// number.
     Compare { first: Box<Expr>, rest: Vec<(Comparison, Expr)>, nulls: Nulls },
     And(Vec<Expr>),
     Or(Vec<Expr>),

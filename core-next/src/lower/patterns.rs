@@ -1,5 +1,9 @@
 //! `match`, as an `if` whose tests take the subject apart.
 
+use foldhash::fast::FixedState;
+use indexmap::IndexMap;
+use smol_str::SmolStr;
+
 use super::scope::Holds;
 use super::statements::Position;
 use super::{Lowerer, build};
@@ -16,7 +20,7 @@ const SELF_MATCHING: [&str; 10] =
     ["bool", "bytes", "dict", "float", "frozenset", "int", "list", "set", "str", "tuple"];
 
 /// Each name that a pattern captures, and where its value waits until the whole pattern matches.
-type Captures = Vec<(ast::Name, VariableId)>;
+type Captures = IndexMap<SmolStr, VariableId, FixedState>;
 
 /// The tests that a subject must pass, in order.
 struct Matcher<'c> {
@@ -50,15 +54,16 @@ impl Lowerer<'_> {
         out.push(build::assign(subject, value));
         let mut arms = Vec::with_capacity(cases.len());
         for case in cases {
-            let mut captures = Captures::new();
+            let span = case.pattern.span;
+            let mut captures = Captures::default();
             let mut matcher = Matcher { tests: Vec::new(), captures: &mut captures };
             self.pattern(&mut matcher, &case.pattern, subject);
             for (name, waiting) in std::mem::take(matcher.captures) {
-                let variable = self.assigned_variable(&name.text, name.span, Holds::Unknown);
-                matcher.run(build::assign(variable, build::variable(name.span, waiting)));
+                let variable = self.assigned_variable(&name, span, Holds::Unknown);
+                matcher.run(build::assign(variable, build::variable(span, waiting)));
             }
             matcher.tests.extend(case.guard.as_ref().map(|guard| self.expression(guard)));
-            let test = build::all_of(case.pattern.span, matcher.tests);
+            let test = build::all_of(span, matcher.tests);
             arms.push((test, self.block(&case.body, position)));
         }
         StatementKind::If { arms, otherwise: Vec::new() }
@@ -104,15 +109,8 @@ impl Lowerer<'_> {
     }
 
     fn capture_name(&mut self, matcher: &mut Matcher<'_>, name: &ast::Name, value: Expr) {
-        let known = matcher.captures.iter().find(|(captured, _)| captured.text == name.text);
-        let waiting = match known {
-            Some((_, waiting)) => *waiting,
-            None => {
-                let waiting = self.temporary();
-                matcher.captures.push((name.clone(), waiting));
-                waiting
-            }
-        };
+        let entry = matcher.captures.entry(name.text.clone());
+        let waiting = *entry.or_insert_with(|| self.temporary());
         matcher.run(build::assign(waiting, value));
     }
 

@@ -95,6 +95,9 @@ pub(super) fn execute<'p>(heap: &mut Heap, frame: &mut Frame<'p>) -> Fallible<Tr
                 }
                 let value = match nulls {
                     Nulls::PassOn if operators::orders_null(operator, left, right) => Value::None,
+                    Nulls::PassOn if operators::equates_flag_with_number(operator, left, right) => {
+                        (operator == Comparison::NotEqual).into()
+                    }
                     _ => operators::compare(heap, operator, left, right)?.into(),
                 };
                 frame.set(to, value);

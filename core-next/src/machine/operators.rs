@@ -117,6 +117,15 @@ pub(super) fn orders_null(operator: Comparison, left: Value, right: Value) -> bo
         && (left.is_none() || right.is_none())
 }
 
+/// Whether this is `==` or `!=` between a boolean and a number, which differ in a row builtin.
+pub(super) fn equates_flag_with_number(operator: Comparison, left: Value, right: Value) -> bool {
+    let is_mixed = |flag, number| {
+        matches!(flag, Value::Bool(_)) && matches!(number, Value::Int(_) | Value::Float(_))
+    };
+    matches!(operator, Comparison::Equal | Comparison::NotEqual)
+        && (is_mixed(left, right) || is_mixed(right, left))
+}
+
 #[inline(always)]
 pub(super) fn compare(
     heap: &mut Heap,

@@ -19,6 +19,9 @@ use crate::syntax::parse_fragment;
 /// The name that the item has when a function is applied to it. No program can write it.
 const UNNAMED_ITEM: &str = "<item>";
 
+/// Each is looked for among the others and then in the rows, so only this many are checked.
+const MAX_EXPECTED_FIELDS: usize = 64;
+
 /// A bare name in a key or test is far likelier a field, except for these builtins.
 const BUILTINS_OF_AN_ITEM: [&str; 14] = [
     "abs", "all", "any", "bool", "float", "int", "len", "list", "max", "min", "sorted", "str",
@@ -249,7 +252,8 @@ impl Lowerer<'_> {
     /// Requires some row of the `level`th loop to have the field.
     pub(super) fn expect_field(&mut self, level: usize, name: &Name) {
         let is_new = self.items.get(level).is_some_and(|item| {
-            !item.computed.contains(&name.text)
+            item.expected.len() < MAX_EXPECTED_FIELDS
+                && !item.computed.contains(&name.text)
                 && item.expected.iter().all(|(known, _)| known.text != name.text)
         });
         if is_new {

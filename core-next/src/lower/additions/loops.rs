@@ -10,7 +10,7 @@ use crate::ir::{Clause, Collect, Constant, DecisionId, Entry, Expr, ExprKind, Na
 use crate::library::rows;
 use crate::lower::comprehensions::collected;
 use crate::lower::{Lowerer, build};
-use crate::operator::Comparison;
+use crate::operator::{Comparison, Nulls};
 use crate::source::Span;
 use crate::syntax::ast::{self, Label};
 
@@ -158,7 +158,10 @@ pub(super) fn filter(lowerer: &mut Lowerer<'_>, bound: &Bound<'_>) -> Expr {
             }
             let row = Box::new(this.current_row(name.span));
             let field = Expr::new(name.span, ExprKind::RowField { row, name });
-            equalities.push(build::compare(field, Comparison::Equal, wanted));
+            let rest = vec![(Comparison::Equal, wanted)];
+            let span = field.span;
+            let kind = ExprKind::Compare { first: Box::new(field), rest, nulls: Nulls::PassOn };
+            equalities.push(Expr::new(span, kind));
         }
         if !equalities.is_empty() {
             this.add_clause(Clause::If(build::all_of(span, equalities)));
