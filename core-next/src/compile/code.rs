@@ -1,6 +1,7 @@
 //! A compiled program: instructions over registers, and tables that describe them.
 
 use std::ops::Range;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use smol_str::SmolStr;
@@ -36,6 +37,8 @@ pub(crate) struct Unit {
 #[derive(Debug, Default)]
 pub(crate) struct Code {
     pub(crate) name: SmolStr,
+    /// The name of each function that it makes a closure of, by the number of its code.
+    pub(crate) inner_names: BTreeMap<u32, SmolStr>,
     pub(crate) instructions: Vec<Instruction>,
     /// One for each instruction.
     pub(crate) spans: Vec<Span>,

@@ -131,6 +131,9 @@ impl Compiler<'_> {
         for default in defaults {
             values.push(self.value(default));
         }
+        if let Some(inner) = self.module.function(function) {
+            self.code.inner_names.insert(function.0, inner.name.clone());
+        }
         Instruction::Closure { to, code: function.0, values: self.operands(&values) }
     }
 

@@ -265,6 +265,11 @@ impl Lowerer<'_> {
         if name == "__name__" {
             return build::call_builtin(span, &crate::library::rows::NAME_OF, [base]);
         }
+        // As in `key=ranks.__getitem__`.
+        if let "__getitem__" | "__contains__" = name.as_str() {
+            let function = build::standard(span, &format!("operator.{}", name.trim_matches('_')));
+            return build::call_standard(span, "functools.partial", [function, base]);
+        }
         if habits::is_special(name) {
             self.report(
                 Code::Unsupported,

@@ -33,12 +33,11 @@ pub(super) fn for_global(path: &str) -> Option<&'static str> {
         ("os", "environ" | "getenv") => OUTSIDE,
         ("os", _) => FILES,
         ("", "input")
-        | ("subprocess" | "requests" | "httpx" | "aiohttp" | "socket" | "sqlite3" | "smtplib", _) => {
-            OUTSIDE
-        }
+        | ("subprocess" | "sqlite3", _)
+        | ("requests" | "httpx" | "aiohttp" | "socket" | "smtplib", _) => OUTSIDE,
         ("urllib", _) if member.starts_with("request") => OUTSIDE,
         ("", "eval" | "exec" | "compile" | "__import__") | ("importlib", _) => {
-            "code cannot be made at run time; for data write json.loads(text) or ast.literal_eval(text)"
+            "code cannot be made at run time; for data write json.loads or ast.literal_eval"
         }
         ("", "globals" | "locals" | "vars" | "dir" | "setattr" | "delattr") | ("inspect", _) => {
             REFLECTION

@@ -148,7 +148,7 @@ impl Lowerer<'_> {
         Some(self.call(callee, call.arguments, call.span))
     }
 
-    /// `variable.name(...)` is a method if it can be one, and otherwise a tool or a module's member.
+    /// `variable.name(...)` is a method if it can be, and otherwise a tool or a module's member.
     fn tool_despite_receiver(
         &mut self,
         call: &NamedCall<'_>,
@@ -172,7 +172,8 @@ impl Lowerer<'_> {
         }
         if is_method_of_json(method) && self.has_tool(&call.name) {
             let message = format!(
-                "`{receiver}` is a variable here, so this is its method; for the tool write {}(...)",
+                "`{receiver}` is a variable here, so this is its method; \
+                 for the tool write {}(...)",
                 call.name.replace('.', "_")
             );
             self.report(Code::AmbiguousName, call.name_span, message);

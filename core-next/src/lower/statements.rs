@@ -319,8 +319,8 @@ impl Lowerer<'_> {
         block
     }
 
-    /// Apart from `suppress`, the language's context managers are text buffers, locks and pools, which
-    /// have nothing to do on the way out.
+    /// Apart from `suppress`, the language's context managers are text buffers, locks and pools,
+    /// which have nothing to do on the way out.
     fn with_statement(
         &mut self,
         out: &mut Vec<Statement>,

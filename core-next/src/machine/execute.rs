@@ -301,7 +301,7 @@ fn execute_other(heap: &mut Heap, frame: &mut Frame<'_>, instruction: Instructio
         Instruction::Closure { to, code, values } => {
             let closure = Closure {
                 code: frame.unit_start + code,
-                name: frame.code.name.clone(),
+                name: frame.code.inner_names.get(&code).cloned().unwrap_or_default(),
                 values: frame.values(values).collect(),
             };
             frame.set(to, Value::Function(heap.allocate(Object::Closure(closure))?));

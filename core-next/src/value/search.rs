@@ -1,4 +1,4 @@
-//! An index for a long list that is searched again and again, so that `x in xs` in a loop is linear.
+//! An index for a long list that is searched often, so that `x in xs` in a loop is linear.
 
 use super::{DictKind, Fallible, Heap, Id, Object, Value};
 

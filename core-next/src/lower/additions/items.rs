@@ -4,8 +4,7 @@ use smol_str::SmolStr;
 
 use crate::diagnostic::Code;
 use crate::ir::{
-    Clause, Constant, DecisionId, Expr, ExprKind, FieldOrVariable, Name, Target, TargetKind,
-    VariableId,
+    Clause, DecisionId, Expr, ExprKind, FieldOrVariable, Name, Target, TargetKind, VariableId,
 };
 use crate::library::rows;
 use crate::lower::calls::is_positional;
@@ -222,8 +221,7 @@ impl Lowerer<'_> {
             return self.per_item(key, Style::Key);
         }
         let value = self.expression(key);
-        if matches!(&value.kind, ExprKind::Constant(constant) if !matches!(constant, Constant::Text(_)))
-        {
+        if matches!(value.kind, ExprKind::Constant(_)) && value.as_text().is_none() {
             let message = "a key is a field's name, or an expression over `_` such as _[0]";
             return self.report(Code::InvalidArgument, span, message);
         }
