@@ -80,22 +80,28 @@ impl<'m> Heap<'m> {
 
     /// The shape for a message, such as `list<{id: int}>`.
     pub(super) fn describe(&mut self, shape: &Shape<'m>) -> String {
+        // Schemas have no names for the classes that JSON lacks.
         let mut names = Vec::new();
-        for part in shape.parts() {
+        let json = shape.filtered(Flags::BYTES, |part| {
             let name = match part {
                 Part::Instance(class) => class.name,
+                Part::Sequence(id) if self.class_of(id) != SequenceClass::List => {
+                    self.class_of(id).class().map_or("an iterable", |class| class.name)
+                }
                 _ if part.is_callable() => "a function",
-                _ => continue,
+                _ => return true,
             };
-            if !names.contains(&name) {
-                names.push(name);
-            }
+            names.push(name.to_owned());
+            false
+        });
+        names.dedup();
+        if shape.has(Flags::BYTES) {
+            names.push("bytes".to_owned());
         }
-        if names.is_empty() {
-            self.shown_type(shape, SHOWN_DEPTH, &mut { MAX_VISITS }).to_string()
-        } else {
-            names.join(" | ")
+        if names.is_empty() || !json.is_never() {
+            names.push(self.shown_type(&json, SHOWN_DEPTH, &mut { MAX_VISITS }).to_string());
         }
+        names.join(" | ")
     }
 
     /// As [`Self::describe`], with constants shown by their kind.

@@ -36,7 +36,7 @@ const STEPS: &[&str] = &[
     "[{**x, **y} for x, y in zip($a, $b)]",
     "flatten(group_by($a, '$f').items)",
     "count_by($a, _.$f)",
-    "{i: r for i, r in enumerate($a)}.values()",
+    "list({i: r for i, r in enumerate($a)}.values())",
     "try($a, default=$b)",
     "[r | {'extra': r.$f} for r in $a]",
     "(lambda rows: sorted(rows, key=lambda r: str(r.$f)))($a)",
