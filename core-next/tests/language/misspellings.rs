@@ -63,20 +63,19 @@ fn misspell(schema: &str, pattern: &str) -> (usize, Vec<String>) {
     (count, accepted)
 }
 
-fn assert_mostly_rejected((count, accepted): (usize, Vec<String>), at_least: usize) {
+fn assert_all_rejected((count, accepted): (usize, Vec<String>)) {
     let report = format!("{} of {count} were accepted:\n{}", accepted.len(), accepted.join("\n"));
-    println!("{report}");
-    assert!(count >= at_least && accepted.len() * 100 <= count * 2, "{report}");
+    assert!(count > 100 && accepted.is_empty(), "{report}");
 }
 
 #[test]
 fn misspelt_arguments_are_rejected_before_any_call() {
-    assert_mostly_rejected(misspell("inputSchema", r"[(,]\s*(\w+)=[^=]"), 100);
+    assert_all_rejected(misspell("inputSchema", r"[(,]\s*(\w+)=[^=]"));
 }
 
 #[test]
 fn misspelt_fields_are_rejected_before_any_call() {
     // An assignment may add any key.
     let read = r#"\[["'](\w+)["']\](?:[^ ]| [^=]| ==)"#;
-    assert_mostly_rejected(misspell("outputSchema", read), 300);
+    assert_all_rejected(misspell("outputSchema", read));
 }
