@@ -1,6 +1,6 @@
 //! Iterators, and the state of generators between their items.
 
-use super::{Fallible, Fault, Heap, Id, Knowledge, Need, Object, Part, Value, raise};
+use super::{Fallible, Fault, Heap, Id, Knowledge, Need, Object, Part, Stepper, Value, raise};
 
 #[derive(Debug, Clone)]
 pub(crate) enum Iter {
@@ -37,6 +37,8 @@ pub(crate) enum Iter {
     },
     /// None of them is a generator.
     Zip(Vec<Id>),
+    /// Over an object of the standard library that keeps its own place.
+    Native(Id, Stepper),
     Generator(Box<Generator>),
     Finished,
 }
@@ -66,6 +68,7 @@ impl Iter {
             Self::Entries { table, .. } => visit(Value::Dict(*table)),
             Self::Enumerate { inner, .. } => visit(Value::Iterator(*inner)),
             Self::Zip(inner) => inner.iter().copied().map(Value::Iterator).for_each(visit),
+            Self::Native(id, _) => visit(Value::Native(*id)),
             Self::Generator(generator) => generator.registers.iter().copied().for_each(visit),
             Self::Range { .. } | Self::Finished => {}
         }
@@ -119,7 +122,11 @@ impl Heap {
                 return self.iterate(list);
             }
             Value::Native(id) => {
-                let inner = self.any_native(id)?.iterate(self)?;
+                let native = self.any_native(id)?;
+                if let Some(stepper) = native.stepper() {
+                    return self.new_iterator(Iter::Native(id, stepper));
+                }
+                let inner = native.iterate(self)?;
                 return self.iterate(inner);
             }
             Value::Unknown | Value::Gap => return Err(Fault::Unknown),
@@ -289,6 +296,7 @@ impl Heap {
                     None => Ok(None),
                 }
             }
+            &mut Iter::Native(id, stepper) => self.nested(|heap| stepper(heap, Value::Native(id))),
             Iter::Zip(inner) if !inner.is_empty() => {
                 let mut items: Vec<_> = inner.iter().copied().map(Value::Iterator).collect();
                 for item in &mut items {
@@ -306,16 +314,21 @@ impl Heap {
     /// The next item of an iterator that goes in step with something else, which a gap would undo.
     fn next_in_step(&mut self, id: Id) -> Fallible<Option<Value>> {
         self.step(1)?;
-        self.depth += 1;
-        let item = match self.depth {
-            ..=crate::limits::MAX_VALUE_DEPTH => self.partial_next(id),
-            _ => Err(Fault::too_deep()),
-        };
-        self.depth -= 1;
-        match item? {
+        match self.nested(|heap| heap.partial_next(id))? {
             Some(Value::Gap) => Err(Fault::Unknown),
             item => Ok(item),
         }
+    }
+
+    /// Asks an iterator inside another for an item, unless they nest too deeply.
+    fn nested<T>(&mut self, ask: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<T> {
+        self.depth += 1;
+        let item = match self.depth {
+            ..=crate::limits::MAX_VALUE_DEPTH => ask(self),
+            _ => Err(Fault::too_deep()),
+        };
+        self.depth -= 1;
+        item
     }
 
     #[inline]

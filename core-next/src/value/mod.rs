@@ -34,7 +34,7 @@ pub(crate) use heap::Heap;
 pub(crate) use iterator::{Generator, GeneratorState, Iter};
 pub(crate) use meter::Meter;
 pub(crate) use number::{MAX_INTEGER_BITS, float_text};
-pub(crate) use object::{Closure, Native, Object, Range};
+pub(crate) use object::{Closure, Native, Object, Range, Stepper};
 pub(crate) use scratch::Knowledge;
 pub(crate) use text::Text;
 

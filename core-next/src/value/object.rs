@@ -65,6 +65,9 @@ pub(crate) struct Closure {
     pub(crate) values: Box<[Value]>,
 }
 
+/// Gives the next item of the object that it is passed.
+pub(crate) type Stepper = fn(&mut Heap, Value) -> Fallible<Option<Value>>;
+
 /// An object of the standard library. Its methods are builtins that its module lists.
 ///
 /// An operation with two operands gives nothing if this class does not take the other one.
@@ -163,6 +166,11 @@ pub(crate) trait Native: Any + Debug + Send + Sync {
     /// A list or an iterator for a loop over it to use.
     fn iterate(&self, _heap: &mut Heap) -> Fallible<Value> {
         raise!(TYPE_ERROR, "'{}' object is not iterable", self.class().name)
+    }
+
+    /// If it is its own iterator, as a file is, the function that gives its next item.
+    fn stepper(&self) -> Option<Stepper> {
+        None
     }
 
     /// Visits each value that it holds, which the collector would otherwise free.

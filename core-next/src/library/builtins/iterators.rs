@@ -60,8 +60,12 @@ def next(xs, default=_absent):
 ";
 
 fn next(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
-    let Value::Iterator(iterator) = arguments.get(0) else {
-        return Err(heap.mismatch(arguments.get(0), "an iterator such as iter(xs)"));
+    let iterator = match arguments.get(0) {
+        Value::Iterator(iterator) => iterator,
+        file @ Value::Native(id) if heap.any_native(id)?.stepper().is_some() => {
+            heap.iterate(file)?
+        }
+        other => return Err(heap.mismatch(other, "an iterator such as iter(xs)")),
     };
     let item = heap.next(iterator)?.or(arguments.given(1));
     item.ok_or_else(|| Fault::new(&class::STOP_ITERATION, ""))

@@ -2,6 +2,7 @@
 
 use super::PART;
 use super::sequence::{COUNT, FIND, INDEX};
+use crate::library::modules::is_comparison_key;
 use crate::library::{ClassEntry, Module};
 use crate::ops;
 use crate::value::{
@@ -11,7 +12,9 @@ use crate::value::{
 pub(super) static MODULE: Module = Module {
     functions: &[
         Builtin::native("sorted", &["xs", "*", "key?", "reverse?"], sorted).or_python(SORTED),
-        Builtin::native("_sorted_by", &["items", "keys", "reverse"], sorted_by),
+        Builtin::native("_sorted_by", &["items", "keys", "reverse"], sorted_by).or_python(
+            "def _sorted_by(items, keys, reverse): return _sort_by_comparison(items, keys, reverse)",
+        ),
     ],
     classes: &[ClassEntry {
         constructor: Some(&Builtin::native("list", &["x?"], list).role(Role::ToList)),
@@ -154,6 +157,9 @@ fn sorted_items(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Vec<Value
 fn sorted_by(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     let items = heap.items(arguments.get(0))?;
     let keys = heap.items(arguments.get(1))?;
+    if is_comparison_key(heap, keys.first().copied().unwrap_or_default())? {
+        return Err(Fault::Needs(Need::Python));
+    }
     let items = arrange(heap, &items, &keys, arguments.given(2))?;
     heap.new_list(items)
 }

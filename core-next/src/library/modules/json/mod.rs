@@ -1,0 +1,93 @@
+//! `json`
+
+mod read;
+mod write;
+
+use crate::library::{ClassEntry, Module};
+use crate::value::{Builtin, Class, class};
+
+static DECODE_ERROR: Class = Class::new("JSONDecodeError").extends(&class::VALUE_ERROR);
+
+pub(super) static MODULE: Module = Module {
+    functions: &[
+        Builtin::native(
+            "loads",
+            &[
+                "s",
+                "*",
+                "strict?",
+                "object_hook?",
+                "object_pairs_hook?",
+                "parse_float?",
+                "parse_int?",
+                "parse_constant?",
+            ],
+            read::loads,
+        )
+        .or_python(
+            "def loads(s, *, strict=True, object_hook=None, object_pairs_hook=None,
+          parse_float=None, parse_int=None, parse_constant=None):
+    def build(node):
+        if isinstance(node, list):
+            return [build(item) for item in node]
+        if not isinstance(node, tuple):
+            return node
+        kind, content = node
+        if kind == 'int':
+            return (parse_int or int)(content)
+        if kind == 'float':
+            return (parse_float or float)(content)
+        if kind == 'constant':
+            return (parse_constant or float)(content)
+        pairs = [(name, build(value)) for name, value in content]
+        if object_pairs_hook:
+            return object_pairs_hook(pairs)
+        return object_hook(dict(pairs)) if object_hook else dict(pairs)
+    return build(_json_outline(s, strict))",
+        ),
+        Builtin::native("_json_outline", &["text", "strict"], read::outline),
+        Builtin::native(
+            "dumps",
+            &[
+                "obj",
+                "*",
+                "indent?",
+                "separators?",
+                "sort_keys?",
+                "ensure_ascii?",
+                "allow_nan?",
+                "skipkeys?",
+                "default?",
+            ],
+            write::dumps,
+        )
+        .or_python(
+            "def dumps(obj, *, default=None, **options):
+    def plain(value):
+        if value is None or isinstance(value, (str, int, float)):
+            return value
+        if isinstance(value, (list, tuple)):
+            return [plain(item) for item in value]
+        if isinstance(value, dict):
+            names = sorted(value) if options.get('sort_keys') else value
+            return {name: plain(value[name]) for name in names}
+        replacement = default(value)
+        if replacement is value:
+            raise ValueError('Circular reference detected')
+        return plain(replacement)
+    return json.dumps(plain(obj), **options)",
+        ),
+        Builtin::python(
+            "load",
+            &["fp", "**options"],
+            "def load(fp, **options):
+    return json.loads(fp.read(), **options)",
+        )
+        .changes_first(),
+    ],
+    classes: &[ClassEntry::of(&DECODE_ERROR), read::DECODER_CLASS],
+    ..Module::named("json")
+};
+
+pub(super) static DECODER: Module =
+    Module { classes: &[ClassEntry::of(&DECODE_ERROR)], ..Module::named("json.decoder") };
