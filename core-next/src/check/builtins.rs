@@ -2,10 +2,12 @@
 
 use super::calls::Arguments;
 use super::dicts::DictClass;
+use super::findings::Fault;
 use super::record::Record;
 use super::sequences::SequenceClass;
 use super::shape::{Flags, Part, Shape};
 use super::{Checker, Place, results};
+use crate::diagnostic::Code;
 use crate::library;
 use crate::operator::Binary;
 use crate::value::{Behavior, Builtin, Class, class};
@@ -34,6 +36,9 @@ impl<'m> Checker<'m> {
         if let Some(result) = self.modelled(builtin, path, arguments, place) {
             return result;
         }
+        if path.starts_with("re.") && path != "re.escape" {
+            self.check_pattern(builtin, arguments, place);
+        }
         if builtin.behavior == Behavior::ChangesFirst {
             self.heap.change_unknown(&arguments.at(0), &Shape::never());
             arguments.all().for_each(|argument| self.heap.open(argument));
@@ -41,6 +46,21 @@ impl<'m> Checker<'m> {
         match results::of_function(path) {
             Some(gives) => self.give(gives, arguments, place),
             None => self.unmodelled(arguments),
+        }
+    }
+
+    /// Reports a constant pattern that cannot be compiled.
+    fn check_pattern(&mut self, builtin: &Builtin, arguments: &Arguments<'m>, place: Place) {
+        let position = builtin.named_parameters().position(|(name, _)| name == "flags");
+        let flags = position.and_then(|position| arguments.get(position, "flags"));
+        let flags = flags.map_or(Some(Part::Integer(0)), |flags| flags.single());
+        if let Some(Part::Text(pattern)) = arguments.at(0).single()
+            && let Some(Part::Integer(flags)) = flags
+            && arguments.is_exact()
+            && let Err(why) = library::check_pattern(pattern, flags)
+        {
+            let span = arguments.span(0, place.span);
+            self.report(Fault::Operation, Code::InvalidArgument, span, |_| why);
         }
     }
 

@@ -12,6 +12,7 @@ pub(crate) mod rows;
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
+pub(crate) use modules::check_pattern;
 
 use crate::value::{Arguments, Body, Builtin, Class, Fallible, Heap, Value};
 

@@ -4,6 +4,7 @@
 #![cfg(test)]
 
 mod cases;
+mod explain;
 mod harness;
 mod misspellings;
 mod python;
