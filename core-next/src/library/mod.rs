@@ -5,6 +5,7 @@
 
 mod builtins;
 mod dates;
+mod formats;
 mod modules;
 mod recall;
 pub(crate) mod rows;
@@ -13,6 +14,8 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 pub(crate) use modules::check_pattern;
+
+pub(crate) use modules::{check_pattern, url_attribute};
 
 use crate::value::{Arguments, Body, Builtin, Class, Fallible, Heap, Value};
 

@@ -175,8 +175,10 @@ fn named_field(heap: &mut Heap, tuple: Id, name: &str) -> Fallible<Option<Value>
         return heap.new_tuple(names).map(Some);
     }
     let position = names.iter().position(|field| heap.str(*field).is_ok_and(|field| field == name));
-    let items = heap.partial_list(tuple)?;
-    Ok(position.and_then(|position| items.get(position)).copied())
+    match position {
+        Some(position) => Ok(heap.partial_list(tuple)?.get(position).copied()),
+        None => library::url_attribute(heap, tuple, name),
+    }
 }
 
 fn exception_arguments(heap: &mut Heap, id: Id) -> Fallible<Value> {

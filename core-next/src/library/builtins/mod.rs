@@ -21,6 +21,7 @@ pub(super) static ALL: &[&Module] = &[
     &super::dates::MODULE,
     &dict::MODULE,
     &folds::MODULE,
+    &super::formats::MODULE,
     &iterators::MODULE,
     &list::MODULE,
     &numbers::MODULE,

@@ -1,48 +1,77 @@
 //! The standard library, one file or folder a module.
 
+mod ast;
+mod base64;
 mod bisect;
 mod calendar;
 mod collections;
 mod copy;
+mod csv;
 pub(super) mod datetime;
 mod decimal;
+mod fnmatch;
 mod functools;
 mod futures;
+mod hashlib;
 mod heapq;
+mod html;
+mod io;
 mod itertools;
 mod json;
 mod math;
 mod operator;
+mod os;
 mod ratio;
 mod re;
+mod shlex;
 mod statistics;
+mod string;
 mod support;
+mod textwrap;
 mod time;
+mod urllib;
 mod zoneinfo;
 
 pub(super) use functools::is_comparison_key;
 pub(crate) use re::check_pattern;
+pub(super) use shlex::quote_for_shell;
+pub(crate) use urllib::url_attribute;
 
 use super::Module;
 
 /// One a line, in alphabetical order.
 pub(super) static ALL: &[&Module] = &[
+    &ast::MODULE,
+    &base64::BINASCII,
+    &base64::MODULE,
     &bisect::MODULE,
     &calendar::MODULE,
     &collections::MODULE,
     &copy::MODULE,
+    &csv::MODULE,
     &datetime::MODULE,
     &decimal::MODULE,
+    &fnmatch::MODULE,
     &functools::MODULE,
     &futures::MODULE,
+    &hashlib::MODULE,
     &heapq::MODULE,
+    &html::MODULE,
+    &io::MODULE,
     &itertools::MODULE,
     &json::DECODER,
     &json::MODULE,
     &math::MODULE,
     &operator::MODULE,
+    &os::MODULE,
+    &os::PATH,
+    &os::POSIX_PATH,
     &re::MODULE,
+    &shlex::MODULE,
     &statistics::MODULE,
+    &string::MODULE,
+    &textwrap::MODULE,
     &time::MODULE,
+    &urllib::MODULE,
     &zoneinfo::MODULE,
 ];

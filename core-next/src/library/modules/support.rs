@@ -24,20 +24,6 @@ pub(super) fn push<T>(heap: &Heap, items: &mut Vec<T>, item: T) -> Fallible<()> 
     Ok(())
 }
 
-/// A list of these strings.
-pub(super) fn new_texts<T: AsRef<str>>(
-    heap: &mut Heap,
-    texts: impl IntoIterator<Item = T>,
-) -> Fallible<Value> {
-    let mut items = Vec::new();
-    for text in texts {
-        heap.step(1)?;
-        let item = heap.new_str(text.as_ref())?;
-        push(heap, &mut items, item)?;
-    }
-    heap.new_list(items)
-}
-
 /// A dict's entries in the order of their keys, or of their values.
 pub(super) fn sorted_by(
     heap: &mut Heap,
