@@ -286,6 +286,8 @@ pub(crate) struct ToolCall {
     pub(crate) arguments: Vec<ToolArgument>,
     /// An argument was dropped with an error, so no other can be called missing.
     pub(crate) is_incomplete: bool,
+    /// If there are any, the program reads nothing else of the result.
+    pub(crate) kept_fields: Vec<SmolStr>,
 }
 
 #[derive(Debug)]

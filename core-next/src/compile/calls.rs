@@ -147,7 +147,9 @@ impl Compiler<'_> {
         }
         let tool = self.module.tools.get(call.tool);
         let may_be_effect = !tool.is_some_and(|tool| tool.contract.behavior.read_only);
-        self.code.tool_calls.push(ToolSite { tool: call.tool, may_be_effect, arguments, span });
+        let names: Registers = call.kept_fields.iter().map(|name| self.text(name)).collect();
+        let kept_fields = self.operands(&names);
+        self.code.tool_calls.push(ToolSite { tool: call.tool, may_be_effect, arguments, kept_fields, span });
         Instruction::CallTool { to, site: (self.code.tool_calls.len() - 1) as u32 }
     }
 }

@@ -111,6 +111,8 @@ pub(crate) struct ToolSite {
     pub(crate) may_be_effect: bool,
     /// One without a name is a dict after `**`. An unbound one is a `None` that the source spells.
     pub(crate) arguments: Vec<(Option<SmolStr>, Register)>,
+    /// The names of the only fields that the program reads of the result, if that is known.
+    pub(crate) kept_fields: Operands,
     pub(crate) span: Span,
 }
 

@@ -16,6 +16,7 @@ mod globals;
 pub(crate) mod habits;
 mod imports;
 mod names;
+mod narrow;
 mod patterns;
 mod scope;
 mod signatures;
@@ -65,6 +66,7 @@ pub(crate) fn lower(
     if may_stop_early && problems.is_empty() {
         early_stop::rewrite(&mut module);
     }
+    narrow::narrow(&mut module);
     module
 }
 

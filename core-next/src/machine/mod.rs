@@ -15,21 +15,19 @@ mod position;
 mod python;
 mod tools;
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use execute::Transfer;
 use frames::{Frame, LoadedCode, Resume};
 use look_ahead::{LookAhead, Summaries};
 pub(crate) use position::{ActiveLoop, Position};
-use serde_json::Value as Json;
 pub(crate) use tools::Request;
 
 use crate::compile::Unit;
 use crate::error::RunError;
 use crate::limits::Limits;
 use crate::source::Span;
-use crate::value::{Builtin, Fallible, Fault, Heap, Meter, Need, Value};
+use crate::value::{Builtin, Draft, Fallible, Fault, Heap, Meter, Need, Value};
 
 /// Why the machine stopped.
 pub(crate) enum Event<'p> {
@@ -43,7 +41,7 @@ pub(crate) enum Event<'p> {
     Sleep(Duration),
     /// It waits for [`Machine::answer`] with the value of the run with this id.
     EarlierResult(String),
-    Finished(Arc<Json>),
+    Finished(Draft),
     Failed(RunError),
     /// A look-ahead can see no further.
     LookEnded,

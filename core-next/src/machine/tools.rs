@@ -84,14 +84,24 @@ impl<'p> Machine<'p> {
 
     /// The call that the machine is waiting at, worked out again because the tool took the first.
     pub(crate) fn current_request(&mut self) -> Option<Request<'p>> {
+        self.request(self.current_site()?).ok()
+    }
+
+    fn current_site(&self) -> Option<&'p ToolSite> {
         let frame = self.frames.last()?;
         let Instruction::CallTool { site, .. } = frame.instruction()? else { return None };
-        self.request(frame.code.tool_calls.get(site as usize)?).ok()
+        frame.code.tool_calls.get(site as usize)
     }
 
     /// Ends the call that the machine is waiting at.
     pub(crate) fn answer(&mut self, json: Arc<Json>) {
-        match self.heap.adopt_json(json) {
+        let value = match (self.current_site(), self.frames.last()) {
+            (Some(site), Some(frame)) if site.kept_fields.count > 0 => {
+                self.heap.adopt_fields(json, frame.values(site.kept_fields))
+            }
+            _ => self.heap.adopt_json(json),
+        };
+        match value {
             Ok(value) => self.finish_call(value),
             Err(fault) => self.fault = Some(fault),
         }

@@ -33,7 +33,7 @@ use crate::limits::Limits;
 use crate::machine::{Cut, Event, Machine, Request};
 use crate::observer::Observer;
 use crate::outcome::{Counts, Effect, Printed};
-use crate::value::Meter;
+use crate::value::{Draft, Meter};
 
 /// Steps between yields to the executor: about a millisecond.
 const STEPS_PER_SLICE: u64 = 100_000;
@@ -71,6 +71,8 @@ pub(crate) async fn run<'p>(unit: &'p Unit, setting: Setting<'p>, ledger: Ledger
     run.ledger.close(result.is_ok());
     let heap = &mut run.machine.heap;
     let printed = Printed { text: std::mem::take(&mut heap.output), dropped: heap.output_dropped };
+    drop(run.machine);
+    let result = result.map(Draft::finish);
     Trace { result, printed, effects: run.effects, counts: run.counts }
 }
 
@@ -101,7 +103,7 @@ enum State<'p> {
     Waiting(Ticket),
     Sleeping(BoxFuture<'static, ()>),
     /// It is over, but effects in flight are awaited.
-    Ending(Result<Arc<Json>, RunError>),
+    Ending(Result<Draft, RunError>),
 }
 
 impl<'p> Run<'p> {
@@ -125,7 +127,7 @@ impl<'p> Run<'p> {
         }
     }
 
-    fn poll(&mut self, context: &mut Context<'_>) -> Poll<Result<Arc<Json>, RunError>> {
+    fn poll(&mut self, context: &mut Context<'_>) -> Poll<Result<Draft, RunError>> {
         self.waker.clone_from(context.waker());
         self.steps_left = STEPS_PER_SLICE;
         if let Err(error) = self.machine.heap.meter.checkpoint() {
@@ -299,13 +301,13 @@ impl<'p> Run<'p> {
         }
     }
 
-    fn end(&mut self, result: Result<Arc<Json>, RunError>) {
+    fn end(&mut self, result: Result<Draft, RunError>) {
         self.pass_barrier();
         self.state = State::Ending(result);
     }
 
     /// Ends the run at once. Nobody will learn what became of the calls in flight.
-    fn abandon(&mut self, error: RunError) -> Result<Arc<Json>, RunError> {
+    fn abandon(&mut self, error: RunError) -> Result<Draft, RunError> {
         self.abandon_calls();
         match std::mem::replace(&mut self.state, State::Running) {
             State::Ending(Err(first)) => Err(first),

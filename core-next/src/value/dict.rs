@@ -188,9 +188,12 @@ impl Heap {
         };
         let Value::Str(name) = key else { return self.hash(key).map(|_| None) };
         let name = self.str_at(name);
-        let Some(json) = json_field(fields.get(), name) else {
-            return Ok(self.added_field(changes, name).and_then(|field| field.changed(changes)));
-        };
+        if !changes.is_empty()
+            && let Some(added) = self.added_field(changes, name)
+        {
+            return Ok(added.changed(changes));
+        }
+        let Some(json) = json_field(fields.get(), name) else { return Ok(None) };
         let field = Field::sent(json);
         if let Some(value) = field.changed(changes).or_else(|| plain_scalar(json)) {
             return Ok(Some(value));
@@ -374,7 +377,7 @@ impl Heap {
 
     fn added_field(&self, changes: &[Change], name: &str) -> Option<Field> {
         changes.iter().map(|change| change.field).find(|field| match field {
-            Field::Added(added) => self.str_at(*added) == name,
+            Field::Added(added) => is_same_name(self.str_at(*added), name),
             Field::Sent(_) => false,
         })
     }

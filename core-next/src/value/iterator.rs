@@ -228,7 +228,7 @@ impl Heap {
     }
 
     /// The next item, even if it is unknown or a gap.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn partial_next(&mut self, id: Id) -> Fallible<Option<Value>> {
         let item = match self.iterator_mut(id)? {
             Iter::Items { list, next } => {

@@ -163,6 +163,17 @@ impl Heap {
 
     #[inline]
     pub(crate) fn list_push(&mut self, id: Id, item: Value) -> Fallible<()> {
+        if !self.is_scratch()
+            && let Some(Object::List(List { buffer, .. })) = self.contents_mut(id)
+            && buffer.len() < buffer.capacity()
+        {
+            buffer.push(item);
+            return Ok(());
+        }
+        self.grow_list(id, item)
+    }
+
+    fn grow_list(&mut self, id: Id, item: Value) -> Fallible<()> {
         self.make_room(id)?;
         self.record(id, Undo::Pop);
         self.note_item(id, item);
@@ -230,7 +241,7 @@ impl Heap {
     }
 
     /// The list, with a value for each item if it was still a tool's JSON.
-    #[inline]
+    #[inline(always)]
     fn open_list(&mut self, id: Id) -> Fallible<&mut List> {
         self.require(id, Knowledge::Gaps)?;
         if let Object::JsonList(items) = self.contents(id) {

@@ -25,6 +25,7 @@ mod scratch;
 mod search;
 mod table;
 mod text;
+mod to_json;
 
 pub(crate) use builtin::{Arguments, Behavior, Body, Builtin, NativeFunction, Role};
 pub(crate) use class::Class;
@@ -37,6 +38,7 @@ pub(crate) use number::{MAX_INTEGER_BITS, float_text};
 pub(crate) use object::{Closure, Native, Object, Range, Stepper};
 pub(crate) use scratch::Knowledge;
 pub(crate) use text::Text;
+pub(crate) use to_json::Draft;
 
 /// An object's place in the [`Heap`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

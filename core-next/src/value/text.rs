@@ -87,7 +87,7 @@ impl Cursors {
 
 impl Heap {
     /// The text of a [`Value::Str`].
-    #[inline]
+    #[inline(always)]
     pub(crate) fn str_at(&self, id: Id) -> &str {
         match self.contents(id) {
             Object::Text(text) => text,

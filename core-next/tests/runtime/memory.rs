@@ -56,6 +56,68 @@ async fn garbage_and_cycles_do_not_count_against_the_memory_limit() {
     assert_eq!(brief(&bench.run(source).await), "2");
 }
 
+/// The reply, and the most results of `row` that were alive at once. A tool that holds its results
+/// keeps the run from freeing or moving them.
+async fn run_on_rows(source: &str, tool_holds_results: bool) -> (String, usize) {
+    let state = Arc::new(Mutex::new((Vec::<Weak<Json>>::new(), Vec::new(), 0)));
+    let shared = state.clone();
+    let row = Tool::new(
+        ToolContract::new("row", "", json!({"type": "object"})),
+        move |_, arguments| {
+            let n = arguments["n"].as_u64().unwrap();
+            let mut row = json!({"id": n, "even": n % 2 == 0, "body": format!("a text, {n}"), "owner": {"name": "a"}, "a.b": 1});
+            if n != 3 {
+                row["rare"] = n.into();
+            }
+            let (row, (given, held, most)) = (Arc::new(row), &mut *shared.lock().unwrap());
+            given.push(Arc::downgrade(&row));
+            held.extend(tool_holds_results.then(|| row.clone()));
+            *most = given.iter().filter(|row| row.strong_count() > 0).count().max(*most);
+            std::future::ready(Ok(row))
+        },
+    );
+    let (host, engine) = (
+        Registry::with_tools([row.read_only()]).unwrap(),
+        Engine::new().with_run_ids(|| "r".into()),
+    );
+    let source = format!("rows = [row(n=n) for n in range(6)]\n{source}");
+    let outcome = engine.execute(&host, &CallContext::default(), &source).await.unwrap();
+    (outcome.reply().unwrap_or_else(|report| report), state.lock().unwrap().2)
+}
+
+#[tokio::test]
+async fn results_that_are_read_for_a_few_fields_are_freed_at_once() {
+    for (source, most_alive, reply_has) in [
+        ("return sum(r.id for r in rows if r.even)", 1, "6"),
+        ("return [rows.id[-1], len(rows), [r['body'] for r in rows][0]]", 1, "[5,6,\"a text"),
+        ("return take(filter(rows, even=true), 2).id + rows[4:].id", 6, "[0,2,4,5]"),
+        ("return [r.get('id', 0) for r in select(rows, id > 3)]", 6, "[4,5]"),
+        ("kept = rows if len(rows) > 9 else rows[:1]\nreturn kept.id", 6, "[0]"),
+        ("for r in rows:\n  if r.id == 2:\n    return r['a.b']\nreturn 0", 1, "1"),
+        // A row without the field stays whole, so that the error can list what it has.
+        ("return rows.rare", 2, "(fields: id, even, body, owner, a.b)"),
+        ("return [r.get('rare') for r in rows]", 2, "[0,1,2,null,4,5]"),
+        ("return filter(rows, evn=true).id", 6, "did you mean"),
+        ("return rows.owner.name[0]", 6, "a"),
+        ("return [rows.id, rows[0]]", 6, "owner"),
+        ("return [len(r) + r.id for r in rows]", 6, "[6,7,8,8,10,11]"),
+        ("return [r.id for r in rows if r]", 6, "5]"),
+        ("return [[r.id for r in rows], [r for r in rows if r.id == 1]]", 6, "owner"),
+        ("return [{**r, 'x': r.id} for r in rows][0]", 6, "owner"),
+        ("return [k for r in rows for k in r if r.id == 3]", 6, "owner"),
+        ("return [r for pair in [[r, r] for r in rows] for r in pair][0]", 6, "owner"),
+        ("return reduce(lambda last, r: r, rows, 0)", 6, "owner"),
+        ("return [try(r).value for r in rows if r.even][0]", 6, "owner"),
+        ("field = 'body'\nreturn [r[field + ''] for r in rows if r.id == 1]", 6, "text, 1"),
+        ("body = 1\nreturn select(rows, id == body).id", 6, "both a variable and a field"),
+    ] {
+        let ((reply, alive), (reply_when_held, _)) =
+            (run_on_rows(source, false).await, run_on_rows(source, true).await);
+        assert_eq!((&reply, alive), (&reply_when_held, most_alive), "{source}");
+        assert!(reply.contains(reply_has), "{source}: {reply}");
+    }
+}
+
 /// Copying the whole at each step would take hundreds of millions of steps.
 #[tokio::test(start_paused = true)]
 async fn growing_and_emptying_a_value_is_linear() {

@@ -6,7 +6,7 @@
 
 mod chain;
 mod facts;
-mod walk;
+pub(super) mod walk;
 
 use crate::ir::{Expr, ExprKind, Module, Statement, StatementKind, Variable, VariableId};
 use facts::{Context, Facts};

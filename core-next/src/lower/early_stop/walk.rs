@@ -5,7 +5,7 @@ use crate::ir::{
     StatementKind, Target, TargetKind, ToolArgument,
 };
 
-pub(super) enum Part<'a> {
+pub(in crate::lower) enum Part<'a> {
     Expr(&'a mut Expr),
     Target(&'a mut Target),
     Block(&'a mut [Statement]),
@@ -15,7 +15,7 @@ type Visit<'v> = &'v mut dyn FnMut(Part<'_>);
 
 impl Part<'_> {
     /// The parts directly inside this one. A block's are those of its statements.
-    pub(super) fn children(self, visit: Visit<'_>) {
+    pub(in crate::lower) fn children(self, visit: Visit<'_>) {
         match self {
             Self::Expr(expr) => of_expr(expr, visit),
             Self::Target(target) => of_target(target, visit),
