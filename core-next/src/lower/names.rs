@@ -468,7 +468,11 @@ impl Lowerer<'_> {
         let Some(name) = self.full_name(root, suffixes) else {
             return match (self.scopes.binding(root), suffixes.last().map(|last| &last.kind)) {
                 (Some(binding), None) => binding.so_far.or(binding.ever).unwrap_or(Holds::Unknown),
-                (_, Some(SuffixKind::Field(method))) if method == "get" => Holds::Function,
+                (_, Some(SuffixKind::Field(method)))
+                    if method == "get" || super::habits::is_special(method) =>
+                {
+                    Holds::Function
+                }
                 (_, Some(SuffixKind::Slice(_))) => Holds::Data,
                 _ => Holds::Unknown,
             };

@@ -39,7 +39,7 @@ pub(super) fn reduce(lowerer: &mut Lowerer<'_>, bound: &Bound<'_>) -> Expr {
             ([_, _], None) => {}
             _ => {
                 let message = "the lambda takes two names: the result so far, and the item";
-                lowerer.report(Code::InvalidArgument, step.span, message);
+                return lowerer.report(Code::InvalidArgument, step.span, message);
             }
         }
     }
