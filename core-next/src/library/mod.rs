@@ -13,8 +13,6 @@ pub(crate) mod rows;
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
-pub(crate) use modules::check_pattern;
-
 pub(crate) use modules::{check_pattern, url_attribute};
 
 use crate::value::{Arguments, Body, Builtin, Class, Fallible, Heap, Value};
