@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::hashlib;
 use crate::library::Module;
 use crate::limits::MAX_VALUE_DEPTH;
 use crate::value::{Builtin, DictKind, Fallible, Fault, Heap, Id, Value};
@@ -28,6 +29,9 @@ fn shallow(heap: &mut Heap, value: Value) -> Fallible<Value> {
         }
         Value::Dict(id) => heap.copy_dict(id, heap.dict_kind(id)).map(Value::Dict),
         Value::Set(id) => heap.copy_dict(id, DictKind::Plain).map(Value::Set),
+        Value::Native(_) if *heap.class_of(value) == hashlib::HASH => {
+            Err(Fault::unsupported("a hash is copied by h.copy()"))
+        }
         Value::Native(id) if heap.any_native(id)?.stepper().is_none() => Ok(value),
         Value::Iterator(_) | Value::View(..) | Value::Native(_) => {
             Err(Fault::unsupported("an iterator or a dict's view cannot be copied; write list(x)"))

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
 use crate::library::{ClassEntry, Module};
 use crate::value::{Arguments, Builtin, Class, Fallible, Fault, Heap, Native, Value};
 
-static HASH: Class = Class::new("HASH");
+pub(super) static HASH: Class = Class::new("HASH");
 
 const DATA: &[&str] = &["data?", "*", "usedforsecurity?"];
 

@@ -1,7 +1,7 @@
 //! `operator`
 
 use crate::library::Module;
-use crate::value::Builtin;
+use crate::value::{Arguments, Builtin, Fallible, Fault, Heap, Value};
 
 pub(super) static MODULE: Module = Module {
     functions: &[
@@ -41,14 +41,34 @@ pub(super) static MODULE: Module = Module {
             "attrgetter",
             &["name", "*names"],
             "def attrgetter(name, *names):
-    def follow(value, path):
-        for part in path.split('.'):
-            value = getattr(value, part)
-        return value
     if names:
-        return lambda value: tuple([follow(value, path) for path in (name, *names)])
-    return lambda value: follow(value, name)",
+        return lambda value: tuple([_attribute_path(value, path) for path in (name, *names)])
+    return lambda value: _attribute_path(value, name)",
         ),
+        Builtin::native("_attribute_path", &["value", "path"], attribute_path),
     ],
     ..Module::named("operator")
 };
+
+/// Follows a dotted path through named tuples and objects such as dates.
+fn attribute_path(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
+    let mut value = arguments.get(0);
+    for name in heap.text(arguments.get(1))?.split('.') {
+        heap.step(1)?;
+        let found = match value {
+            Value::Native(id) => heap.any_native(id)?.attribute(heap, name)?,
+            Value::Tuple(id) if !heap.list_extra(id).is_none() => {
+                let names = heap.items(heap.list_extra(id))?.into_iter().skip(1);
+                let mut fields = names.zip(heap.items(value)?);
+                let field = fields.find(|(own, _)| heap.str(*own).is_ok_and(|own| own == name));
+                field.map(|(_, item)| item)
+            }
+            Value::Unknown => return Err(Fault::Unknown),
+            _ => None,
+        };
+        value = found.ok_or_else(|| {
+            Fault::unsupported(format!("attrgetter cannot read `{name}`; write lambda x: x.{name}"))
+        })?;
+    }
+    Ok(value)
+}
