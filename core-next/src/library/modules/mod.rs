@@ -33,6 +33,7 @@ mod urllib;
 mod zoneinfo;
 
 pub(super) use functools::is_comparison_key;
+pub(crate) use json::error_attribute as json_error_attribute;
 pub(crate) use re::check_pattern;
 pub(super) use shlex::quote_for_shell;
 pub(crate) use urllib::url_attribute;

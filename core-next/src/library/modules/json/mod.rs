@@ -4,7 +4,7 @@ mod read;
 mod write;
 
 use crate::library::{ClassEntry, Module};
-use crate::value::{Builtin, Class, class};
+use crate::value::{Builtin, Class, Fallible, Heap, Id, Value, class};
 
 static DECODE_ERROR: Class = Class::new("JSONDecodeError").extends(&class::VALUE_ERROR);
 
@@ -85,9 +85,35 @@ pub(super) static MODULE: Module = Module {
         )
         .changes_first(),
     ],
-    classes: &[ClassEntry::of(&DECODE_ERROR), read::DECODER_CLASS],
+    classes: &[
+        ClassEntry {
+            attributes: &["msg", "lineno", "colno", "pos"],
+            ..ClassEntry::of(&DECODE_ERROR)
+        },
+        read::DECODER_CLASS,
+    ],
     ..Module::named("json")
 };
 
 pub(super) static DECODER: Module =
     Module { classes: &[ClassEntry::of(&DECODE_ERROR)], ..Module::named("json.decoder") };
+
+/// An attribute of a `JSONDecodeError`, if this exception is one. Its message holds them all.
+pub(crate) fn error_attribute(heap: &mut Heap, id: Id, name: &str) -> Fallible<Option<Value>> {
+    let exception = heap.exception(id)?;
+    let parts = exception.message.rsplit_once(": line ");
+    let Some((reason, place)) = parts.filter(|_| *exception.class == DECODE_ERROR) else {
+        return Ok(None);
+    };
+    let numbers = place.split([' ', ')']).filter_map(|word| word.parse().ok());
+    if let Some((_, number)) =
+        ["lineno", "colno", "pos"].into_iter().zip(numbers).find(|(own, _)| *own == name)
+    {
+        return Ok(Some(Value::Int(number)));
+    }
+    if name != "msg" {
+        return Ok(None);
+    }
+    let reason = reason.to_owned();
+    heap.new_string(reason).map(Some)
+}
