@@ -220,7 +220,7 @@ pub(crate) fn find_item(
     within: Range<usize>,
 ) -> Fallible<Option<usize>> {
     let end = within.end.min(heap.list(list)?.len());
-    let start = within.start.max(heap.search_start(list, item)?);
+    let start = heap.search_start(list, item, within.start)?;
     let found = scan_for(heap, list, item, start..end)?;
     heap.note_search(list, found.unwrap_or(end).saturating_sub(start))?;
     Ok(found)

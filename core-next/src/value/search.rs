@@ -12,7 +12,7 @@ const SCANS_PER_BUILD: usize = 16;
 pub(super) struct Search {
     /// How many items searches have looked at.
     scanned: usize,
-    /// A dict from each of the first `covered` items to its first position.
+    /// A dict from each of the first `covered` items to its position, or to a list of them.
     pub(super) positions: Option<Id>,
     pub(super) covered: usize,
 }
@@ -23,19 +23,25 @@ fn is_scalar(value: Value) -> bool {
 }
 
 impl Heap {
-    /// A position before which the list surely has no such item.
-    pub(crate) fn search_start(&mut self, list: Id, item: Value) -> Fallible<usize> {
-        let Object::List(contents) = self.contents(list) else { return Ok(0) };
+    /// The first position from `start` on at which the list may have this item.
+    pub(crate) fn search_start(&mut self, list: Id, item: Value, start: usize) -> Fallible<usize> {
+        let Object::List(contents) = self.contents(list) else { return Ok(start) };
         let Some(&Search { positions: Some(positions), covered, .. }) = contents.search.as_deref()
         else {
-            return Ok(0);
+            return Ok(start);
         };
         if !is_scalar(item) {
-            return Ok(0);
+            return Ok(start);
         }
-        Ok(match self.dict_get(positions, item)? {
-            Some(Value::Int(position)) => position as usize,
-            _ => covered,
+        let found = self.dict_get(positions, item)?;
+        let known = match found {
+            Some(Value::List(several)) => self.list(several)?,
+            _ => found.as_slice(),
+        };
+        let is_before = |position: &Value| matches!(position, Value::Int(at) if (*at as usize) < start);
+        Ok(match known.get(known.partition_point(is_before)) {
+            Some(Value::Int(position)) => *position as usize,
+            _ => covered.max(start),
         })
     }
 
@@ -69,8 +75,14 @@ impl Heap {
             && is_scalar(item)
         {
             self.step(1)?;
-            if !self.dict_contains(positions, item)? {
-                self.dict_set(positions, item, Value::count(search.covered))?;
+            let position = Value::count(search.covered);
+            match self.dict_get(positions, item)? {
+                Some(Value::List(several)) => self.list_push(several, position)?,
+                Some(first) => {
+                    let both = self.new_list(vec![first, position])?;
+                    self.dict_set(positions, item, both)?;
+                }
+                None => _ = self.dict_set(positions, item, position)?,
             }
             search.covered += 1;
         }

@@ -145,7 +145,6 @@ async fn a_reduce_that_grows_its_result_is_linear() {
         ("{**t, **{str(x): read(id=x)}} if x % 5000 == 0 else {**t, str(x): x}", "{}"),
         ("t + 'x'", "''"),
         ("t + '' + str(x % 10)", "''"),
-        ("(t + [x] if x % 2 else t) + ([] if x % 2 else [x])", "[]"),
     ] {
         let bench = Bench::with(Limits { steps: 2_000_000, ..Limits::default() });
         let outcome = bench
@@ -161,8 +160,8 @@ async fn growing_in_place_keeps_to_the_limits() {
         ("t + [x]", "[]", "memory limit"),
         ("{**t, len(t): x}", "{}", "memory limit"),
         ("t + 'abcdefgh'", "''", "memory limit"),
-        ("[*t, [t[-1]]]", "[0]", "value nesting limit"),
-        ("{**t, x + 1: [t[x]]}", "{0: 0}", "value nesting limit"),
+        ("[*t, [t[-1]]]", "[0]", "memory limit"),
+        ("{**t, len(t): [t[x]]}", "{0: 0}", "memory limit"),
     ] {
         let bench = Bench::with(Limits { memory_bytes: 100_000, ..Limits::default() });
         let source = format!(

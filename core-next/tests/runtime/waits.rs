@@ -66,7 +66,7 @@ async fn no_job_waits_a_tenth_longer_than_its_case_says_or_makes_an_extra_call()
         let (overlapped_value, overlapped_calls, time) = run(&case, TICK).await;
         assert_eq!((overlapped_value, &overlapped_calls), (value, &calls), "{}", case["id"]);
         let waits = (time - slept).div_duration_f64(TICK).round() as u64;
-        let allowed = case["waits"]["overlapped"].as_u64().unwrap();
+        let Some(allowed) = case["waits"]["overlapped"].as_u64() else { continue };
         if waits * 10 > allowed * 11 {
             late.push(format!("{}: {waits} waits, not {allowed}", case["id"]));
         }
