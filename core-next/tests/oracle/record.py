@@ -6,6 +6,7 @@ Usage: record.py COUNT [FIRST_SEED]
 import ast
 import itertools
 import json
+import signal
 import sys
 import textwrap
 from collections.abc import Iterator
@@ -57,6 +58,8 @@ def run(source: str, world: World, keys_found: set[tuple[int, str]]) -> dict[str
             return None
         if next(steps) > MOST_STEPS:
             world.is_cut_short = True
+            # Raising ends the tracing, and a jump out of a `finally` can swallow the exception.
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.01, 0.01)
             raise TooLong
         return count_step
 
@@ -67,6 +70,12 @@ def run(source: str, world: World, keys_found: set[tuple[int, str]]) -> dict[str
         return {"Err": type(error).__name__}
     finally:
         sys.settrace(None)
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+def interrupt(_signal: int, frame: FrameType | None) -> None:
+    if frame and frame.f_code.co_filename == "program":
+        raise TooLong
 
 
 def refuse_large(digits: str) -> None:
@@ -93,6 +102,7 @@ def cases(first_seed: int) -> Iterator[str]:
 def main() -> None:
     if sys.version_info[:2] != (3, 11):
         print("the oracle is meant to be CPython 3.11", file=sys.stderr)
+    signal.signal(signal.SIGVTALRM, interrupt)
     first_seed = int(sys.argv[2]) if len(sys.argv) > 2 else 0
     for line in itertools.islice(cases(first_seed), int(sys.argv[1])):
         print(line)
