@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use num_bigint::BigInt;
+use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use crate::library::Methods;
@@ -104,7 +105,7 @@ pub(crate) struct Statement {
 pub(crate) enum StatementKind {
     Expr(Expr),
     /// `a = b = value`. A `def` is an assignment too.
-    Assign { targets: Vec<Target>, value: Expr },
+    Assign { targets: SmallVec<[Target; 1]>, value: Expr },
     /// `target += value`. The target is a variable, an item or a slice.
     Update { target: Box<Target>, operator: Binary, value: Expr },
     Delete(Target),
@@ -345,6 +346,9 @@ pub(crate) enum Clause {
     For { target: Target, source: Expr },
     If(Expr),
     Let { target: Target, value: Expr },
+    /// A [`Clause::Let`] between two fused loops, where `rows.source` is one row. Unless the loop
+    /// stops early, all those rows are checked after it, as by [`ExprKind::Rows`].
+    Row { target: Target, rows: Box<Rows> },
 }
 
 #[derive(Debug)]

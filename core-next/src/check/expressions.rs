@@ -184,6 +184,11 @@ impl<'m> Checker<'m> {
                     let shape = self.expression(value);
                     self.assign(target, shape);
                 }
+                Clause::Row { target, rows } => {
+                    let row = self.expression(&rows.source);
+                    self.decide_expected(rows, &row);
+                    self.assign(target, row);
+                }
             }
         }
         let collected = self.output(&collect.output, place);

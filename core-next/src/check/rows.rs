@@ -27,14 +27,16 @@ impl<'m> Checker<'m> {
             return source;
         }
         let items = self.heap.iterate(&source.filtered(Flags::STR | Flags::BYTES, is_listed));
-        for (name, decision) in &rows.expected {
-            let is_declared = self.path(&items, &name.text).is_declared;
-            self.decide(
-                *decision,
-                if is_declared { Decision::Required } else { Decision::Untyped },
-            );
-        }
+        self.decide_expected(rows, &items);
         if is_list { source } else { self.heap.list(place.site, &items) }
+    }
+
+    /// Decides which of the expected fields are left for the run to look for.
+    pub(super) fn decide_expected(&mut self, rows: &Rows, row: &Shape<'m>) {
+        for (name, id) in &rows.expected {
+            let is_declared = self.path(row, &name.text).is_declared;
+            self.decide(*id, if is_declared { Decision::Required } else { Decision::Untyped });
+        }
     }
 
     /// The field with exactly this name, or else the end of the dotted path.

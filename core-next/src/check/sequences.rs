@@ -150,16 +150,20 @@ impl<'m> Heap<'m> {
 
     /// Each item, if the length is fixed.
     pub(super) fn positions(&mut self, id: SequenceId) -> Option<Vec<Shape<'m>>> {
+        self.read_positions(id).map(<[_]>::to_vec)
+    }
+
+    fn read_positions(&mut self, id: SequenceId) -> Option<&[Shape<'m>]> {
         let node = self.sequences.get_mut(id.0 as usize)?;
         node.status.read_in = self.pass;
-        if node.status.is_open || self.is_loose { None } else { node.positions.clone() }
+        if node.status.is_open || self.is_loose { None } else { node.positions.as_deref() }
     }
 
     /// The item at a position, which counts from the end if it is negative.
     pub(super) fn item_at(&mut self, id: SequenceId, position: i64) -> Shape<'m> {
-        match self.positions(id) {
+        match self.read_positions(id) {
             Some(positions) => from_start(position, positions.len())
-                .and_then(|index| positions.into_iter().nth(index))
+                .and_then(|index| positions.get(index).cloned())
                 .unwrap_or_default(),
             None => self.items(id),
         }

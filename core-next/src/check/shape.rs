@@ -132,10 +132,22 @@ impl<'m> Part<'m> {
 }
 
 /// A union of flags and parts. The default has no values, like the items of an empty list.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub(super) struct Shape<'m> {
     pub(super) flags: Flags,
     parts: SmallVec<[Part<'m>; 1]>,
+}
+
+// A derived clone would push the parts one by one, and most shapes have at most one.
+impl Clone for Shape<'_> {
+    fn clone(&self) -> Self {
+        let parts = match self.parts.as_slice() {
+            [] => SmallVec::new(),
+            [only] => SmallVec::from_buf([*only]),
+            several => SmallVec::from_slice(several),
+        };
+        Self { flags: self.flags, parts }
+    }
 }
 
 impl From<Flags> for Shape<'_> {
@@ -249,8 +261,13 @@ impl<'m> Shape<'m> {
     }
 
     pub(super) fn filtered(&self, excluded: Flags, mut keep: impl FnMut(Part<'m>) -> bool) -> Self {
-        let parts = self.parts().filter(|part| keep(*part)).collect();
-        Self { flags: self.flags.without(excluded), parts }
+        let mut kept = Self::from(self.flags.without(excluded));
+        for part in self.parts() {
+            if keep(part) {
+                kept.parts.push(part);
+            }
+        }
+        kept
     }
 
     pub(super) fn without(mut self, flags: Flags) -> Self {
@@ -265,6 +282,10 @@ impl<'m> Shape<'m> {
 
     /// Adds the values of `other`, and says whether any was new.
     pub(super) fn join(&mut self, other: &Self) -> bool {
+        if self.flags == Flags::EMPTY && self.parts.is_empty() {
+            *self = other.clone();
+            return self.flags != Flags::EMPTY || !self.parts.is_empty();
+        }
         let mut has_grown = self.add_flags(other.flags);
         for part in other.parts() {
             has_grown |= self.add(part);
@@ -277,7 +298,9 @@ impl<'m> Shape<'m> {
             return false;
         }
         self.flags = self.flags | flags;
-        self.parts.retain(|part| !flags.meets(part.flag()));
+        if flags.meets(Flags::STR | Flags::INT) {
+            self.parts.retain(|part| !flags.meets(part.flag()));
+        }
         true
     }
 

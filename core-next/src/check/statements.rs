@@ -27,8 +27,11 @@ impl<'m> Checker<'m> {
             StatementKind::Expr(value) => drop(self.expression(value)),
             StatementKind::Assign { targets, value } => {
                 let shape = self.expression(value);
-                for target in targets {
-                    self.assign(target, shape.clone());
+                if let Some((last, others)) = targets.split_last() {
+                    for target in others {
+                        self.assign(target, shape.clone());
+                    }
+                    self.assign(last, shape);
                 }
             }
             StatementKind::Update { target, operator, value } => {

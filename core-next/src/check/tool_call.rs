@@ -81,7 +81,7 @@ impl<'m> Checker<'m> {
         } else if !self.heap.fits(&shape, &parameter.ty) {
             self.mistyped(call.tool, &name.text, &parameter, &shape, value.span);
         } else if let Some(json) = spelled.or_else(|| only_value(&shape)) {
-            call.constants.insert(name.text.to_string(), json);
+            call.constants.insert(name.text.as_str().to_owned(), json);
             call.is_constant = was_constant;
         }
     }
@@ -245,7 +245,7 @@ fn constant(expr: &Expr) -> Option<Json> {
         Element::Spread(_) => None,
     };
     let entry = |entry: &Entry| match entry {
-        Entry::Pair(key, value) => Some((key.as_text()?.to_string(), constant(value)?)),
+        Entry::Pair(key, value) => Some((key.as_text()?.as_str().to_owned(), constant(value)?)),
         Entry::Spread(_) => None,
     };
     match &expr.kind {

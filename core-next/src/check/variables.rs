@@ -43,7 +43,7 @@ impl<'m> Variables<'m> {
         let unbound = Slot { shape: Flags::UNBOUND.into(), is_read_unbound: false };
         Self {
             slots: vec![unbound; count],
-            trail: Vec::with_capacity(count),
+            trail: Vec::with_capacity(2 * count),
             assignments: Vec::new(),
             open_regions: 0,
         }

@@ -1,9 +1,11 @@
 //! Calls of functions, methods and tools.
 
+use smol_str::SmolStr;
+
 use super::expressions::is_plain;
 use super::{CallSite, Callee, Compiler, Instruction, Register, Registers, ToolSite};
 use crate::ir::{Argument, Decision, Expr, ExprKind, MethodCall, Rows, ToolArgument, ToolCall};
-use crate::library;
+use crate::library::{self, Member};
 use crate::source::Span;
 use crate::value::{Class, Value};
 
@@ -40,13 +42,29 @@ impl Compiler<'_> {
         self.finish_call(callee, Registers::from_slice(&[argument]), &[], to)
     }
 
-    pub(super) fn rows(&mut self, rows: &Rows, to: Register) -> Instruction {
+    /// Whether the run must look for some of the expected fields.
+    pub(super) fn has_untyped_fields(&self, rows: &Rows) -> bool {
+        rows.expected.iter().any(|(_, decision)| self.decision(*decision) == Decision::Untyped)
+    }
+
+    /// `len(list)`
+    pub(super) fn length(&mut self, list: Register) -> Register {
+        let to = self.temporary();
+        if let Some(Member::Function(len)) = library::find("len") {
+            let call =
+                self.finish_call(Callee::Builtin(len), Registers::from_slice(&[list]), &[], to);
+            self.emit(call);
+        }
+        to
+    }
+
+    pub(super) fn rows(&mut self, source: Register, rows: &Rows, to: Register) -> Instruction {
         let mut arguments = Registers::new();
-        arguments.push(self.value(&rows.source));
-        arguments.push(self.text(rows.builtin));
+        arguments.push(source);
+        arguments.push(self.text(SmolStr::new_static(rows.builtin)));
         for (name, decision) in &rows.expected {
             if self.decision(*decision) == Decision::Untyped {
-                arguments.push(self.text(&name.text));
+                arguments.push(self.text(name.text.clone()));
             }
         }
         self.finish_call(Callee::Builtin(&library::rows::ROWS), arguments, &[], to)
@@ -54,7 +72,7 @@ impl Compiler<'_> {
 
     pub(super) fn method_call(&mut self, call: &MethodCall, to: Register) -> Instruction {
         let receiver = self.value(&call.receiver);
-        let name = self.text(&call.name.text);
+        let name = self.text(call.name.text.clone());
         let may_call = |argument| !is_plain(value_of(argument));
         if self.has_effects && call.arguments.iter().any(may_call) {
             self.span = call.name.span;
@@ -94,11 +112,11 @@ impl Compiler<'_> {
         for argument in arguments {
             let from = match (argument, spread_keywords) {
                 (Argument::Keyword(name, value), None) => {
-                    keywords.extend([self.text(&name.text), self.value(value)]);
+                    keywords.extend([self.text(name.text.clone()), self.value(value)]);
                     continue;
                 }
                 (Argument::Keyword(name, value), Some(_)) => {
-                    let entry = [self.text(&name.text), self.value(value)];
+                    let entry = [self.text(name.text.clone()), self.value(value)];
                     self.new_dict(&entry)
                 }
                 (Argument::SpreadKeywords(fields), _) => self.value(fields),
@@ -114,7 +132,7 @@ impl Compiler<'_> {
         Instruction::Call { to, site: (self.code.calls.len() - 1) as u32 }
     }
 
-    fn empty_list(&mut self) -> Register {
+    pub(super) fn empty_list(&mut self) -> Register {
         let to = self.temporary();
         let items = self.operands(&[]);
         self.emit(Instruction::List { to, items });
@@ -147,9 +165,16 @@ impl Compiler<'_> {
         }
         let tool = self.module.tools.get(call.tool);
         let may_be_effect = !tool.is_some_and(|tool| tool.contract.behavior.read_only);
-        let names: Registers = call.kept_fields.iter().map(|name| self.text(name)).collect();
+        let names: Registers =
+            call.kept_fields.iter().map(|name| self.text(name.clone())).collect();
         let kept_fields = self.operands(&names);
-        self.code.tool_calls.push(ToolSite { tool: call.tool, may_be_effect, arguments, kept_fields, span });
+        self.code.tool_calls.push(ToolSite {
+            tool: call.tool,
+            may_be_effect,
+            arguments,
+            kept_fields,
+            span,
+        });
         Instruction::CallTool { to, site: (self.code.tool_calls.len() - 1) as u32 }
     }
 }

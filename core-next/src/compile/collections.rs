@@ -106,7 +106,7 @@ impl Compiler<'_> {
         for (index, piece) in pieces.iter().enumerate() {
             let (value, conversion, spec) = match piece {
                 Piece::Text(text) => {
-                    parts.push(self.text(text));
+                    parts.push(self.text(text.clone()));
                     continue;
                 }
                 Piece::Field { value, conversion, spec } => (value, *conversion, spec),

@@ -239,7 +239,14 @@ impl Compiler<'_> {
 
     fn attempt_record(&mut self, to: Register, is_ok: bool, value: Register, error: Register) {
         let ok = self.fixed(Value::Bool(is_ok));
-        let entries = [self.text("ok"), ok, self.text("value"), value, self.text("error"), error];
+        let entries = [
+            self.text("ok".into()),
+            ok,
+            self.text("value".into()),
+            value,
+            self.text("error".into()),
+            error,
+        ];
         let entries = self.operands(&entries);
         self.emit(Instruction::Dict { to, entries });
     }

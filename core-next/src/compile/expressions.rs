@@ -82,7 +82,7 @@ impl Compiler<'_> {
             ExprKind::Attribute { base, name, decision } => {
                 let base = self.value(base);
                 let is_optional = self.decision(*decision) == Decision::Optional;
-                Instruction::Attribute { is_optional, to, base, name: self.text(&name.text) }
+                Instruction::Attribute { is_optional, to, base, name: self.text(name.text.clone()) }
             }
             ExprKind::Index { base, index } => {
                 let base = self.value(base);
@@ -94,10 +94,13 @@ impl Compiler<'_> {
             }
             ExprKind::RowField { row, name } => {
                 let row = self.value(row);
-                Instruction::RowField { to, row, name: self.text(&name.text) }
+                Instruction::RowField { to, row, name: self.text(name.text.clone()) }
             }
             ExprKind::FieldOrVariable(name) => self.field_or_variable(name, to),
-            ExprKind::Rows(rows) => self.rows(rows, to),
+            ExprKind::Rows(rows) => {
+                let source = self.value(&rows.source);
+                self.rows(source, rows, to)
+            }
             ExprKind::Call { callee, arguments } => self.call(callee, arguments, to),
             ExprKind::Method(call) => self.method_call(call, to),
             ExprKind::Tool(call) => self.tool_call(call, expr.span, to),
@@ -175,7 +178,7 @@ impl Compiler<'_> {
             return Instruction::Move { to, from: self.read(name.variable) };
         }
         let row = self.value(&name.row);
-        let text = self.text(&name.name.text);
+        let text = self.text(name.name.text.clone());
         if decision != Decision::Untyped {
             return Instruction::RowField { to, row, name: text };
         }

@@ -1,8 +1,10 @@
 //! Loops and comprehensions. Each has its test at the bottom, so that `continue` jumps forward.
 
+use smallvec::SmallVec;
+
 use super::exceptions::Scope;
 use super::{Address, Compiler, Instruction, Jumps, Loop, Register};
-use crate::ir::{Clause, Collect, Expr, Output, Statement, Target, TargetKind};
+use crate::ir::{Clause, Collect, Expr, Output, Rows, Statement, Target, TargetKind};
 use crate::operator::Comparison;
 use crate::source::Span;
 use crate::value::Value;
@@ -101,9 +103,11 @@ impl Compiler<'_> {
             Output::Set(_) => Instruction::Set { to: result, items: nothing },
             Output::Dict { .. } => Instruction::Dict { to: result, entries: nothing },
         });
+        let kept = self.lists_for_rows(&collect.clauses);
+        let mut next_kept = kept.iter();
         let temporaries = self.temporaries_in_use;
         let mark = self.variables.mark();
-        let mut loops: Vec<OpenLoop> = Vec::new();
+        let mut loops: SmallVec<[OpenLoop; 2]> = SmallVec::new();
         let mut exits = Jumps::new();
         let mut early_stop = None;
         for clause in &collect.clauses {
@@ -128,6 +132,17 @@ impl Compiler<'_> {
                     }
                 }
                 Clause::Let { target, value } => self.assign_expression(target, value),
+                Clause::Row { target, rows } => {
+                    if self.has_untyped_fields(rows)
+                        && let Some(&(container, _)) = next_kept.next()
+                    {
+                        let item = self.value(&rows.source);
+                        self.emit(Instruction::Add { container, item });
+                        self.assign(target, item);
+                    } else {
+                        self.assign_expression(target, &rows.source);
+                    }
+                }
             }
             self.temporaries_in_use = temporaries;
         }
@@ -139,9 +154,17 @@ impl Compiler<'_> {
         while let Some(open) = loops.pop() {
             self.close_loop(open, early_stop.is_none(), collect.concurrency);
         }
-        if let Some((_, start)) = early_stop {
+        if let Some((count, start)) = early_stop {
             self.aim_here(&stops);
             self.emit(Instruction::Settle { evidence: result, start });
+            if !kept.is_empty() {
+                let length = self.length(result);
+                exits.push(self.jump_if_equal(length, count));
+            }
+            for (list, rows) in kept {
+                let check = self.rows(list, rows, list);
+                self.emit(check);
+            }
         }
         self.aim_here(&exits);
         self.variables.forget_since(mark);
@@ -154,14 +177,26 @@ impl Compiler<'_> {
         let count = self.fresh();
         self.value_into(enough, count);
         let zero = self.fixed(Value::Int(0));
-        exits.push(self.emit(Instruction::BranchOn {
-            operator: Comparison::Equal,
-            when: true,
-            left: count,
-            right: zero,
-            target: 0,
-        }));
+        exits.push(self.jump_if_equal(count, zero));
         count
+    }
+
+    fn jump_if_equal(&mut self, left: Register, right: Register) -> Address {
+        let operator = Comparison::Equal;
+        self.emit(Instruction::BranchOn { operator, when: true, left, right, target: 0 })
+    }
+
+    /// An empty list for each clause whose rows the run must check.
+    fn lists_for_rows<'c>(&mut self, clauses: &'c [Clause]) -> Vec<(Register, &'c Rows)> {
+        let mut lists = Vec::new();
+        for clause in clauses {
+            if let Clause::Row { rows, .. } = clause
+                && self.has_untyped_fields(rows)
+            {
+                lists.push((self.empty_list(), &**rows));
+            }
+        }
+        lists
     }
 
     fn add_output(&mut self, output: &Output, result: Register) {

@@ -17,11 +17,15 @@ pub(crate) use code::{
 use exceptions::Scope;
 pub(crate) use instruction::Instruction;
 use smallvec::SmallVec;
+use smol_str::SmolStr;
 use variables::Variables;
 
 use crate::ir::{Constant, Decision, DecisionId, Function, FunctionId, Module, ParameterKind};
 use crate::source::Span;
 use crate::value::Value;
+
+/// Room for instructions is guessed from a function's statements, up to this many.
+const MAX_RESERVED: usize = 256;
 
 /// Jumps whose target is not known yet.
 type Jumps = SmallVec<[Address; 4]>;
@@ -41,7 +45,11 @@ pub(crate) fn compile(module: &Module, decisions: &[Decision]) -> Unit {
         calls_end: 0,
         effects_end: 0,
     };
-    let mut unit = Unit { tools: module.tools.clone(), ..Unit::default() };
+    let mut unit = Unit {
+        codes: Vec::with_capacity(module.functions.len()),
+        tools: module.tools.clone(),
+        ..Unit::default()
+    };
     for (id, function) in (0..).map(FunctionId).zip(&module.functions) {
         let code = compiler.function(id, function);
         if id == FunctionId(0) {
@@ -93,13 +101,15 @@ impl Compiler<'_> {
     }
 
     fn body(&mut self, id: FunctionId, function: &Function) {
-        const TYPICAL_LENGTH: usize = 24;
+        let length = (8 + 10 * function.body.len()).min(MAX_RESERVED);
         self.code = Code {
             name: function.name.clone(),
-            instructions: Vec::with_capacity(TYPICAL_LENGTH),
-            spans: Vec::with_capacity(TYPICAL_LENGTH),
-            registers: Vec::with_capacity(TYPICAL_LENGTH),
-            operands: Vec::with_capacity(TYPICAL_LENGTH),
+            instructions: Vec::with_capacity(length),
+            spans: Vec::with_capacity(length),
+            registers: Vec::with_capacity(length),
+            operands: Vec::with_capacity(length),
+            constants: Vec::with_capacity(length / 4),
+            temporaries: Vec::with_capacity(length / 4),
             has_plain_parameters: function.parameters.iter().all(|parameter| {
                 matches!(parameter.kind, ParameterKind::PositionalOnly | ParameterKind::Ordinary)
             }),
@@ -194,15 +204,19 @@ impl Compiler<'_> {
             Constant::Int(integer) => self.fixed(Value::Int(integer)),
             Constant::Float(float) => self.fixed(Value::Float(float)),
             Constant::Big(_) | Constant::Text(_) | Constant::Bytes(_) => {
-                let register = self.fixed(Value::None);
-                self.code.constants.push((register, constant.clone()));
-                register
+                self.heap_constant(constant.clone())
             }
         }
     }
 
-    fn text(&mut self, text: &str) -> Register {
-        self.constant(&Constant::Text(text.into()))
+    fn text(&mut self, text: SmolStr) -> Register {
+        self.heap_constant(Constant::Text(text))
+    }
+
+    fn heap_constant(&mut self, constant: Constant) -> Register {
+        let register = self.fixed(Value::None);
+        self.code.constants.push((register, constant));
+        register
     }
 
     fn operands(&mut self, registers: &[Register]) -> Operands {

@@ -36,7 +36,9 @@ impl Variables {
             }
         }
         cells.sort_unstable();
-        Self { states, placed: Vec::new(), bound: Vec::new(), cells, needs_another_pass: false }
+        let placed = Vec::with_capacity(states.len());
+        let bound = Vec::with_capacity(states.len());
+        Self { states, placed, bound, cells, needs_another_pass: false }
     }
 
     pub(super) fn start_function(&mut self) {

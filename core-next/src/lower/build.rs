@@ -180,7 +180,7 @@ pub(super) fn evaluate(expr: Expr) -> Statement {
 
 pub(super) fn assign(variable: VariableId, value: Expr) -> Statement {
     let span = value.span;
-    statement(span, StatementKind::Assign { targets: vec![target(span, variable)], value })
+    statement(span, StatementKind::Assign { targets: [target(span, variable)].into(), value })
 }
 
 pub(super) fn update(variable: VariableId, operator: Binary, value: Expr) -> Statement {

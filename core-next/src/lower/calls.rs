@@ -25,6 +25,28 @@ pub(super) struct NamedCall<'e> {
     pub(super) rest: &'e [Suffix],
 }
 
+/// The keywords of one call. Most calls have at most one, which needs no table.
+#[derive(Default)]
+pub(super) struct Keywords<'e> {
+    first: Option<&'e str>,
+    others: HashSet<&'e str>,
+}
+
+impl<'e> Keywords<'e> {
+    /// Says whether the keyword is new.
+    pub(super) fn insert(&mut self, keyword: &'e str) -> bool {
+        let Some(first) = self.first else {
+            self.first = Some(keyword);
+            return true;
+        };
+        keyword != first && self.others.insert(keyword)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.first.is_none()
+    }
+}
+
 pub(super) fn is_positional(argument: &ast::Argument) -> bool {
     matches!(argument.label, Label::Positional)
 }
@@ -35,6 +57,9 @@ pub(super) fn leading_fields(suffixes: &[Suffix]) -> &[Suffix] {
 }
 
 pub(super) fn dotted(root: &str, fields: &[Suffix]) -> SmolStr {
+    if fields.is_empty() {
+        return SmolStr::new(root);
+    }
     let mut name = SmolStrBuilder::new();
     name.push_str(root);
     for suffix in fields {
@@ -254,7 +279,7 @@ impl Lowerer<'_> {
     fn arguments(&mut self, first: Option<Expr>, given: &[ast::Argument]) -> Vec<Argument> {
         let mut arguments = Vec::with_capacity(given.len() + usize::from(first.is_some()));
         arguments.extend(first.map(Argument::Positional));
-        let mut keywords = HashSet::default();
+        let mut keywords = Keywords::default();
         for ast::Argument { label, value } in given {
             arguments.push(match label {
                 Label::Positional => {

@@ -5,9 +5,7 @@ use smol_str::SmolStr;
 use super::functions::Contents;
 use super::scope::Holds;
 use super::{Lowerer, build, visit};
-use crate::ir::{
-    Clause, Collect, Expr, ExprKind, Output, ParameterKind, Statement, StatementKind, VariableId,
-};
+use crate::ir::{Clause, Collect, Expr, ExprKind, Output, ParameterKind, Statement, VariableId};
 use crate::source::Span;
 use crate::syntax::ast::{self, Comprehension};
 
@@ -137,11 +135,8 @@ fn yielding(collect: Collect) -> Vec<Statement> {
         match clause {
             Clause::For { target, source } => body = vec![build::for_each(target, source, body)],
             Clause::If(test) => body = vec![build::if_else(test, body, Vec::new())],
-            Clause::Let { target, value } => {
-                let span = value.span;
-                let assignment = StatementKind::Assign { targets: vec![target], value };
-                body.insert(0, build::statement(span, assignment));
-            }
+            // Only row builtins and early stops make these.
+            Clause::Let { .. } | Clause::Row { .. } => {}
         }
     }
     body

@@ -8,22 +8,6 @@ use crate::library::{self, Member};
 use crate::source::Span;
 use crate::syntax::ast::{Suffix, SuffixKind};
 
-/// Members that models often use without importing them, each with its module.
-const IMPLICIT_IMPORTS: [(&str, &[&str]); 12] = [
-    ("collections", &["Counter", "OrderedDict", "defaultdict", "deque", "namedtuple"]),
-    ("datetime", &["date", "timedelta", "timezone"]),
-    ("decimal", &["Decimal", "ROUND_DOWN", "ROUND_HALF_EVEN", "ROUND_HALF_UP", "ROUND_UP"]),
-    ("functools", &["cmp_to_key", "lru_cache", "partial", "reduce", "wraps"]),
-    ("io", &["StringIO"]),
-    ("itertools", &["chain", "combinations", "groupby", "islice", "zip_longest"]),
-    ("math", &["ceil", "floor", "sqrt"]),
-    ("operator", &["attrgetter", "itemgetter"]),
-    ("statistics", &["mean", "median", "stdev"]),
-    ("time", &["sleep"]),
-    ("urllib.parse", &["urlencode", "urljoin", "urlparse"]),
-    ("zoneinfo", &["ZoneInfo"]),
-];
-
 /// A module or a member, and the suffixes that follow its dotted name.
 pub(super) struct Global<'s> {
     pub(super) path: SmolStr,
@@ -38,9 +22,24 @@ pub(super) fn find(path: &str) -> Option<Member> {
     if path.starts_with('_') { None } else { library::find(path) }
 }
 
-/// The dotted name that `name` stands for in a program that neither binds nor imports it.
+/// The dotted name that `name` stands for in a program that neither binds nor imports it. Models
+/// often use these members without importing them.
 pub(super) fn implicit_import(name: &str) -> Option<SmolStr> {
-    let (module, _) = IMPLICIT_IMPORTS.iter().find(|(_, members)| members.contains(&name))?;
+    let module = match name {
+        "Counter" | "OrderedDict" | "defaultdict" | "deque" | "namedtuple" => "collections",
+        "date" | "timedelta" | "timezone" => "datetime",
+        "Decimal" | "ROUND_DOWN" | "ROUND_HALF_EVEN" | "ROUND_HALF_UP" | "ROUND_UP" => "decimal",
+        "cmp_to_key" | "lru_cache" | "partial" | "reduce" | "wraps" => "functools",
+        "StringIO" => "io",
+        "chain" | "combinations" | "groupby" | "islice" | "zip_longest" => "itertools",
+        "ceil" | "floor" | "sqrt" => "math",
+        "attrgetter" | "itemgetter" => "operator",
+        "mean" | "median" | "stdev" => "statistics",
+        "sleep" => "time",
+        "urlencode" | "urljoin" | "urlparse" => "urllib.parse",
+        "ZoneInfo" => "zoneinfo",
+        _ => return None,
+    };
     Some(format_smolstr!("{module}.{name}"))
 }
 

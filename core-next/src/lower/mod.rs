@@ -29,7 +29,7 @@ use agent_jit_adapter::{CallContext, Catalog};
 use smol_str::SmolStr;
 
 use crate::diagnostic::{Code, MAX_DIAGNOSTICS, Problem};
-use crate::ir::{DecisionId, Expr, ExprKind, Module, Statement, VariableId};
+use crate::ir::{DecisionId, Expr, ExprKind, Function, Module, Statement, VariableId};
 use crate::operator::Nulls;
 use crate::schemas::SchemaCache;
 use crate::source::{Source, Span};
@@ -44,6 +44,9 @@ pub use tools::{DESCRIBE_TOOL, EXECUTE_TOOL};
 /// One level of nesting in the source can be a few levels of the core form. This bounds the
 /// recursion of every later stage.
 const MAX_DEPTH: usize = 2 * crate::limits::MAX_NESTING + 32;
+
+/// A short program has no more variables than this, with those that lowering makes up.
+const USUAL_VARIABLES: usize = 16;
 
 /// What a program is checked against.
 #[derive(Clone, Copy)]
@@ -121,14 +124,17 @@ impl<'a> Lowerer<'a> {
         source: &'a Source,
         problems: &'a mut Vec<Problem>,
     ) -> Self {
-        let mut module = Module::default();
-        module.functions.push(Default::default());
+        let module = Module {
+            functions: vec![Function::default()],
+            variables: Vec::with_capacity(USUAL_VARIABLES),
+            ..Module::default()
+        };
         Self {
             environment,
             source,
             problems,
             module,
-            scopes: Scopes::default(),
+            scopes: Scopes::new(),
             function: OpenFunction::program(),
             outer_functions: Vec::new(),
             items: Vec::new(),

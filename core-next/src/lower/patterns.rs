@@ -140,7 +140,8 @@ impl Lowerer<'_> {
 
         let items: Vec<_> = parts.iter().map(|_| self.temporary()).collect();
         let targets = items.iter().map(|item| build::target(span, *item)).collect();
-        let targets = vec![Target { span, kind: TargetKind::Unpack { parts: targets, starred } }];
+        let targets =
+            [Target { span, kind: TargetKind::Unpack { parts: targets, starred } }].into();
         let value = build::variable(span, subject);
         matcher.run(build::statement(span, StatementKind::Assign { targets, value }));
         for (part, item) in parts.iter().zip(items) {

@@ -1,10 +1,13 @@
 //! The names in sight, and what is known of each without types.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 use smol_str::SmolStr;
 
 use super::Lowerer;
 use crate::ir::{Variable, VariableId};
+
+/// A short program has no more names than this.
+const USUAL_NAMES: usize = 10;
 
 /// Whether a value can be called, as far as its spelling tells.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -51,7 +54,6 @@ pub(super) struct Binding {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct BindingId(usize);
 
-#[derive(Default)]
 pub(super) struct Scopes {
     bindings: Vec<Binding>,
     innermost: HashMap<SmolStr, BindingId>,
@@ -64,6 +66,14 @@ pub(super) struct Scopes {
 pub(super) struct OuterScope(BindingId);
 
 impl Scopes {
+    pub(super) fn new() -> Self {
+        Self {
+            bindings: Vec::with_capacity(USUAL_NAMES),
+            innermost: HashMap::with_capacity(USUAL_NAMES),
+            start: BindingId::default(),
+        }
+    }
+
     pub(super) fn open(&mut self) -> OuterScope {
         let next = self.next_id();
         OuterScope(std::mem::replace(&mut self.start, next))
@@ -85,15 +95,15 @@ impl Scopes {
 
     /// The innermost scope's binding of `name`, which is made if need be.
     pub(super) fn declare(&mut self, name: &SmolStr) -> BindingId {
-        let hidden = self.innermost.get(name).copied();
-        if let Some(id) = hidden
-            && id >= self.start
-        {
-            return self.follow(id);
-        }
         let id = self.next_id();
+        let innermost = self.innermost.entry(name.clone()).or_insert(id);
+        let known = *innermost;
+        if (self.start..id).contains(&known) {
+            return self.follow(known);
+        }
+        *innermost = id;
+        let hidden = (known != id).then_some(known);
         self.bindings.push(Binding { name: name.clone(), hidden, ..Binding::default() });
-        self.innermost.insert(name.clone(), id);
         id
     }
 

@@ -1,5 +1,6 @@
 //! Statements and assignment targets.
 
+use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::declare::holds_of_form;
@@ -148,14 +149,17 @@ impl Lowerer<'_> {
     fn assignment(&mut self, targets: &[ast::Target], given: &ast::Expr) -> StatementKind {
         let value = self.expression(given);
         let holds = if is_data(&value) { Holds::Data } else { holds_of_form(given) };
-        let targets = targets.iter().map(|target| self.target(target, holds)).collect();
-        StatementKind::Assign { targets, value }
+        let mut lowered = SmallVec::new();
+        for target in targets {
+            lowered.push(self.target(target, holds));
+        }
+        StatementKind::Assign { targets: lowered, value }
     }
 
     fn def_statement(&mut self, def: &ast::Def, span: Span) -> StatementKind {
         let value = self.def(def, span);
         let target = self.named_target(&def.name.text, def.name.span, Holds::Function);
-        StatementKind::Assign { targets: vec![target], value }
+        StatementKind::Assign { targets: [target].into(), value }
     }
 
     fn update(
@@ -351,7 +355,8 @@ impl Lowerer<'_> {
         } else if !matches!(value.kind, ExprKind::Invalid(_)) {
             value = build::call_builtin(span, &crate::library::rows::ENTER, [value]);
         }
-        let targets: Vec<_> = item.target.iter().map(|t| self.target(t, Holds::Unknown)).collect();
+        let targets: SmallVec<_> =
+            item.target.iter().map(|t| self.target(t, Holds::Unknown)).collect();
         out.push(if targets.is_empty() {
             build::evaluate(value)
         } else {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use agent_jit_adapter::{ToolContract, canonical_name};
+use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::functions::Contents;
@@ -46,11 +47,13 @@ fn only_required(tool: &CompiledTool) -> Option<&SmolStr> {
 
 impl Lowerer<'_> {
     /// The tool with exactly this name, or else those that differ only in `.`, `-` and `_`.
-    fn tools_called(&self, name: &str) -> Vec<Arc<ToolContract>> {
-        let Some(environment) = self.environment else { return Vec::new() };
-        let mut tools = match environment.catalog.tool(environment.context, name) {
-            Some(exact) => vec![exact],
-            None => environment.catalog.tools_spelled(environment.context, &canonical_name(name)),
+    fn tools_called(&self, name: &str) -> SmallVec<[Arc<ToolContract>; 1]> {
+        let Some(environment) = self.environment else { return SmallVec::new() };
+        let mut tools: SmallVec<_> = match environment.catalog.tool(environment.context, name) {
+            Some(exact) => [exact].into(),
+            None => {
+                environment.catalog.tools_spelled(environment.context, &canonical_name(name)).into()
+            }
         };
         tools.retain(|tool| !is_meta_tool(&tool.name));
         tools
@@ -179,14 +182,14 @@ impl Lowerer<'_> {
         &mut self,
         tool: &CompiledTool,
         arguments: impl Iterator<Item = &'e Argument>,
-    ) -> Vec<Given<&'e ast::Expr>> {
+    ) -> SmallVec<[Given<&'e ast::Expr>; 4]> {
         let literal_pair = |entry: &'e Entry| match entry {
             Entry::Pair(key, value) => {
                 Some((Some(Name { span: key.span, text: key.as_text()?.clone() }), value))
             }
             Entry::Spread(_) => None,
         };
-        let mut named = Vec::new();
+        let mut named = SmallVec::new();
         let mut positionals = 0;
         let mut has_complained = false;
         for Argument { label, value } in arguments {

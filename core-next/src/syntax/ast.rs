@@ -2,6 +2,7 @@
 //! program's nesting and not its length. Annotations and `async` leave no trace in it.
 
 use num_bigint::BigInt;
+use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use crate::operator::{Binary, Comparison, Conversion, Unary};
@@ -18,7 +19,7 @@ pub(crate) enum StatementKind {
     Expr(Expr),
     /// `a = b = value`, or `a: int = value`.
     Assign {
-        targets: Vec<Target>,
+        targets: SmallVec<[Target; 1]>,
         value: Expr,
     },
     /// `a: int`, which makes a name local and gives it no value.

@@ -132,7 +132,7 @@ pub(super) fn at_clause(tokens: &Tokens<'_>) -> bool {
 
 /// Reads the clauses that follow `output`.
 pub(super) fn comprehension(tokens: &mut Tokens<'_>, output: Output) -> Parsed<ExprKind> {
-    let mut clauses = Vec::new();
+    let mut clauses = Vec::with_capacity(1);
     while at_clause(tokens) {
         clauses.push(clause(tokens)?);
     }

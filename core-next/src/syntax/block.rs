@@ -41,7 +41,7 @@ pub(super) fn continues_with(tokens: &mut Tokens<'_>, indent: u32, keyword: &str
 impl Statements {
     /// The lines indented further than `header`. The top level has none, and allows any indentation.
     fn block(&mut self, tokens: &mut Tokens<'_>, header: Option<u32>) -> Vec<Statement> {
-        let mut statements = Vec::new();
+        let mut statements = Vec::with_capacity(if header.is_some() { 2 } else { 8 });
         let first = next_indent(tokens);
         while let Some(indent) = next_indent(tokens)
             && Some(indent) > header

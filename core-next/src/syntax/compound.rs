@@ -41,7 +41,7 @@ impl Statements {
     }
 
     fn conditional(&mut self, tokens: &mut Tokens<'_>, indent: u32) -> Parsed<StatementKind> {
-        let mut arms = Vec::new();
+        let mut arms = Vec::with_capacity(1);
         while arms.is_empty() || continues_with(tokens, indent, "elif") {
             let test = self.test(tokens, indent)?;
             arms.push((test, self.body(tokens, indent)?));

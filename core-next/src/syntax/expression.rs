@@ -3,6 +3,7 @@
 use winnow::stream::TokenSlice;
 
 use super::ast::{Element, Expr, ExprKind};
+use super::atom::atom;
 use super::cursor::{
     Parsed, Tokens, advance, ahead, at_list_end, eat, expect, expected, name, nested, next_is,
     span_from,
@@ -128,6 +129,9 @@ fn yielded(tokens: &mut Tokens<'_>) -> Parsed<Expr> {
 
 pub(super) fn expression(tokens: &mut Tokens<'_>) -> Parsed<Expr> {
     nested(tokens, |tokens| {
+        if at_lone_operand(tokens) {
+            return atom(tokens);
+        }
         if next_is(tokens, "lambda") {
             return lambda(tokens);
         }
@@ -137,6 +141,13 @@ pub(super) fn expression(tokens: &mut Tokens<'_>) -> Parsed<Expr> {
         let then = binary(tokens, Precedence::Or)?;
         if next_is(tokens, "if") { conditional(tokens, then) } else { Ok(then) }
     })
+}
+
+/// Whether the next token is a whole expression, as it most often is.
+fn at_lone_operand(tokens: &Tokens<'_>) -> bool {
+    let token = ahead(tokens, 0);
+    matches!(ahead(tokens, 1).text, "" | "," | ")" | "]" | "}" | ":" | "=")
+        && (token.is_name() || matches!(token.kind, Kind::Number | Kind::Text))
 }
 
 fn assignment(tokens: &mut Tokens<'_>) -> Parsed<Expr> {
@@ -184,7 +195,8 @@ fn logic(
     precedence: Precedence,
     first: Expr,
 ) -> Parsed<Vec<Expr>> {
-    let mut operands = vec![first];
+    let mut operands = Vec::with_capacity(2);
+    operands.push(first);
     while eat(tokens, keyword) {
         operands.push(right_operand(tokens, precedence)?);
     }
@@ -192,7 +204,7 @@ fn logic(
 }
 
 fn comparisons(tokens: &mut Tokens<'_>, first: Expr) -> Parsed<ExprKind> {
-    let mut rest = Vec::new();
+    let mut rest = Vec::with_capacity(1);
     while let Some(comparison) = next_comparison(tokens) {
         advance(tokens);
         if matches!(comparison, Comparison::IsNot | Comparison::NotIn) {
@@ -205,7 +217,7 @@ fn comparisons(tokens: &mut Tokens<'_>, first: Expr) -> Parsed<ExprKind> {
 
 /// Every following operator of one precedence, with its operand.
 fn operations(tokens: &mut Tokens<'_>, precedence: Precedence, first: Expr) -> Parsed<ExprKind> {
-    let mut rest = Vec::new();
+    let mut rest = Vec::with_capacity(1);
     while let Some((operator, found)) = binary_operator(ahead(tokens, 0).text)
         && found == precedence
     {
@@ -217,7 +229,7 @@ fn operations(tokens: &mut Tokens<'_>, precedence: Precedence, first: Expr) -> P
 
 fn next_precedence(tokens: &Tokens<'_>) -> Option<Precedence> {
     match ahead(tokens, 0).text {
-        "" | "," | ")" => None,
+        "" | "," | ")" | "]" | "}" | ":" | "=" => None,
         "or" => Some(Precedence::Or),
         "and" => Some(Precedence::And),
         _ if next_comparison(tokens).is_some() => Some(Precedence::Comparison),

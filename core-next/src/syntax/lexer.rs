@@ -30,6 +30,9 @@ pub(super) enum Kind {
     End,
 }
 
+/// In a usual program.
+const BYTES_PER_TOKEN: usize = 3;
+
 /// A small program's tokens fit on the stack.
 type TokenList<'s> = SmallVec<[Token<'s>; 64]>;
 
@@ -53,7 +56,7 @@ impl Token<'_> {
 /// The tokens of `text`, which starts `offset` bytes into the source. They begin with a line and
 /// finish with the end. Lines inside matching brackets are not marked.
 pub(super) fn tokenize(text: &str, offset: usize) -> TokenList<'_> {
-    let mut tokens = TokenList::new();
+    let mut tokens = TokenList::with_capacity(text.len() / BYTES_PER_TOKEN);
     let mut brackets = Brackets::default();
     let mut rest = text;
     let mut line = Some(indentation(rest));
@@ -85,29 +88,32 @@ pub(super) fn tokenize(text: &str, offset: usize) -> TokenList<'_> {
 #[derive(Default)]
 struct Brackets {
     /// Each open bracket's closer, and how many of `lines` came before it.
-    open: SmallVec<[(&'static str, usize); 8]>,
+    open: SmallVec<[(u8, usize); 8]>,
     lines: SmallVec<[usize; 16]>,
     inner_lines: Vec<usize>,
 }
 
 impl Brackets {
     fn see(&mut self, symbol: &str) {
-        match symbol {
-            "(" => self.open.push((")", self.lines.len())),
-            "[" => self.open.push(("]", self.lines.len())),
-            "{" => self.open.push(("}", self.lines.len())),
-            ")" | "]" | "}" => {
-                // Looking a little further down forgives one bracket left open inside this pair.
-                let Some(back) =
-                    self.open.iter().rev().take(2).position(|(closer, _)| *closer == symbol)
-                else {
-                    return;
-                };
-                if let Some((_, before)) = self.open.drain(self.open.len() - 1 - back..).next() {
-                    self.inner_lines.extend(self.lines.drain(before..));
-                }
-            }
+        match symbol.as_bytes() {
+            b"(" => self.open.push((b')', self.lines.len())),
+            b"[" => self.open.push((b']', self.lines.len())),
+            b"{" => self.open.push((b'}', self.lines.len())),
+            [closer @ (b')' | b']' | b'}')] => self.close(*closer),
             _ => {}
+        }
+    }
+
+    fn close(&mut self, closer: u8) {
+        // Looking a little further down forgives one bracket left open inside this pair.
+        let (count, before) = match *self.open.as_slice() {
+            [.., (wanted, before)] if wanted == closer => (1, before),
+            [.., (wanted, before), _] if wanted == closer => (2, before),
+            _ => return,
+        };
+        self.open.truncate(self.open.len() - count);
+        if before < self.lines.len() {
+            self.inner_lines.extend(self.lines.drain(before..));
         }
     }
 
@@ -152,15 +158,18 @@ fn skip_blanks(rest: &mut &str, line: &mut Option<u32>) {
 /// Words and symbols are most of any program, so they are matched on bytes.
 fn next_token<'s>(rest: &mut &'s str) -> Option<(Kind, &'s str)> {
     let (kind, length) = match rest.as_bytes() {
-        [b'"' | b'\'', ..] | [_, b'"' | b'\'', ..] | [_, _, b'"' | b'\'', ..]
-            if let Some(literal) = quotes::measure(rest) =>
-        {
-            literal
+        [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => {
+            let length = word_length(rest);
+            match rest.as_bytes().get(length) {
+                Some(b'"' | b'\'') if let Some(literal) = quotes::measure(rest) => literal,
+                _ => (Kind::Word, length),
+            }
         }
+        [b'(' | b')' | b'[' | b']' | b',', ..] => (Kind::Symbol, 1),
+        [b'"' | b'\'', ..] => quotes::measure(rest)?,
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
             return number.with_taken().parse_next(rest).ok();
         }
-        [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => (Kind::Word, word_length(rest)),
         [b'=' | b'!', b'=', b'=', ..] | [b'.', b'.', b'.', ..] => (Kind::Symbol, 3),
         [first @ (b'*' | b'/' | b'&' | b'|' | b'<' | b'>'), second, after @ ..]
             if first == second =>
@@ -187,8 +196,8 @@ fn is_word_character(c: char) -> bool {
 }
 
 fn word_length(text: &str) -> usize {
-    let plain =
-        text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
+    let is_plain = |byte| matches!(byte, b'a'..=b'z' | b'_' | b'A'..=b'Z' | b'0'..=b'9');
+    let plain = text.bytes().position(|byte| !is_plain(byte)).unwrap_or(text.len());
     match text.as_bytes().get(plain) {
         Some(0x80..) => text.find(|c| !is_word_character(c)).unwrap_or(text.len()),
         _ => plain,

@@ -11,11 +11,18 @@ use super::lexer::Kind;
 
 pub(super) fn postfix(tokens: &mut Tokens<'_>) -> Parsed<Expr> {
     let base = atom(tokens)?;
-    let mut suffixes = Vec::new();
-    while matches!(ahead(tokens, 0).text, "." | "(" | "[") {
+    if !at_suffix(tokens) {
+        return Ok(base);
+    }
+    let mut suffixes = Vec::with_capacity(2);
+    while at_suffix(tokens) {
         suffixes.push(suffix(tokens)?);
     }
     Ok(with_suffixes(base, suffixes))
+}
+
+fn at_suffix(tokens: &Tokens<'_>) -> bool {
+    matches!(ahead(tokens, 0).text, "." | "(" | "[")
 }
 
 /// `base` itself if there are no suffixes.
@@ -29,7 +36,10 @@ pub(super) fn with_suffixes(base: Expr, suffixes: Vec<Suffix>) -> Expr {
 pub(super) fn suffix(tokens: &mut Tokens<'_>) -> Parsed<Suffix> {
     let open = advance(tokens);
     let kind = match open.text {
-        "(" => SuffixKind::Call(rest_of_list(tokens, open.span, ")", Vec::new(), argument)?),
+        "(" => {
+            let arguments = Vec::with_capacity(2);
+            SuffixKind::Call(rest_of_list(tokens, open.span, ")", arguments, argument)?)
+        }
         "[" => {
             let kind = subscript(tokens)?;
             close(tokens, open.span, "]")?;

@@ -26,12 +26,12 @@ impl Opening {
         let mut has_kind = false;
         let mut rest = text;
         while let Some((letter, after)) = rest.split_first() {
-            match letter.to_ascii_lowercase() {
-                b'r' if !opening.is_raw => opening.is_raw = true,
-                kind @ (b'f' | b'b' | b'u') if !has_kind => {
+            match letter {
+                b'r' | b'R' if !opening.is_raw => opening.is_raw = true,
+                b'f' | b'b' | b'u' | b'F' | b'B' | b'U' if !has_kind => {
                     has_kind = true;
-                    opening.is_template = kind == b'f';
-                    opening.is_bytes = kind == b'b';
+                    opening.is_template = matches!(letter, b'f' | b'F');
+                    opening.is_bytes = matches!(letter, b'b' | b'B');
                 }
                 _ => break,
             }

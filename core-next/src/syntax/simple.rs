@@ -1,5 +1,6 @@
 //! Statements that have no body.
 
+use smallvec::SmallVec;
 use winnow::combinator::separated;
 use winnow::prelude::*;
 
@@ -161,7 +162,7 @@ fn expression_or_assignment(tokens: &mut Tokens<'_>) -> Parsed<StatementKind> {
     if eat(tokens, ":") {
         return annotated(tokens, single_place(value)?);
     }
-    let mut targets = Vec::new();
+    let mut targets = SmallVec::new();
     while eat(tokens, "=") {
         targets.push(into_target(value)?);
         value = expression_list(tokens)?;
@@ -181,7 +182,7 @@ fn expression_or_assignment(tokens: &mut Tokens<'_>) -> Parsed<StatementKind> {
 fn annotated(tokens: &mut Tokens<'_>, target: Target) -> Parsed<StatementKind> {
     expression(tokens)?;
     Ok(match after(tokens, "=", expression_list)? {
-        Some(value) => StatementKind::Assign { targets: vec![target], value },
+        Some(value) => StatementKind::Assign { targets: [target].into(), value },
         None => StatementKind::Declare(target),
     })
 }

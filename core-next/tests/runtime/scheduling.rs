@@ -142,6 +142,13 @@ async fn a_read_only_stream_with_one_user_stops_early() {
     .await;
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_list_that_a_moved_stage_reads_is_not_cut_short() {
+    let source = "a = map([1, 2, 3], read(id=_))\nfirst = a[:1]\n\
+                  b = map([10, 20], read(id=_ + len(a)))\nreturn [b[:1], first]";
+    assert_eq!(brief(&Bench::new().run(source).await), "[[13],[1]]");
+}
+
 /// An item that finished its last stage used to pass one that was just then between two stages.
 #[tokio::test(start_paused = true)]
 async fn fused_stages_keep_their_order_when_items_land_together() {

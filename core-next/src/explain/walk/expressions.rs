@@ -127,6 +127,10 @@ impl<'p> Walk<'p> {
                     let value = self.passed(value, &inside);
                     self.assign(target, &value, &Context::default());
                 }
+                Clause::Row { target, rows } => {
+                    let row = self.passed(&rows.source, &inside);
+                    self.assign(target, &row, &Context::default());
+                }
             }
         }
         let visits = self.visits;

@@ -66,8 +66,8 @@ impl Lowerer<'_> {
             style: Style::Body,
             first_inner_binding,
             uses_underscore: false,
-            clauses: Vec::new(),
-            variables: Vec::new(),
+            clauses: Vec::with_capacity(4),
+            variables: Vec::with_capacity(4),
             expected: Vec::new(),
             computed: Vec::new(),
         };
@@ -195,7 +195,7 @@ impl Lowerer<'_> {
 
     /// Whether the program has a variable of its own named `_` here.
     pub(in crate::lower) fn is_underscore_taken(&self) -> bool {
-        !self.is_free("_") && self.scopes.binding("_").is_some_and(|binding| !binding.is_ours)
+        self.scopes.binding("_").is_some_and(|binding| !binding.is_ours) && !self.is_free("_")
     }
 
     /// Whether `argument` is a function to call with the item, as in `key=len`.

@@ -1,6 +1,5 @@
 //! `map`, `filter`, `select` and `compute`, with the list first.
 
-use foldhash::HashSet;
 use smol_str::SmolStr;
 
 use super::arguments::Bound;
@@ -8,6 +7,7 @@ use super::items::Style;
 use crate::diagnostic::Code;
 use crate::ir::{Clause, Collect, Constant, DecisionId, Entry, Expr, ExprKind, Name, Output, Rows};
 use crate::library::rows;
+use crate::lower::calls::Keywords;
 use crate::lower::comprehensions::collected;
 use crate::lower::{Lowerer, build};
 use crate::operator::{Comparison, Nulls};
@@ -90,8 +90,8 @@ impl Lowerer<'_> {
         bound: &Bound<'e>,
         parameter: usize,
     ) -> Vec<(Name, &'e ast::Expr)> {
-        let mut seen = HashSet::default();
-        let mut fields = Vec::new();
+        let mut seen = Keywords::default();
+        let mut fields = Vec::with_capacity(bound.all(parameter).count());
         for argument in bound.all(parameter) {
             match &argument.label {
                 Label::Keyword(name) if seen.insert(&name.text) => {

@@ -64,7 +64,7 @@ impl Lowerer<'_> {
             let mut body = Vec::new();
             for clause in item.clauses {
                 if let crate::ir::Clause::Let { target, value } = clause {
-                    let kind = crate::ir::StatementKind::Assign { targets: vec![target], value };
+                    let kind = crate::ir::StatementKind::Assign { targets: [target].into(), value };
                     body.push(build::statement(key.span, kind));
                 }
             }

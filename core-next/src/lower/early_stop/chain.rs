@@ -4,15 +4,14 @@ use smol_str::SmolStr;
 
 use super::facts::Facts;
 use super::walk::{self, Part};
-use super::{Pass, Site};
+use super::{Block, Pass, Site};
 use crate::ir::{
     Argument, Bounds, Clause, Collect, Constant, Expr, ExprKind, FunctionId, Output, Rows,
     Statement, StatementKind, Target, TargetKind, Variable, VariableId,
 };
 use crate::library::rows;
-use crate::lower::comprehensions::{collected, keep_deciding_item};
+use crate::lower::comprehensions::keep_deciding_item;
 use crate::lower::{additions, build, globals};
-use crate::operator::Comparison;
 use crate::source::Span;
 
 /// This bounds the depth of the fused loop.
@@ -29,7 +28,7 @@ enum Need {
 
 /// One loop of a chain, taken off its source.
 struct Stage {
-    collect: Collect,
+    collect: Box<Collect>,
     /// The check on the list that this stage gives to the next.
     check: Option<Box<Rows>>,
 }
@@ -137,12 +136,12 @@ impl Pass<'_> {
         }
         self.attempts_left -= 1;
         let mut survey = Survey::default();
-        self.survey(list, site.earlier, site.facts, site.replaces, &mut survey);
+        self.survey(list, site.earlier.reborrow(), site.facts, site.replaces, &mut survey);
         if survey.worthwhile == 0 {
             return;
         }
         let mut stages = Vec::with_capacity(survey.worthwhile);
-        detach(list, site.earlier, survey.worthwhile, &mut stages, &mut None);
+        detach(list, site.earlier.statements, survey.worthwhile, &mut stages, &mut None);
         let source = std::mem::replace(list, build::none(list.span));
         *list = self.fuse(source, stages, need);
     }
@@ -151,7 +150,7 @@ impl Pass<'_> {
     fn survey(
         &self,
         list: &mut Expr,
-        earlier: &mut [Statement],
+        earlier: Block<'_>,
         facts: &Facts,
         replaces: Option<VariableId>,
         survey: &mut Survey,
@@ -180,22 +179,16 @@ impl Pass<'_> {
         }
     }
 
-    fn survey_variable(
-        &self,
-        variable: VariableId,
-        mut earlier: &mut [Statement],
-        survey: &mut Survey,
-    ) {
+    fn survey_variable(&self, variable: VariableId, mut earlier: Block<'_>, survey: &mut Survey) {
         for _ in 0..MAX_DISTANCE {
-            let Some((statement, before)) = earlier.split_last_mut() else { return };
-            let facts = Facts::of(self.context, Part::Block(std::slice::from_mut(statement)));
+            let Some((statement, facts)) = earlier.pop() else { return };
             survey.passed.writes.extend_from_slice(&facts.writes);
             if assigned_variable(statement) == Some(variable)
                 && let StatementKind::Assign { value, .. } = &mut statement.kind
             {
                 // A stage before this statement would move past whatever else it does.
-                let before = if facts.is_inert() { before } else { &mut [] };
-                return self.survey(value, before, &facts, Some(variable), survey);
+                let before = if facts.is_inert() { earlier } else { Block::default() };
+                return self.survey(value, before, facts, Some(variable), survey);
             }
             if !facts.is_inert()
                 || facts.count_reads(variable) > 0
@@ -204,7 +197,6 @@ impl Pass<'_> {
                 return;
             }
             survey.passed.reads.extend_from_slice(&facts.reads);
-            earlier = before;
         }
     }
 
@@ -249,27 +241,19 @@ impl Pass<'_> {
         if let Some(first) = first_source(&mut fused) {
             *first = source;
         }
-        let mut setup = Vec::new();
-        let mut checks = Vec::new();
         while let Some(Stage { collect: next, check: next_check }) = stages.pop() {
-            let Output::List(mut item) = std::mem::replace(&mut fused.output, next.output) else {
+            let Output::List(item) = std::mem::replace(&mut fused.output, next.output) else {
                 continue;
             };
             let mut clauses = next.clauses.into_iter();
             let Some(Clause::For { target, .. }) = clauses.next() else { continue };
-            // A field that no row has is an error, so the rows between the stages are kept.
-            if let Some(mut rows) = check.filter(|rows| !rows.expected.is_empty()) {
-                let seen = self.temporary();
-                let held = self.temporary();
-                fused.variables.push(held);
-                setup.push(build::assign(seen, build::list(span, [])));
-                fused.clauses.push(Clause::Let { target: build::target(span, held), value: item });
-                let keep = build::evaluate(build::append(seen, build::variable(span, held)));
-                item = build::block(vec![keep], build::variable(span, held));
-                rows.source = build::variable(span, seen);
-                checks.push(build::evaluate(Expr::new(span, ExprKind::Rows(rows))));
-            }
-            fused.clauses.push(Clause::Let { target, value: item });
+            fused.clauses.push(match check {
+                Some(mut rows) if !rows.expected.is_empty() => {
+                    rows.source = item;
+                    Clause::Row { target, rows }
+                }
+                _ => Clause::Let { target, value: item },
+            });
             fused.clauses.extend(clauses);
             fused.variables.extend(next.variables);
             fused.concurrency = fused.concurrency.into_iter().chain(next.concurrency).min();
@@ -279,19 +263,7 @@ impl Pass<'_> {
             Need::Count(count) => fused.enough = Some(count),
             Need::Truth(truth) => keep_deciding_item(&mut fused, truth, self.temporary()),
         }
-        if checks.is_empty() {
-            return collected(span, fused);
-        }
-        let enough = self.temporary();
-        let result = self.temporary();
-        setup.extend(
-            fused.enough.replace(build::variable(span, enough)).map(|n| build::assign(enough, n)),
-        );
-        setup.push(build::assign(result, collected(span, fused)));
-        let length = build::call_standard(span, "len", [build::variable(span, result)]);
-        let saw_every_row = build::compare(length, Comparison::Less, build::variable(span, enough));
-        setup.push(build::if_else(saw_every_row, checks, Vec::new()));
-        build::block(setup, build::variable(span, result))
+        Expr::new(span, ExprKind::Collect(fused))
     }
 }
 
@@ -314,7 +286,7 @@ fn detach(
             ExprKind::Collect(mut collect) => {
                 let Some(source) = first_source(&mut collect) else { return };
                 *list = std::mem::replace(source, nothing);
-                stages.push(Stage { collect: *collect, check: check.take() });
+                stages.push(Stage { collect, check: check.take() });
             }
             other => {
                 list.kind = other;

@@ -3,7 +3,9 @@
 use smallvec::SmallVec;
 
 use super::walk::Part;
-use crate::ir::{Argument, Expr, ExprKind, Module, StatementKind, TargetKind, VariableId};
+use crate::ir::{
+    Argument, Expr, ExprKind, Module, Statement, StatementKind, TargetKind, VariableId,
+};
 use crate::lower::globals;
 use crate::value::{Behavior, Builtin};
 
@@ -44,6 +46,8 @@ pub(super) struct Facts {
     pub(super) is_opaque: bool,
     /// It makes an iterator or a `defaultdict`, which change when they are merely read.
     pub(super) makes_state: bool,
+    /// It has a slice, `any`, `all` or `next`, which may need only the start of a list.
+    pub(super) may_stop_early: bool,
     /// Each read of a variable.
     pub(super) reads: SmallVec<[VariableId; 12]>,
     /// The named variables that it assigns, apart from those of its comprehensions.
@@ -55,6 +59,10 @@ impl Facts {
         let mut facts = Self::default();
         facts.add(context, part);
         facts
+    }
+
+    pub(super) fn of_each(context: &Context, block: &mut [Statement]) -> Vec<Self> {
+        block.chunks_mut(1).map(|statement| Self::of(context, Part::Block(statement))).collect()
     }
 
     /// Whether it only works out a value.
@@ -85,7 +93,9 @@ impl Facts {
             return part.children(&mut |child| self.add(context, child));
         };
         Part::Expr(expr).children(&mut |child| self.add(context, child));
-        if let ExprKind::Collect(collect) = &expr.kind {
+        if self.writes.len() > writes_before
+            && let ExprKind::Collect(collect) = &expr.kind
+        {
             let inner: SmallVec<[_; 4]> = self.writes.drain(writes_before..).collect();
             self.writes
                 .extend(inner.into_iter().filter(|write| !collect.variables.contains(write)));
@@ -120,6 +130,7 @@ impl Facts {
                 self.has_read = true
             }
             ExprKind::Tool(_) => self.has_effect = true,
+            ExprKind::Slice { .. } => self.may_stop_early = true,
             ExprKind::Yield(_) => {
                 self.is_opaque = true;
                 self.makes_state = true;
@@ -142,6 +153,7 @@ impl Facts {
 
     fn note_global(&mut self, global: &Expr) {
         let path = globals::path_of(global);
+        self.may_stop_early |= matches!(path, "any" | "all" | "next");
         self.is_opaque |= matches!(global.kind, ExprKind::Builtin(builtin) if is_opaque(builtin))
             || matches!(path, "print" | "map" | "filter" | "re.sub" | "re.subn" | "_function_or")
             || ["functools.", "itertools.", "pprint.", "sys."]

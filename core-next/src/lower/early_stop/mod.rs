@@ -8,6 +8,8 @@ mod chain;
 mod facts;
 pub(super) mod walk;
 
+use smallvec::SmallVec;
+
 use crate::ir::{Expr, ExprKind, Module, Statement, StatementKind, Variable, VariableId};
 use facts::{Context, Facts};
 use walk::Part;
@@ -25,17 +27,24 @@ pub(super) fn rewrite(module: &mut Module) {
     for function in functions {
         elsewhere.add(&context, Part::Block(&mut function.body));
     }
-    if elsewhere.makes_state || keeps_state(&context, Part::Block(&mut program.body)) {
+    if elsewhere.makes_state {
         return;
+    }
+    let facts = Facts::of_each(&context, &mut program.body);
+    for (statement, facts) in program.body.chunks_mut(1).zip(&facts) {
+        if facts.makes_state && keeps_state(&context, Part::Block(statement)) {
+            return;
+        }
     }
     let mut pass = Pass {
         context: &context,
         variables: &mut module.variables,
         functions_have_effects: elsewhere.has_effect,
         attempts_left: MAX_ATTEMPTS,
-        read_later: Vec::new(),
+        read_later: SmallVec::new(),
     };
-    pass.block(&mut program.body, Place { effect_follows: false, is_straight: true });
+    let block = Block { statements: &mut program.body, facts: &facts };
+    pass.block(block, Place { effect_follows: false, is_straight: true });
 }
 
 /// Whether `part` makes an iterator that could be seen again after a loop has stopped early on it.
@@ -88,7 +97,7 @@ struct Pass<'a> {
     functions_have_effects: bool,
     attempts_left: usize,
     /// For each variable: whether a statement that has been passed, going backwards, reads it.
-    read_later: Vec<bool>,
+    read_later: SmallVec<[bool; 32]>,
 }
 
 #[derive(Clone, Copy)]
@@ -98,9 +107,27 @@ struct Place {
     is_straight: bool,
 }
 
+/// Statements, each with its facts as they were before any rewriting. So a stage that has moved
+/// to a later statement still counts as reading its variables.
+#[derive(Default)]
+struct Block<'a> {
+    statements: &'a mut [Statement],
+    facts: &'a [Facts],
+}
+
+impl<'a> Block<'a> {
+    fn pop(&mut self) -> Option<(&'a mut Statement, &'a Facts)> {
+        Some((self.statements.split_off_last_mut()?, self.facts.split_off_last()?))
+    }
+
+    fn reborrow(&mut self) -> Block<'_> {
+        Block { statements: self.statements, facts: self.facts }
+    }
+}
+
 /// The statement that uses a chain, and those before it that may hold stages of the chain.
 struct Site<'a> {
-    earlier: &'a mut [Statement],
+    earlier: Block<'a>,
     /// Of the whole statement.
     facts: &'a Facts,
     /// Whether the statement gives a variable a new value once it has read it.
@@ -126,53 +153,64 @@ impl Pass<'_> {
         }
     }
 
-    fn block(&mut self, block: &mut [Statement], mut place: Place) {
-        for index in (0..block.len()).rev() {
-            let (earlier, [statement, ..]) = block.split_at_mut(index) else { continue };
+    fn block(&mut self, mut block: Block<'_>, mut place: Place) {
+        while let Some((statement, facts)) = block.pop() {
             if matches!(statement.kind, StatementKind::Return(_)) && place.is_straight {
                 place.effect_follows = false;
             }
-            let facts = Facts::of(self.context, Part::Block(std::slice::from_mut(statement)));
-            let has_effect = self.may_have_effect(&facts);
-            if !(place.effect_follows || has_effect) {
-                let earlier = if place.is_straight { &mut *earlier } else { &mut [] };
-                self.statement(statement, earlier, &facts);
-            }
-            let is_branch = matches!(statement.kind, StatementKind::If { .. });
-            let inside = Place {
-                effect_follows: place.effect_follows || (has_effect && !is_branch),
-                is_straight: place.is_straight && is_branch,
-            };
-            walk::of_statement(statement, &mut |part| {
-                if let Part::Block(inner) = part {
-                    self.block(inner, inside);
+            let has_effect = self.may_have_effect(facts);
+            if facts.may_stop_early {
+                if !(place.effect_follows || has_effect) {
+                    let earlier =
+                        if place.is_straight { block.reborrow() } else { Block::default() };
+                    self.statement(statement, earlier, facts);
                 }
-            });
+                let is_branch = matches!(statement.kind, StatementKind::If { .. });
+                let inside = Place {
+                    effect_follows: place.effect_follows || (has_effect && !is_branch),
+                    is_straight: place.is_straight && is_branch,
+                };
+                self.inner_blocks(statement, inside);
+            }
             self.mark_read(&facts.reads);
             place.effect_follows |= has_effect;
         }
     }
 
+    fn inner_blocks(&mut self, statement: &mut Statement, place: Place) {
+        walk::of_statement(statement, &mut |part| {
+            if let Part::Block(statements) = part {
+                let facts = Facts::of_each(self.context, statements);
+                self.block(Block { statements, facts: &facts }, place);
+            }
+        });
+    }
+
     /// Rewrites the expressions that are outside the statement's blocks.
-    fn statement(&mut self, statement: &mut Statement, earlier: &mut [Statement], facts: &Facts) {
+    fn statement(&mut self, statement: &mut Statement, earlier: Block<'_>, facts: &Facts) {
         let replaces = chain::assigned_variable(statement);
         let runs_once =
             !matches!(statement.kind, StatementKind::While { .. } | StatementKind::Try(_));
-        let mut earlier = if runs_once { earlier } else { &mut [] };
+        let mut earlier = if runs_once { earlier } else { Block::default() };
         walk::of_statement(statement, &mut |part| {
             // Only a statement's first expression is sure to run, and before anything else.
             let earlier = std::mem::take(&mut earlier);
             if let Part::Expr(expr) = part {
                 let own = Facts::of(self.context, Part::Expr(expr));
-                let earlier =
-                    if own.is_inert() && own.writes.is_empty() { earlier } else { &mut [] };
+                let earlier = if own.is_inert() && own.writes.is_empty() {
+                    earlier
+                } else {
+                    Block::default()
+                };
                 self.expression(expr, &mut Site { earlier, facts, replaces });
             }
         });
     }
 
     fn expression(&mut self, expr: &mut Expr, site: &mut Site<'_>) {
-        self.stop_early(expr, site);
+        if matches!(expr.kind, ExprKind::Slice { .. } | ExprKind::Call { .. }) {
+            self.stop_early(expr, site);
+        }
         let runs_each_part_once = !matches!(
             expr.kind,
             ExprKind::Collect(_)
@@ -182,7 +220,7 @@ impl Pass<'_> {
                 | ExprKind::And(_)
                 | ExprKind::Or(_)
         );
-        let mut apart = Site { earlier: &mut [], facts: site.facts, replaces: None };
+        let mut apart = Site { earlier: Block::default(), facts: site.facts, replaces: None };
         let mut is_first = !matches!(expr.kind, ExprKind::Attempt { .. } | ExprKind::Block { .. });
         Part::Expr(expr).children(&mut |part| {
             let runs_once = std::mem::take(&mut is_first) || runs_each_part_once;

@@ -11,11 +11,9 @@ pub(in crate::lower) enum Part<'a> {
     Block(&'a mut [Statement]),
 }
 
-type Visit<'v> = &'v mut dyn FnMut(Part<'_>);
-
 impl Part<'_> {
     /// The parts directly inside this one. A block's are those of its statements.
-    pub(in crate::lower) fn children(self, visit: Visit<'_>) {
+    pub(in crate::lower) fn children(self, visit: &mut impl FnMut(Part<'_>)) {
         match self {
             Self::Expr(expr) => of_expr(expr, visit),
             Self::Target(target) => of_target(target, visit),
@@ -24,7 +22,7 @@ impl Part<'_> {
     }
 }
 
-pub(super) fn of_statement(statement: &mut Statement, visit: Visit<'_>) {
+pub(super) fn of_statement(statement: &mut Statement, visit: &mut impl FnMut(Part<'_>)) {
     match &mut statement.kind {
         StatementKind::Expr(value)
         | StatementKind::Return(value)
@@ -71,7 +69,7 @@ pub(super) fn of_statement(statement: &mut Statement, visit: Visit<'_>) {
     }
 }
 
-fn of_target(target: &mut Target, visit: Visit<'_>) {
+fn of_target(target: &mut Target, visit: &mut impl FnMut(Part<'_>)) {
     match &mut target.kind {
         TargetKind::Variable(_) => {}
         TargetKind::Item { base, index } => each([&mut **base, index], visit),
@@ -82,16 +80,20 @@ fn of_target(target: &mut Target, visit: Visit<'_>) {
     }
 }
 
-fn each<'a>(exprs: impl IntoIterator<Item = &'a mut Expr>, visit: Visit<'_>) {
+fn each<'a>(exprs: impl IntoIterator<Item = &'a mut Expr>, visit: &mut impl FnMut(Part<'_>)) {
     exprs.into_iter().for_each(|expr| visit(Part::Expr(expr)));
 }
 
-fn of_slice(base: &mut Expr, Bounds { start, stop, step }: &mut Bounds, visit: Visit<'_>) {
+fn of_slice(
+    base: &mut Expr,
+    Bounds { start, stop, step }: &mut Bounds,
+    visit: &mut impl FnMut(Part<'_>),
+) {
     visit(Part::Expr(base));
     each([start, stop, step].into_iter().flatten(), visit);
 }
 
-fn of_arguments(arguments: &mut [Argument], visit: Visit<'_>) {
+fn of_arguments(arguments: &mut [Argument], visit: &mut impl FnMut(Part<'_>)) {
     for Argument::Positional(value)
     | Argument::Spread(value)
     | Argument::Keyword(_, value)
@@ -101,24 +103,28 @@ fn of_arguments(arguments: &mut [Argument], visit: Visit<'_>) {
     }
 }
 
-pub(super) fn of_clause(clause: &mut Clause, visit: Visit<'_>) {
+pub(super) fn of_clause(clause: &mut Clause, visit: &mut impl FnMut(Part<'_>)) {
     match clause {
         Clause::For { target, source: value } | Clause::Let { target, value } => {
             visit(Part::Expr(value));
+            visit(Part::Target(target));
+        }
+        Clause::Row { target, rows } => {
+            visit(Part::Expr(&mut rows.source));
             visit(Part::Target(target));
         }
         Clause::If(test) => visit(Part::Expr(test)),
     }
 }
 
-pub(super) fn of_output(output: &mut Output, visit: Visit<'_>) {
+pub(super) fn of_output(output: &mut Output, visit: &mut impl FnMut(Part<'_>)) {
     match output {
         Output::List(item) | Output::Set(item) => visit(Part::Expr(item)),
         Output::Dict { key, value } => each([key, value], visit),
     }
 }
 
-fn of_expr(expr: &mut Expr, visit: Visit<'_>) {
+fn of_expr(expr: &mut Expr, visit: &mut impl FnMut(Part<'_>)) {
     match &mut expr.kind {
         ExprKind::Constant(_)
         | ExprKind::Variable(_)

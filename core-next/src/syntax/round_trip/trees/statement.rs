@@ -30,7 +30,7 @@ fn simple(values: &Values) -> BoxedStrategy<StatementKind> {
     let module = select(vec!["a", "a.b", ".", "...a"]).prop_map(named);
     prop_oneof![
         4 => (vec(target(values), 1..3), value())
-            .prop_map(|(targets, value)| StatementKind::Assign { targets, value }),
+            .prop_map(|(targets, value)| StatementKind::Assign { targets: targets.into(), value }),
         2 => (place(values).prop_map(Box::new), select(RUNS.concat()), value())
             .prop_map(|(target, operator, value)| StatementKind::Update { target, operator, value }),
         1 => place(values).prop_map(StatementKind::Declare),
