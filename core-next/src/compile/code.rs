@@ -188,18 +188,25 @@ impl Code {
         matches!(self.registers.get(register as usize), Some(Value::Int(_) | Value::Float(_)))
     }
 
-    /// Whether the variable only ever starts as a constant and is added to, so that it never holds
-    /// anything that can change in place.
-    pub(crate) fn is_running_total(&self, register: Register) -> bool {
-        let is_constant = |from: Register| {
-            !matches!(self.registers.get(from as usize), Some(Value::Unbound) | None)
+    /// For each register, whether it only ever starts as a constant and is added to, so that it never
+    /// holds anything that can change in place.
+    pub(crate) fn running_totals(&self) -> Vec<bool> {
+        let is_constant = |from: Register| !matches!(self.registers.get(from as usize), Some(Value::Unbound));
+        let mut totals = vec![true; self.registers.len()];
+        let mut rule_out = |register: usize| {
+            if let Some(is_total) = totals.get_mut(register) {
+                *is_total = false;
+            }
         };
-        register as usize >= self.parameters.len()
-            && self.instructions.iter().all(|instruction| match *instruction {
-                Instruction::Update { to, left, .. } if to == left => true,
-                Instruction::Move { from, .. } if is_constant(from) => true,
-                _ => !instruction.written(self).contains(&register),
-            })
+        (0..self.parameters.len()).for_each(&mut rule_out);
+        for instruction in &self.instructions {
+            match *instruction {
+                Instruction::Update { to, left, .. } if to == left => {}
+                Instruction::Move { from, .. } if is_constant(from) => {}
+                _ => instruction.written(self).iter().for_each(|register| rule_out(*register as usize)),
+            }
+        }
+        totals
     }
 
     pub(crate) fn end(&self) -> Address {

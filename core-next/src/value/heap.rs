@@ -57,7 +57,7 @@ pub(super) struct Memory {
     /// What the last collection kept, and all that was allocated since.
     used: usize,
     /// When `used` passes this, it is time to collect.
-    threshold: usize,
+    pub(super) threshold: usize,
     /// All tool results so far.
     received: usize,
 }

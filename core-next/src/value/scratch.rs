@@ -14,10 +14,12 @@ pub(crate) enum Knowledge {
     Opaque,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Scratch {
     /// Oldest first.
     changes: Vec<(Id, Undo)>,
+    /// The run's own point for its next collection. What a look-ahead held must not put that off.
+    threshold: usize,
 }
 
 /// What puts one change back.
@@ -86,7 +88,7 @@ impl Heap {
     /// From now on every change can be undone.
     pub(crate) fn begin_scratch(&mut self) {
         self.epoch = self.epoch.saturating_add(1);
-        self.scratch = Some(Box::default());
+        self.scratch = Some(Box::new(Scratch { changes: Vec::new(), threshold: self.memory.threshold }));
     }
 
     pub(crate) fn is_scratch(&self) -> bool {
@@ -101,6 +103,7 @@ impl Heap {
     /// Undoes every change since [`Heap::begin_scratch`]. New objects are left to the collector.
     pub(crate) fn end_scratch(&mut self) {
         let Some(scratch) = self.scratch.take() else { return };
+        self.memory.threshold = self.memory.threshold.min(scratch.threshold);
         for (id, undo) in scratch.changes.into_iter().rev() {
             if let Undo::SetValue { key, value } = undo {
                 self.restore_value(id, key, value);

@@ -99,7 +99,9 @@ struct Doubt {
     /// Each is done to its value, and an unknown value stands for all that has escaped.
     actions: Vec<(Action, Value)>,
     done: HashSet<(Action, Option<Id>)>,
-    entered: HashSet<u32>,
+    /// A builtin that is held as a value may use up, or call, whatever has escaped.
+    has_builtin: bool,
+    has_python_builtin: bool,
     possible: Possible,
 }
 
@@ -114,7 +116,8 @@ impl Machine<'_> {
         let mut doubt = Doubt {
             actions: Vec::new(),
             done: HashSet::default(),
-            entered: HashSet::default(),
+            has_builtin: false,
+            has_python_builtin: false,
             possible: Possible::default(),
         };
         let frame = self.frames.last_mut().ok_or_else(no_frame)?;
@@ -200,7 +203,6 @@ impl Machine<'_> {
             std::iter::repeat_n(Value::Unknown, code.parameters.len()).chain(cells.iter().copied())
         });
         self.heap.scan(registers.len())?;
-        doubt.entered.insert(number);
         let summary = self.summaries.get(number, code, 0..code.end());
         self.plan(doubt, &summary, number, &registers)
     }
@@ -331,10 +333,10 @@ fn plan_builtin(doubt: &mut Doubt, builtin: &Builtin, first: Value) {
     if builtin.behavior == Behavior::ChangesFirst {
         doubt.actions.push((Action::Change, first));
     }
-    if doubt.entered.insert(u32::MAX) {
+    if !std::mem::replace(&mut doubt.has_builtin, true) {
         doubt.actions.push((Action::Iterate, Value::Unknown));
     }
-    if !matches!(builtin.body, Body::Native(_)) && doubt.entered.insert(u32::MAX - 1) {
+    if !matches!(builtin.body, Body::Native(_)) && !std::mem::replace(&mut doubt.has_python_builtin, true) {
         doubt.actions.push((Action::Call, Value::Unknown));
     }
 }

@@ -45,14 +45,21 @@ pub(crate) struct Findings {
     pub(crate) has_left_scope: bool,
 }
 
-/// By the code's number and the range that was asked for.
+/// Each is worked out when it is first needed.
 #[derive(Default)]
-pub(super) struct Summaries(Option<HashMap<(u32, Range<Address>), Arc<Summary>>>);
+pub(super) struct Summaries {
+    /// By the code's number and the range that was asked for.
+    summaries: HashMap<(u32, Range<Address>), Arc<Summary>>,
+    running_totals: HashMap<u32, Vec<bool>>,
+}
 
 impl Summaries {
     fn get(&mut self, number: u32, code: &Code, range: Range<Address>) -> Arc<Summary> {
-        let known = self.0.get_or_insert_default().entry((number, range.clone()));
-        known.or_insert_with(|| Arc::new(Summary::new(code, range))).clone()
+        let summary = self.summaries.entry((number, range.clone())).or_insert_with(|| {
+            let totals = self.running_totals.entry(number).or_insert_with(|| code.running_totals());
+            Arc::new(Summary::new(code, totals, range))
+        });
+        summary.clone()
     }
 }
 

@@ -74,11 +74,12 @@ impl Origin {
 }
 
 impl Summary {
-    pub(super) fn new(code: &Code, range: Range<Address>) -> Self {
+    pub(super) fn new(code: &Code, running_totals: &[bool], range: Range<Address>) -> Self {
         let range = extend_over_jumps(code, range);
         let instructions = code.instructions_in(range.clone());
         let mut scan = Scan {
             code,
+            running_totals,
             summary: Self { range, ..Self::default() },
             temporaries: code.temporaries.iter().copied().collect(),
             assigned: HashSet::default(),
@@ -145,6 +146,7 @@ fn extend_over_jumps(code: &Code, mut range: Range<Address>) -> Range<Address> {
 /// the code assigns could hold any of its values, so those escape, and it counts as unknown.
 struct Scan<'c> {
     code: &'c Code,
+    running_totals: &'c [bool],
     summary: Summary,
     temporaries: HashSet<Register>,
     assigned: HashSet<Register>,
@@ -353,7 +355,7 @@ impl Scan<'_> {
     fn update(&mut self, operator: Binary, to: Register, left: Register, right: Register) {
         // Adding a number changes nothing in place, and neither does adding to a running total.
         let adds_number = operator != Binary::Multiply && self.code.is_constant_number(right);
-        if !adds_number && !self.code.is_running_total(left) {
+        if !adds_number && self.running_totals.get(left as usize) != Some(&true) {
             self.act(Action::Iterate, right);
             self.store(right);
             self.act(if operator == Binary::Add { Action::Append } else { Action::Change }, left);
