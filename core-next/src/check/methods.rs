@@ -265,7 +265,11 @@ impl<'m> Checker<'m> {
     pub(super) fn counts(&mut self, arguments: &Arguments<'m>) -> Record<'m> {
         let source = arguments.at(0);
         let values = self.heap.values(&source).or(Flags::NUMBER);
-        Record::mapping(self.heap.iterate(&source).or(Flags::STR), values)
+        let mut keys = self.heap.iterate(&source);
+        if !arguments.keywords.is_empty() || !arguments.spreads.is_empty() {
+            keys.add_flags(Flags::STR);
+        }
+        Record::mapping(keys, values)
     }
 
     fn unmodelled_method(
