@@ -41,7 +41,7 @@ impl Source {
     pub(crate) fn new(given: &str) -> Self {
         let given = given.trim_start_matches('\u{feff}');
         if given.starts_with(|first: char| first.is_alphabetic() || first == '_')
-            && !given.contains('\r')
+            && memchr::memchr(b'\r', given.as_bytes()).is_none()
         {
             return Self { text: given.to_owned(), ..Self::default() };
         }

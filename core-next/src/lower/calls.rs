@@ -6,7 +6,7 @@ use smol_str::{SmolStr, SmolStrBuilder};
 use super::comprehensions::{as_generator, collected};
 use super::scope::Holds;
 use super::signatures::{self, Signature};
-use super::{Lowerer, build, globals, visit};
+use super::{Lowerer, build, globals};
 use crate::diagnostic::Code;
 use crate::ir::{Argument, Element, Expr, ExprKind, MethodCall, Name, Output};
 use crate::library;
@@ -56,9 +56,9 @@ pub(super) fn leading_fields(suffixes: &[Suffix]) -> &[Suffix] {
     suffixes.split_at(suffixes.iter().take_while(is_field).count()).0
 }
 
-pub(super) fn dotted(root: &str, fields: &[Suffix]) -> SmolStr {
+pub(super) fn dotted(root: &SmolStr, fields: &[Suffix]) -> SmolStr {
     if fields.is_empty() {
-        return SmolStr::new(root);
+        return root.clone();
     }
     let mut name = SmolStrBuilder::new();
     name.push_str(root);
@@ -73,7 +73,7 @@ pub(super) fn dotted(root: &str, fields: &[Suffix]) -> SmolStr {
 
 impl<'e> NamedCall<'e> {
     /// The call that `suffixes` start with, after the name `root` at `start`.
-    pub(super) fn find(root: &str, start: Span, suffixes: &'e [Suffix]) -> Option<Self> {
+    pub(super) fn find(root: &SmolStr, start: Span, suffixes: &'e [Suffix]) -> Option<Self> {
         let fields = leading_fields(suffixes);
         let [Suffix { kind: SuffixKind::Call(arguments), span }, rest @ ..] =
             suffixes.get(fields.len()..)?
@@ -93,7 +93,8 @@ impl<'e> NamedCall<'e> {
     /// The call that is all of `expr`.
     pub(super) fn whole(expr: &'e ast::Expr) -> Option<Self> {
         let ast::ExprKind::Postfix(base, suffixes) = &expr.kind else { return None };
-        Self::find(visit::as_name(base)?, base.span, suffixes).filter(|call| call.rest.is_empty())
+        let ast::ExprKind::Name(root) = &base.kind else { return None };
+        Self::find(root, base.span, suffixes).filter(|call| call.rest.is_empty())
     }
 
     pub(super) fn has_positional(&self) -> bool {

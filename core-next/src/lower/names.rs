@@ -359,7 +359,7 @@ impl Lowerer<'_> {
     /// The tool `name`, called or as a value, where that name stands for all the leading fields.
     fn tool_head<'s>(
         &mut self,
-        name: &str,
+        name: &SmolStr,
         start: Span,
         suffixes: &'s [Suffix],
     ) -> Option<Head<'s>> {
@@ -399,7 +399,7 @@ impl Lowerer<'_> {
     }
 
     fn faulty_head<'s>(&mut self, start: Span, suffixes: &'s [Suffix]) -> Head<'s> {
-        match NamedCall::find("", start, suffixes) {
+        match NamedCall::find(&SmolStr::default(), start, suffixes) {
             Some(call) => (self.faulty_call(call.arguments, call.span), call.rest),
             None => (build::invalid(start), suffixes),
         }

@@ -52,7 +52,7 @@ pub(super) struct Binding {
 
 /// Inner bindings have greater ids than outer ones.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct BindingId(usize);
+pub(super) struct BindingId(u32);
 
 pub(super) struct Scopes {
     bindings: Vec<Binding>,
@@ -80,7 +80,7 @@ impl Scopes {
     }
 
     pub(super) fn close(&mut self, outer: OuterScope) {
-        for binding in self.bindings.drain(self.start.0..).rev() {
+        for binding in self.bindings.drain(self.start.0 as usize..).rev() {
             match binding.hidden {
                 Some(hidden) => self.innermost.insert(binding.name, hidden),
                 None => self.innermost.remove(&binding.name),
@@ -90,7 +90,7 @@ impl Scopes {
     }
 
     pub(super) fn next_id(&self) -> BindingId {
-        BindingId(self.bindings.len())
+        BindingId(self.bindings.len() as u32)
     }
 
     /// The innermost scope's binding of `name`, which is made if need be.
@@ -122,11 +122,11 @@ impl Scopes {
     }
 
     pub(super) fn get(&self, id: BindingId) -> Option<&Binding> {
-        self.bindings.get(id.0)
+        self.bindings.get(id.0 as usize)
     }
 
     pub(super) fn get_mut(&mut self, id: BindingId) -> Option<&mut Binding> {
-        self.bindings.get_mut(id.0)
+        self.bindings.get_mut(id.0 as usize)
     }
 
     pub(super) fn binding(&self, name: &str) -> Option<&Binding> {

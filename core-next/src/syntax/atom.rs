@@ -17,6 +17,10 @@ use crate::source::Span;
 
 pub(super) fn atom(tokens: &mut Tokens<'_>) -> Parsed<Expr> {
     let token = ahead(tokens, 0);
+    if token.is_name() {
+        advance(tokens);
+        return Ok(Expr::new(token.span, ExprKind::Name(token.text.into())));
+    }
     let kind = match (token.kind, token.text) {
         (Kind::Text, _) => strings(tokens),
         (Kind::Symbol, "(") => parenthesized(tokens),
@@ -30,7 +34,6 @@ pub(super) fn atom(tokens: &mut Tokens<'_>) -> Parsed<Expr> {
 fn single_token(tokens: &mut Tokens<'_>) -> Parsed<ExprKind> {
     let token = ahead(tokens, 0);
     let kind = match token.text {
-        word if token.is_name() => ExprKind::Name(word.into()),
         _ if token.kind == Kind::Number => number(token)?,
         "True" => ExprKind::Bool(true),
         "False" => ExprKind::Bool(false),

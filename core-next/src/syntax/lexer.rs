@@ -141,6 +141,7 @@ fn indentation(line: &str) -> u32 {
 fn skip_blanks(rest: &mut &str, line: &mut Option<u32>) {
     loop {
         let length = match rest.as_bytes() {
+            [b' ', b' ', b' ', b' ', ..] => 4,
             [b' ' | b'\t' | b'\x0c', ..] | [b'\r'] | [b'\r', b'\n', ..] => 1,
             [b'\n', ..] => {
                 *line = rest.get(1..).map(indentation);

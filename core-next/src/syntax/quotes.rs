@@ -102,7 +102,11 @@ impl Scanner<'_> {
                         self.rest = field;
                     }
                 }
-                _ => self.skip(1),
+                [_, others @ ..] => {
+                    let is_special =
+                        |byte: &u8| matches!(byte, b'\n' | b'"' | b'\'' | b'\\' | b'{');
+                    self.skip(1 + others.iter().position(is_special).unwrap_or(others.len()));
+                }
             }
         }
     }

@@ -1,5 +1,6 @@
 //! `map`, `filter`, `select` and `compute`, with the list first.
 
+use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::arguments::Bound;
@@ -89,9 +90,9 @@ impl Lowerer<'_> {
         &mut self,
         bound: &Bound<'e>,
         parameter: usize,
-    ) -> Vec<(Name, &'e ast::Expr)> {
+    ) -> SmallVec<[(Name, &'e ast::Expr); 2]> {
         let mut seen = Keywords::default();
-        let mut fields = Vec::with_capacity(bound.all(parameter).count());
+        let mut fields = SmallVec::new();
         for argument in bound.all(parameter) {
             match &argument.label {
                 Label::Keyword(name) if seen.insert(&name.text) => {

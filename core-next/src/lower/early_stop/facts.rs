@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::walk::Part;
 use crate::ir::{
-    Argument, Expr, ExprKind, Module, Statement, StatementKind, TargetKind, VariableId,
+    Argument, Expr, ExprKind, Module, Statement, StatementKind, Target, TargetKind, VariableId,
 };
 use crate::lower::globals;
 use crate::value::{Behavior, Builtin};
@@ -49,7 +49,7 @@ pub(super) struct Facts {
     /// It has a slice, `any`, `all` or `next`, which may need only the start of a list.
     pub(super) may_stop_early: bool,
     /// Each read of a variable.
-    pub(super) reads: SmallVec<[VariableId; 12]>,
+    pub(super) reads: SmallVec<[VariableId; 16]>,
     /// The named variables that it assigns, apart from those of its comprehensions.
     pub(super) writes: SmallVec<[VariableId; 2]>,
 }
@@ -74,15 +74,28 @@ impl Facts {
         self.reads.iter().filter(|read| **read == variable).count()
     }
 
-    pub(super) fn add(&mut self, context: &Context, mut part: Part<'_>) {
+    /// Most parts are leaves, so those are handled without a call.
+    #[inline]
+    pub(super) fn add(&mut self, context: &Context, part: Part<'_>) {
+        match part {
+            Part::Expr(Expr { kind: ExprKind::Constant(_), .. }) => {}
+            Part::Expr(Expr { kind: ExprKind::Variable(variable), .. }) => {
+                self.reads.push(*variable)
+            }
+            Part::Target(Target { kind: TargetKind::Variable(variable), .. }) => {
+                self.write(context, *variable);
+            }
+            _ => self.add_branch(context, part),
+        }
+    }
+
+    fn add_branch(&mut self, context: &Context, mut part: Part<'_>) {
         let writes_before = self.writes.len();
         match &mut part {
             Part::Expr(expr) => self.note(context, expr),
-            Part::Target(target) => match target.kind {
-                TargetKind::Variable(variable) => self.write(context, variable),
-                TargetKind::Unpack { .. } => {}
-                TargetKind::Item { .. } | TargetKind::Slice { .. } => self.is_opaque = true,
-            },
+            Part::Target(target) => {
+                self.is_opaque |= !matches!(target.kind, TargetKind::Unpack { .. });
+            }
             Part::Block(block) => {
                 for statement in block.iter() {
                     self.note_statement(&statement.kind);
@@ -123,7 +136,6 @@ impl Facts {
 
     fn note(&mut self, context: &Context, expr: &Expr) {
         match &expr.kind {
-            ExprKind::Variable(variable) => self.reads.push(*variable),
             ExprKind::FieldOrVariable(choice) => self.reads.push(choice.variable),
             ExprKind::Assign { variable, .. } => self.write(context, *variable),
             ExprKind::Tool(call) if context.is_read_only.get(call.tool) == Some(&true) => {

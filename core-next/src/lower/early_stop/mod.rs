@@ -225,6 +225,9 @@ impl Pass<'_> {
         Part::Expr(expr).children(&mut |part| {
             let runs_once = std::mem::take(&mut is_first) || runs_each_part_once;
             match part {
+                Part::Expr(Expr {
+                    kind: ExprKind::Constant(_) | ExprKind::Variable(_), ..
+                }) => {}
                 Part::Expr(child) if runs_once => self.expression(child, site),
                 Part::Expr(child) => self.expression(child, &mut apart),
                 Part::Block(_) | Part::Target(_) => {}
