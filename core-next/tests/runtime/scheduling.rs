@@ -144,9 +144,9 @@ async fn a_read_only_stream_with_one_user_stops_early() {
 
 #[tokio::test(start_paused = true)]
 async fn a_list_that_a_moved_stage_reads_is_not_cut_short() {
-    let source = "a = map([1, 2, 3], read(id=_))\nfirst = a[:1]\n\
-                  b = map([10, 20], read(id=_ + len(a)))\nreturn [b[:1], first]";
-    assert_eq!(brief(&Bench::new().run(source).await), "[[13],[1]]");
+    let source = "a = map([1, 2, 3], read(id=_ * 2))\nfirst = a[:1]\n\
+                  b = map([10, 20], read(id=_ + a[2]))\nreturn [b[:1], first]";
+    assert_eq!(brief(&Bench::new().run(source).await), "[[16],[2]]");
 }
 
 /// An item that finished its last stage used to pass one that was just then between two stages.
