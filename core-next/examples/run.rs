@@ -17,23 +17,39 @@ impl Observer for Calls {
 }
 
 fn main() {
-    let arguments: Vec<_> = std::env::args().skip(1).filter(|a| a != "run" && !a.starts_with("--")).collect();
-    let source = std::fs::read_to_string(if arguments[0] == "-" { "/dev/stdin" } else { &arguments[0] }).unwrap();
-    let tools = arguments.get(1).map(|file| recorded_tools(&std::fs::read_to_string(file).unwrap()).unwrap());
+    let arguments: Vec<_> =
+        std::env::args().skip(1).filter(|a| a != "run" && !a.starts_with("--")).collect();
+    let source =
+        std::fs::read_to_string(if arguments[0] == "-" { "/dev/stdin" } else { &arguments[0] })
+            .unwrap();
+    let tools = arguments
+        .get(1)
+        .map(|file| recorded_tools(&std::fs::read_to_string(file).unwrap()).unwrap());
     let host = Registry::with_tools(tools.unwrap_or_default()).unwrap();
     let (engine, context, calls) = (Engine::new(), CallContext::default(), Calls(Mutex::default()));
     let (report, status) = match engine.compile(&host, &context, &source) {
         Err(rejection) => {
-            let all: Vec<_> = rejection.diagnostics().iter().map(|d| json!({"line": d.line, "message": d.to_string()})).collect();
+            let all: Vec<_> = rejection
+                .diagnostics()
+                .iter()
+                .map(|d| json!({"line": d.line, "message": d.to_string()}))
+                .collect();
             (json!({"status": "compile_error", "diagnostics": all}), 3)
         }
         Ok(program) => {
             let options = RunOptions { observer: Some(&calls), ..RunOptions::default() };
-            let outcome = futures::executor::block_on(engine.run(&host, &context, &program, options));
+            let outcome =
+                futures::executor::block_on(engine.run(&host, &context, &program, options));
             let calls = calls.0.lock().unwrap().clone();
             match outcome.result {
-                Ok(value) => (json!({"status": "ok", "value": value, "output": outcome.output, "calls": calls}), 0),
-                Err(error) => (json!({"status": "runtime_error", "error": error.to_string(), "calls": calls}), 1),
+                Ok(value) => (
+                    json!({"status": "ok", "value": value, "output": outcome.output, "calls": calls}),
+                    0,
+                ),
+                Err(error) => (
+                    json!({"status": "runtime_error", "error": error.to_string(), "calls": calls}),
+                    1,
+                ),
             }
         }
     };

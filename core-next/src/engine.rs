@@ -162,6 +162,7 @@ impl Engine {
             Err(error) => Trace {
                 result: Err(error),
                 printed: Printed::default(),
+                not_reached: Vec::new(),
                 effects: Vec::new(),
                 counts: Counts::default(),
             },
@@ -190,7 +191,7 @@ impl Engine {
         run: String,
         trace: Trace,
     ) -> Outcome {
-        let Trace { result, printed, mut effects, mut counts } = trace;
+        let Trace { result, printed, not_reached, mut effects, mut counts } = trace;
         let (budget, result) =
             (self.limits.result_bytes, result.map_err(|error| error.located(&program.source)));
         effects.iter_mut().for_each(|effect| effect.line = program.source.line(effect.span));
@@ -216,6 +217,7 @@ impl Engine {
             effects,
             counts,
             not_started,
+            not_reached,
             save_error,
             budget,
         }

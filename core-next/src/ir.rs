@@ -105,14 +105,33 @@ pub(crate) struct Statement {
 pub(crate) enum StatementKind {
     Expr(Expr),
     /// `a = b = value`. A `def` is an assignment too.
-    Assign { targets: SmallVec<[Target; 1]>, value: Expr },
+    Assign {
+        targets: SmallVec<[Target; 1]>,
+        value: Expr,
+    },
     /// `target += value`. The target is a variable, an item or a slice.
-    Update { target: Box<Target>, operator: Binary, value: Expr },
+    Update {
+        target: Box<Target>,
+        operator: Binary,
+        value: Expr,
+    },
     Delete(Target),
     /// Each arm is a test and its body.
-    If { arms: Vec<(Expr, Vec<Statement>)>, otherwise: Vec<Statement> },
-    While { test: Expr, body: Vec<Statement>, otherwise: Vec<Statement> },
-    For { target: Target, source: Expr, body: Vec<Statement>, otherwise: Vec<Statement> },
+    If {
+        arms: Vec<(Expr, Vec<Statement>)>,
+        otherwise: Vec<Statement>,
+    },
+    While {
+        test: Expr,
+        body: Vec<Statement>,
+        otherwise: Vec<Statement>,
+    },
+    For {
+        target: Target,
+        source: Expr,
+        body: Vec<Statement>,
+        otherwise: Vec<Statement>,
+    },
     Break,
     Continue,
     Return(Expr),
@@ -148,10 +167,19 @@ pub(crate) struct Target {
 pub(crate) enum TargetKind {
     Variable(VariableId),
     /// `base[index]`. `base.name = value` is this with a text constant.
-    Item { base: Box<Expr>, index: Box<Expr> },
-    Slice { base: Box<Expr>, bounds: Box<Bounds> },
+    Item {
+        base: Box<Expr>,
+        index: Box<Expr>,
+    },
+    Slice {
+        base: Box<Expr>,
+        bounds: Box<Bounds>,
+    },
     /// `a, *b, c`, where `starred` is the position of `b`.
-    Unpack { parts: Vec<Target>, starred: Option<usize> },
+    Unpack {
+        parts: Vec<Target>,
+        starred: Option<usize>,
+    },
 }
 
 #[derive(Debug)]
@@ -177,7 +205,10 @@ pub(crate) enum ExprKind {
     /// A type as a value: `int`, `ValueError`, `datetime`.
     Class(&'static Class),
     /// A closure, with the defaults of the parameters that have one, in order.
-    Function { function: FunctionId, defaults: Vec<Expr> },
+    Function {
+        function: FunctionId,
+        defaults: Vec<Expr>,
+    },
     List(Vec<Element>),
     Tuple(Vec<Element>),
     Set(Vec<Element>),
@@ -185,28 +216,63 @@ pub(crate) enum ExprKind {
     /// An f-string.
     Template(Vec<Piece>),
     /// Applied left to right.
-    Binary { first: Box<Expr>, rest: Vec<(Binary, Expr)>, nulls: Nulls },
-    Unary { operator: Unary, operand: Box<Expr>, nulls: Nulls },
+    Binary {
+        first: Box<Expr>,
+        rest: Vec<(Binary, Expr)>,
+        nulls: Nulls,
+    },
+    Unary {
+        operator: Unary,
+        operand: Box<Expr>,
+        nulls: Nulls,
+    },
     /// With [`Nulls::PassOn`] an ordering that meets `None` gives `None`, and no boolean equals a
     /// number.
-    Compare { first: Box<Expr>, rest: Vec<(Comparison, Expr)>, nulls: Nulls },
+    Compare {
+        first: Box<Expr>,
+        rest: Vec<(Comparison, Expr)>,
+        nulls: Nulls,
+    },
     And(Vec<Expr>),
     Or(Vec<Expr>),
-    Conditional { test: Box<Expr>, then: Box<Expr>, otherwise: Box<Expr> },
+    Conditional {
+        test: Box<Expr>,
+        then: Box<Expr>,
+        otherwise: Box<Expr>,
+    },
     /// `variable := value`
-    Assign { variable: VariableId, value: Box<Expr> },
+    Assign {
+        variable: VariableId,
+        value: Box<Expr>,
+    },
     /// `base.name` with no call: a dict's field, that field of each item of a list, an attribute
     /// such as `day.year`, or a bound method. An absent [`Decision::Optional`] field is `None`.
-    Attribute { base: Box<Expr>, name: Name, decision: DecisionId },
-    Index { base: Box<Expr>, index: Box<Expr> },
-    Slice { base: Box<Expr>, bounds: Box<Bounds> },
+    Attribute {
+        base: Box<Expr>,
+        name: Name,
+        decision: DecisionId,
+    },
+    Index {
+        base: Box<Expr>,
+        index: Box<Expr>,
+    },
+    Slice {
+        base: Box<Expr>,
+        bounds: Box<Bounds>,
+    },
     /// A field that a row builtin names by keyword or by string. It is `None` on a row without it.
-    RowField { row: Box<Expr>, name: Name },
+    RowField {
+        row: Box<Expr>,
+        name: Name,
+    },
     /// The list that a row builtin is given.
     Rows(Box<Rows>),
     /// A bare name in a row builtin that is a variable too.
     FieldOrVariable(Box<FieldOrVariable>),
-    Call { callee: Box<Expr>, arguments: Vec<Argument> },
+    Call {
+        callee: Box<Expr>,
+        arguments: Vec<Argument>,
+    },
     Method(Box<MethodCall>),
     Tool(Box<ToolCall>),
     /// A `None` that the source spells as a tool's argument, or as a branch of one. It alone may
@@ -214,9 +280,15 @@ pub(crate) enum ExprKind {
     SpelledNone,
     Collect(Box<Collect>),
     /// Statements that lowering needs before a value. No jump leaves them.
-    Block { statements: Vec<Statement>, value: Box<Expr> },
+    Block {
+        statements: Vec<Statement>,
+        value: Box<Expr>,
+    },
     /// Our `try(body)`, which gives `{ok, value, error}`, or `try(body, default)`.
-    Attempt { body: Box<Expr>, default: Option<Box<Expr>> },
+    Attempt {
+        body: Box<Expr>,
+        default: Option<Box<Expr>>,
+    },
     /// It gives `None`. `yield from` is a loop around this.
     Yield(Box<Expr>),
     /// Something that has an error. The parts are still checked, and its type is `any`.
@@ -257,7 +329,11 @@ pub(crate) enum Entry {
 pub(crate) enum Piece {
     Text(SmolStr),
     /// `spec` gives the text after the colon.
-    Field { value: Expr, conversion: Option<Conversion>, spec: Option<Box<Expr>> },
+    Field {
+        value: Expr,
+        conversion: Option<Conversion>,
+        spec: Option<Box<Expr>>,
+    },
 }
 
 #[derive(Debug)]
@@ -343,12 +419,21 @@ pub(crate) struct Collect {
 
 #[derive(Debug)]
 pub(crate) enum Clause {
-    For { target: Target, source: Expr },
+    For {
+        target: Target,
+        source: Expr,
+    },
     If(Expr),
-    Let { target: Target, value: Expr },
+    Let {
+        target: Target,
+        value: Expr,
+    },
     /// A [`Clause::Let`] between two fused loops, where `rows.source` is one row. Unless the loop
     /// stops early, all those rows are checked after it, as by [`ExprKind::Rows`].
-    Row { target: Target, rows: Box<Rows> },
+    Row {
+        target: Target,
+        rows: Box<Rows>,
+    },
 }
 
 #[derive(Debug)]

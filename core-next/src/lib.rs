@@ -22,7 +22,6 @@
 //! ```
 //!
 //! [`Engine::install`] offers all this to a host's model as two tools.
-#![allow(dead_code, unused_imports, reason = "stages arrive one at a time")]
 
 mod budget;
 mod check;
@@ -59,7 +58,10 @@ pub use error::{ErrorKind, RunError};
 pub use explain::{Explanation, PossibleCall};
 pub use limits::{Limits, MAX_NESTING, MAX_VALUE_DEPTH};
 pub use lower::{DESCRIBE_TOOL, EXECUTE_TOOL};
-pub use meta::{DescribeRequest, Description, ExecuteRequest, MANUAL, MetaToolOptions, describe_contract, execute_contract, signature};
+pub use meta::{
+    DescribeRequest, Description, ExecuteRequest, MANUAL, MetaToolOptions, describe_contract,
+    execute_contract, signature,
+};
 pub use observer::{CallState, Observer};
 pub use outcome::{Counts, Effect, Outcome};
 pub use program::Program;

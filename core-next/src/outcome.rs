@@ -27,6 +27,8 @@ pub struct Outcome {
     pub counts: Counts,
     /// After a failure, the effects that never started, in words.
     pub(crate) not_started: Vec<String>,
+    /// After a resume, the earlier attempts' finished effects that this one did not come to.
+    pub(crate) not_reached: Vec<String>,
     /// Why the value could not be kept for `result()`.
     pub(crate) save_error: Option<String>,
     pub(crate) budget: usize,
@@ -106,7 +108,7 @@ impl Outcome {
     /// The run failed.
     pub fn reply(&self) -> Result<String, String> {
         let value = self.result.as_ref().map_err(|error| self.failure_report(error))?;
-        if self.output.is_empty() && self.counts.replayed == 0 {
+        if self.output.is_empty() && self.reuse_note().is_none() {
             let whole = fit(value, self.budget);
             if !whole.is_cut {
                 return Ok(whole.text);
@@ -148,21 +150,29 @@ impl Outcome {
         format!("{{\"note\":{note},\"run\":{},{output}\"value\":{value}}}", json!(self.run))
     }
 
-    /// What was taken from the journal, if anything was.
+    /// What was taken from the journal, and what was left there, if anything was.
     pub fn reuse_note(&self) -> Option<String> {
+        if self.counts.replayed == 0 && self.not_reached.is_empty() {
+            return None;
+        }
         let effects =
             self.effects.iter().filter(|effect| effect.state == CallState::Replayed).count();
-        let (effects, reads) = (
-            counted(effects, "finished effect"),
-            counted(self.counts.replayed - self.counts.replayed_failures - effects, "read"),
-        );
+        let reads = counted(self.counts.replayed - self.counts.replayed_failures - effects, "read");
+        let effects = counted(effects, "finished effect");
         let reused = match self.counts.replayed_failures {
             0 => format!("{effects} and {reads}"),
             failures => format!("{effects}, {reads} and {}", counted(failures, "caught failure")),
         };
-        (self.counts.replayed > 0).then(|| {
-            format!("Reused {reused}; made {}.", counted(self.counts.effects, "new effect"))
-        })
+        let mut note =
+            format!("Reused {reused}; made {}.", counted(self.counts.effects, "new effect"));
+        // A handler's clean-up is such an effect, and may have undone one that was reused.
+        if !self.not_reached.is_empty() {
+            let calls = listing(&self.not_reached);
+            note += &format!(
+                " An earlier attempt also made {calls}, which this one did not come to; check that nothing reused was undone."
+            );
+        }
+        Some(note)
     }
 
     fn failure_report(&self, error: &RunError) -> String {
@@ -197,6 +207,9 @@ impl Outcome {
             lines.push(format!("not started: {}", listing(&self.not_started)));
         }
         lines.extend(self.reuse_note());
+        if self.counts.replayed_failures > 0 {
+            lines.push("A caught failure is reused, not tried again. To try that call again, take it out of its `try`.".to_owned());
+        }
         if self.effects.iter().any(|effect| effect.state == CallState::Unknown) {
             lines.push(
                 "An unknown effect may have happened. Find out with a read, and leave it out when resuming."

@@ -19,7 +19,9 @@ fn names_used(code: &str) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
     for found in path.captures_iter(&code) {
         for part in found.get(1).or(found.get(2)).unwrap().as_str().split(',') {
-            names.extend(part.trim().split("::").next().filter(|name| !name.is_empty()).map(str::to_owned));
+            names.extend(
+                part.trim().split("::").next().filter(|name| !name.is_empty()).map(str::to_owned),
+            );
         }
     }
     names
@@ -45,7 +47,8 @@ fn each_module_uses_only_those_before_it() {
             continue;
         }
         let place = order.iter().position(|name| *name == module);
-        let allowed = &order[..=place.unwrap_or_else(|| panic!("{module} has no place in the order"))];
+        let allowed =
+            &order[..=place.unwrap_or_else(|| panic!("{module} has no place in the order"))];
         // A name that the crate's root exports is refused too, since it would hide its module.
         for name in names_used(&code_of(&path)) {
             if !allowed.contains(&name.as_str()) {

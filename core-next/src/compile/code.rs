@@ -1,7 +1,7 @@
 //! A compiled program: instructions over registers, and tables that describe them.
 
-use std::ops::Range;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use smol_str::SmolStr;
@@ -125,7 +125,7 @@ pub(crate) struct Handler {
     pub(crate) end: Address,
     pub(crate) exception: Register,
     pub(crate) kind: HandlerKind,
-    /// It may catch a failed tool call.
+    /// The program may go on after a failed tool call that it catches.
     pub(crate) catches_tools: bool,
 }
 
@@ -191,7 +191,8 @@ impl Code {
     /// For each register, whether it only ever starts as a constant and is added to, so that it never
     /// holds anything that can change in place.
     pub(crate) fn running_totals(&self) -> Vec<bool> {
-        let is_constant = |from: Register| !matches!(self.registers.get(from as usize), Some(Value::Unbound));
+        let is_constant =
+            |from: Register| !matches!(self.registers.get(from as usize), Some(Value::Unbound));
         let mut totals = vec![true; self.registers.len()];
         let mut rule_out = |register: usize| {
             if let Some(is_total) = totals.get_mut(register) {
@@ -203,7 +204,10 @@ impl Code {
             match *instruction {
                 Instruction::Update { to, left, .. } if to == left => {}
                 Instruction::Move { from, .. } if is_constant(from) => {}
-                _ => instruction.written(self).iter().for_each(|register| rule_out(*register as usize)),
+                _ => instruction
+                    .written(self)
+                    .iter()
+                    .for_each(|register| rule_out(*register as usize)),
             }
         }
         totals

@@ -162,8 +162,9 @@ impl Compiler<'_> {
             } else {
                 HandlerKind::Continues
             },
-            catches_tools: (statement.handlers.iter())
-                .any(|handler| handler.classes.as_ref().is_none_or(may_catch_tools)),
+            catches_tools: (statement.handlers.iter()).any(|handler| {
+                !always_raises(handler) && handler.classes.as_ref().is_none_or(may_catch_tools)
+            }),
         });
     }
 

@@ -307,6 +307,20 @@ impl<'p> Ledger<'p> {
         Ok(())
     }
 
+    /// The tools and arguments of the earlier attempts' finished effects that this one did not come to.
+    pub(crate) fn effects_not_reached(&self) -> Vec<String> {
+        let mut left = Vec::new();
+        for ((tool, arguments), entries) in
+            self.resumed.iter().flat_map(|resumed| &resumed.history.effects)
+        {
+            for entry in entries.iter().filter(|entry| matches!(entry.answer, Answer::Known(_))) {
+                left.push((entry.record, format!("{tool}({arguments})")));
+            }
+        }
+        left.sort_unstable();
+        left.into_iter().map(|(_, call)| call).collect()
+    }
+
     pub(crate) fn earlier_value(&self, run: &str) -> Result<Arc<Json>, RunError> {
         self.store.value(self.caller, run).map_err(|error| {
             RunError::data(format!("result: run {:?} has no value: {error}", clip(run, 60)))

@@ -1,7 +1,7 @@
 //! Reading a tool's rows quickly. They are scattered over memory, so waiting for it is most of the time.
 //!
-//! The processor overlaps those waits only within a tight loop. The `touch` functions are such loops,
-//! run over the next few rows; they change no result.
+//! The processor overlaps those waits only within a tight loop. `touch_rows` is such a loop,
+//! run over the next few rows; it changes no result.
 
 use std::cell::Cell;
 use std::hint::black_box;
@@ -61,13 +61,6 @@ fn touch((name, value): (&String, &Json)) -> u8 {
     name.bytes().next().unwrap_or(0) ^ value.as_str().map_or(0, |text| text.len() as u8)
 }
 
-pub(super) fn touch_field<'j>(rows: impl Iterator<Item = &'j Row>, name: &str) {
-    let place = likely_place(name);
-    black_box(
-        rows.filter_map(|row| row.iter().nth(place)).fold(0, |all, field| all ^ touch(field)),
-    );
-}
-
 pub(super) fn touch_rows(rows: &[Json]) {
     let mut all = 0;
     for row in rows.iter().filter_map(Json::as_object).filter(|row| row.len() <= SCANNED_FIELDS) {
@@ -91,4 +84,3 @@ pub(crate) fn is_same_name(a: &str, b: &str) -> bool {
             _ => a == b,
         }
 }
-

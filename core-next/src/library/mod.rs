@@ -206,9 +206,10 @@ pub(crate) fn path_of(builtin: &'static Builtin) -> &'static str {
 #[cfg(test)]
 pub(crate) fn all_builtins() -> impl Iterator<Item = &'static Builtin> {
     let functions = builtins::ALL.iter().chain(modules::ALL).flat_map(|module| module.functions);
-    let of_classes = INDEX.classes.iter().flat_map(|entry| {
-        entry.methods.iter().chain(entry.functions).chain(entry.constructor)
-    });
+    let of_classes = INDEX
+        .classes
+        .iter()
+        .flat_map(|entry| entry.methods.iter().chain(entry.functions).chain(entry.constructor));
     functions.chain(of_classes)
 }
 

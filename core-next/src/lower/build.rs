@@ -4,8 +4,8 @@ use smol_str::SmolStr;
 
 use super::globals;
 use crate::ir::{
-    Argument, Bounds, Constant, Element, Expr, ExprKind, MethodCall, Name, Statement,
-    StatementKind, Target, TargetKind, VariableId,
+    Argument, Constant, Element, Expr, ExprKind, MethodCall, Name, Statement, StatementKind,
+    Target, TargetKind, VariableId,
 };
 use crate::library;
 use crate::operator::{Binary, Comparison, Nulls, Unary};
@@ -151,11 +151,6 @@ pub(super) fn walrus(variable: VariableId, value: Expr) -> Expr {
 
 pub(super) fn index(base: Expr, index: Expr) -> Expr {
     Expr::new(index.span, ExprKind::Index { base: Box::new(base), index: Box::new(index) })
-}
-
-pub(super) fn slice(span: Span, base: Expr, start: Option<Expr>, stop: Option<Expr>) -> Expr {
-    let bounds = Box::new(Bounds { start, stop, step: None });
-    Expr::new(span, ExprKind::Slice { base: Box::new(base), bounds })
 }
 
 /// `value`, after `statements` have run.

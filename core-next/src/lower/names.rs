@@ -9,7 +9,7 @@ use super::scope::{BindingId, Holds, Meaning};
 use super::{Lowerer, additions, asyncio, build, signatures, visit};
 use crate::diagnostic::Code;
 use crate::ir::{Constant, Expr, FunctionId, VariableId};
-use crate::library::{self, Member, rows};
+use crate::library::{self, rows};
 use crate::source::Span;
 use crate::syntax::ast::{self, Suffix, SuffixKind};
 use crate::value::class;

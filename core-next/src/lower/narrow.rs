@@ -62,18 +62,25 @@ fn collected_call(statement: &mut Statement) -> Option<(VariableId, &mut ToolCal
 /// The one argument of a call of this builtin.
 fn argument_of<'e>(expr: &'e Expr, builtin: &str) -> Option<&'e Expr> {
     match &expr.kind {
-        ExprKind::Call { callee, arguments } if path_of(callee) == builtin => match &arguments[..] {
-            [Argument::Positional(only)] => Some(only),
-            _ => None,
-        },
+        ExprKind::Call { callee, arguments } if path_of(callee) == builtin => {
+            match &arguments[..] {
+                [Argument::Positional(only)] => Some(only),
+                _ => None,
+            }
+        }
         _ => None,
     }
 }
 
 impl Survey {
     /// All fields that are read of this list's items, if nothing else is done with it or them.
-    fn fields_of_items(&self, list: VariableId, parameters: &[Option<VariableId>]) -> Option<Vec<SmolStr>> {
-        let understood = |variable| self.0.get(&variable).filter(|uses| uses.reads == uses.understood);
+    fn fields_of_items(
+        &self,
+        list: VariableId,
+        parameters: &[Option<VariableId>],
+    ) -> Option<Vec<SmolStr>> {
+        let understood =
+            |variable| self.0.get(&variable).filter(|uses| uses.reads == uses.understood);
         let uses = understood(list)?;
         let mut fields = uses.fields.clone();
         let mut items = uses.items.clone();
@@ -131,7 +138,11 @@ impl Survey {
 
     fn note_loop(&mut self, target: &Target, source: &Expr) {
         let source = match &source.kind {
-            ExprKind::Rows(rows) if rows.expected.iter().all(|(name, _)| !name.text.contains('.')) => &rows.source,
+            ExprKind::Rows(rows)
+                if rows.expected.iter().all(|(name, _)| !name.text.contains('.')) =>
+            {
+                &rows.source
+            }
             _ => source,
         };
         if let TargetKind::Variable(item) = target.kind
@@ -166,7 +177,8 @@ impl Survey {
                     self.understand(list);
                 } else if let ExprKind::Function { function, .. } = callee.kind
                     && let [Argument::Positional(iterator)] = &arguments[..]
-                    && let Some(uses) = argument_of(iterator, "iter").and_then(|list| self.understand(list))
+                    && let Some(uses) =
+                        argument_of(iterator, "iter").and_then(|list| self.understand(list))
                 {
                     uses.generators.push(function);
                 }

@@ -258,7 +258,15 @@ impl Lowerer<'_> {
             None => ToolArgument::Spread(value),
         };
         let arguments = given.into_iter().map(argument).collect();
-        Expr::new(span, ExprKind::Tool(Box::new(ToolCall { tool, arguments, is_incomplete, kept_fields: Vec::new() })))
+        Expr::new(
+            span,
+            ExprKind::Tool(Box::new(ToolCall {
+                tool,
+                arguments,
+                is_incomplete,
+                kept_fields: Vec::new(),
+            })),
+        )
     }
 
     /// A tool as a value: a function that passes its arguments on.

@@ -217,8 +217,3 @@ pub(super) fn binds(expr: &Expr, name: &str) -> bool {
         _ => false,
     }
 }
-
-/// Whether `name` is written anywhere in `expr`.
-pub(super) fn mentions(expr: &Expr, name: &str) -> bool {
-    as_name(expr) == Some(name) || any_child(expr, &mut |child| mentions(child, name))
-}

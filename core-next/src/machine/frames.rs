@@ -231,7 +231,7 @@ impl<'p> Machine<'p> {
             if self.look.is_some() && !self.heap.is_generator(value) {
                 return Ok(Some(Event::LookEnded));
             }
-            return Ok(Some(Event::Finished(self.heap.to_draft(value)?)));
+            return Ok(Some(Event::Finished(self.heap.draft_of(value)?)));
         }
         match self.pop_frame()? {
             Resume::Store(to) => self.frame()?.finish(to, value),

@@ -20,7 +20,7 @@ use std::time::Duration;
 use execute::Transfer;
 use frames::{Frame, LoadedCode, Resume};
 use look_ahead::{LookAhead, Summaries};
-pub(crate) use position::{ActiveLoop, Position};
+pub(crate) use position::Position;
 pub(crate) use tools::Request;
 
 use crate::compile::Unit;
@@ -125,7 +125,7 @@ impl<'p> Machine<'p> {
             Transfer::Yield(value) => self.yield_value(value)?,
             Transfer::Resume(generator) => self.resume_generator(generator)?,
             Transfer::Helper { to, helper, arguments } => {
-                self.call_helper(to, helper, &*arguments)?
+                self.call_helper(to, helper, &arguments[..])?
             }
             Transfer::Enough { target } => self.stop_early(target),
             Transfer::Gap => return self.skip_gap(),

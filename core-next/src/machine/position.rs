@@ -54,7 +54,7 @@ impl<'p> Machine<'p> {
         })
     }
 
-    /// Whether a failed tool call here may be caught.
+    /// Whether the program may go on after a failed tool call here.
     pub(crate) fn is_in_try(&self) -> bool {
         let mut handlers =
             self.frames.iter().flat_map(|frame| frame.code.handlers_at(frame.address));

@@ -37,7 +37,7 @@ impl ArgumentWriter<'_> {
                 return Ok(());
             }
             Value::Unbound => Json::Null,
-            _ => heap.to_json(value)?,
+            _ => heap.json_of(value)?,
         };
         if self.fields.insert(name.to_owned(), json).is_some() {
             raise!(TYPE_ERROR, "the argument `{name}` of {} is given twice", self.tool.name());

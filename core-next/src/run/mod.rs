@@ -52,6 +52,8 @@ pub(crate) struct Setting<'p> {
 pub(crate) struct Trace {
     pub(crate) result: Result<Arc<Json>, RunError>,
     pub(crate) printed: Printed,
+    /// After a resumed run that succeeded, the finished effects that it left unmatched.
+    pub(crate) not_reached: Vec<String>,
     pub(crate) effects: Vec<Effect>,
     pub(crate) counts: Counts,
 }
@@ -68,12 +70,13 @@ pub(crate) async fn run<'p>(unit: &'p Unit, setting: Setting<'p>, ledger: Ledger
     run.counts.steps = run.machine.heap.meter.steps();
     run.counts.look_ahead_steps = run.looking.allowance.spent();
     run.counts.skipped = run.machine.skipped;
+    let not_reached = if result.is_ok() { run.ledger.effects_not_reached() } else { Vec::new() };
     run.ledger.close(result.is_ok());
     let heap = &mut run.machine.heap;
     let printed = Printed { text: std::mem::take(&mut heap.output), dropped: heap.output_dropped };
     drop(run.machine);
     let result = result.map(Draft::finish);
-    Trace { result, printed, effects: run.effects, counts: run.counts }
+    Trace { result, printed, not_reached, effects: run.effects, counts: run.counts }
 }
 
 struct Run<'p> {

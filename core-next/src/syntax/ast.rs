@@ -79,7 +79,6 @@ pub(crate) enum StatementKind {
     /// A `class` is one of these.
     Broken {
         binds: Vec<SmolStr>,
-        returns: bool,
     },
 }
 

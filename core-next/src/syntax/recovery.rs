@@ -25,13 +25,12 @@ pub(super) fn skip_statement(tokens: &mut Tokens<'_>, indent: u32) -> StatementK
         }
         advance(tokens);
     }
-    StatementKind::Broken { binds: skipped.binds, returns: skipped.returns }
+    StatementKind::Broken { binds: skipped.binds }
 }
 
 #[derive(Default)]
 struct Skipped<'s> {
     binds: Vec<SmolStr>,
-    returns: bool,
     /// The words that an `=` would bind.
     targets: Vec<SmolStr>,
     /// Between `for` and `in`, or after `import`, every word is bound.
@@ -61,7 +60,6 @@ impl<'s> Skipped<'s> {
         let has_bracketed_target = matches!(self.line_start, "(" | "[" | "const" | "let" | "var");
         let follows_binder = matches!(self.previous, "def" | "function" | "class" | "as");
         match token.text {
-            "return" | "raise" | "throw" => self.returns = true,
             "import" | "global" | "nonlocal" | "case" => self.is_binding = true,
             "for" => self.is_binding = self.open_brackets == 0,
             "in" | "of" | "if" => self.is_binding = false,

@@ -48,6 +48,8 @@ pub(crate) enum Behavior {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
     Append,
+    /// `set.add`
+    Add,
     Extend,
     Pop,
     PopLeft,

@@ -4,10 +4,10 @@
 //! are kept beside it, as are the lists and dicts that were read from it, so that each stays one
 //! object.
 
-use serde_json::{Map, Value as Json};
+use serde_json::Value as Json;
 use smallvec::SmallVec;
 
-use super::json::{Shared, is_container, part, plain_scalar};
+use super::json::{SharedFields, is_container, part, plain_scalar};
 use super::scratch::Undo;
 use super::table::{Entry, Table};
 use super::{Fallible, Fault, Heap, Id, Knowledge, Object, Value};
@@ -34,7 +34,7 @@ pub(crate) struct Dict {
 #[derive(Debug, Clone)]
 pub(super) enum Body {
     Table(Table),
-    Json { fields: Shared<Map<String, Json>>, changes: Vec<Change> },
+    Json { fields: SharedFields, changes: Vec<Change> },
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -62,7 +62,7 @@ impl Field {
 }
 
 impl Dict {
-    pub(super) fn of_json(fields: Shared<Map<String, Json>>) -> Self {
+    pub(super) fn of_json(fields: SharedFields) -> Self {
         Self { kind: DictKind::Plain, body: Body::Json { fields, changes: Vec::new() } }
     }
 
@@ -179,7 +179,26 @@ impl Heap {
     /// The same, even if that value is unknown.
     #[inline]
     pub(crate) fn partial_dict_get(&mut self, id: Id, key: Value) -> Fallible<Option<Value>> {
-        self.require(id, Knowledge::Partial)?;
+        match self.look_up(id, key)? {
+            Some(Value::Gap) => Err(Fault::Unknown),
+            found => Ok(found),
+        }
+    }
+
+    /// Notes that a look-ahead has skipped code which may set this key.
+    pub(crate) fn doubt_key(&mut self, id: Id, key: Value) -> Fallible<()> {
+        match self.look_up(id, key)? {
+            Some(Value::Gap) => {}
+            None => _ = self.dict_set(id, key, Value::Gap)?,
+            Some(_) if matches!(self.contents(id), Object::Set(_)) => {}
+            Some(_) => _ = self.dict_set(id, key, Value::Unknown)?,
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn look_up(&mut self, id: Id, key: Value) -> Fallible<Option<Value>> {
+        self.require(id, Knowledge::Gaps)?;
         let Some((fields, changes)) = self.json_dict(id) else {
             let hash = self.hash(key)?;
             let position = self.find_key(id, hash, key)?;
@@ -213,7 +232,10 @@ impl Heap {
     /// Sets the value under a key, and tells whether the key is new. An old key keeps its place.
     #[inline]
     pub(crate) fn dict_set(&mut self, id: Id, key: Value, value: Value) -> Fallible<bool> {
-        self.require(id, Knowledge::Partial)?;
+        if self.knowledge(id) > Knowledge::Partial {
+            // Whether the key is new must be known.
+            self.partial_dict_get(id, key)?;
+        }
         if let Some((fields, changes)) = self.json_dict(id) {
             if let Value::Str(name) = key
                 && changes.len() < MAX_CHANGES
@@ -366,7 +388,7 @@ impl Heap {
     }
 
     #[inline]
-    pub(super) fn json_dict(&self, id: Id) -> Option<(&Shared<Map<String, Json>>, &[Change])> {
+    pub(super) fn json_dict(&self, id: Id) -> Option<(&SharedFields, &[Change])> {
         match self.contents(id) {
             Object::Dict(Dict { body: Body::Json { fields, changes }, .. }) => {
                 Some((fields, changes))

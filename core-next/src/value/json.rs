@@ -14,6 +14,8 @@ use crate::json::json_field;
 /// A part of a tool's result, which keeps the whole result alive.
 pub(crate) type Shared<Part> = Yoke<&'static Part, Arc<Json>>;
 
+pub(super) type SharedFields = Shared<serde_json::Map<String, Json>>;
+
 pub(super) fn is_container(json: &Json) -> bool {
     matches!(json, Json::Array(_) | Json::Object(_))
 }
@@ -61,7 +63,11 @@ impl Heap {
 
     /// Takes just the fields with these names, so that the rest can be freed. The JSON stays whole if
     /// something else holds it, or if one of them is absent or is large.
-    pub(crate) fn adopt_fields(&mut self, json: Arc<Json>, names: impl ExactSizeIterator<Item = Value>) -> Fallible<Value> {
+    pub(crate) fn adopt_fields(
+        &mut self,
+        json: Arc<Json>,
+        names: impl ExactSizeIterator<Item = Value>,
+    ) -> Fallible<Value> {
         let Some(fields) = json.as_object().filter(|_| Arc::strong_count(&json) == 1) else {
             return self.adopt_json(json);
         };

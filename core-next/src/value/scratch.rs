@@ -8,7 +8,8 @@ pub(crate) enum Knowledge {
     Known,
     /// Some items of this list, or values of this dict, are [`Value::Unknown`].
     Partial,
-    /// This list holds a [`Value::Gap`], so its length is unknown too.
+    /// This list holds a [`Value::Gap`], or this dict or set has one under a key that may not be
+    /// there. Its length is unknown too.
     Gaps,
     /// It may have been changed in any way.
     Opaque,
@@ -88,7 +89,8 @@ impl Heap {
     /// From now on every change can be undone.
     pub(crate) fn begin_scratch(&mut self) {
         self.epoch = self.epoch.saturating_add(1);
-        self.scratch = Some(Box::new(Scratch { changes: Vec::new(), threshold: self.memory.threshold }));
+        self.scratch =
+            Some(Box::new(Scratch { changes: Vec::new(), threshold: self.memory.threshold }));
     }
 
     pub(crate) fn is_scratch(&self) -> bool {

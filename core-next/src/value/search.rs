@@ -38,7 +38,8 @@ impl Heap {
             Some(Value::List(several)) => self.list(several)?,
             _ => found.as_slice(),
         };
-        let is_before = |position: &Value| matches!(position, Value::Int(at) if (*at as usize) < start);
+        let is_before =
+            |position: &Value| matches!(position, Value::Int(at) if (*at as usize) < start);
         Ok(match known.get(known.partition_point(is_before)) {
             Some(Value::Int(position)) => *position as usize,
             _ => covered.max(start),

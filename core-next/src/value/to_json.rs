@@ -41,13 +41,13 @@ fn not_json(what: &str) -> Fault {
 
 impl Heap {
     /// The value as the run's result. Where it is, or lists, whole tool results, they are not copied.
-    pub(crate) fn to_draft(&mut self, value: Value) -> Fallible<Draft> {
+    pub(crate) fn draft_of(&mut self, value: Value) -> Fallible<Draft> {
         if let Some(result) = self.whole_result(value) {
             return Ok(Draft::Result(result.clone()));
         }
         let list = match value {
             Value::List(id) if matches!(self.object(id)?, Object::List(_)) => id,
-            _ => return self.to_json(value).map(Draft::Json),
+            _ => return self.json_of(value).map(Draft::Json),
         };
         let room = MAX_VALUE_DEPTH - 1;
         let mut size = Size::default();
@@ -80,7 +80,7 @@ impl Heap {
     }
 
     /// A copy as JSON: a tuple, set or iterator as a list, and a date or `Decimal` as text.
-    pub(crate) fn to_json(&mut self, value: Value) -> Fallible<Json> {
+    pub(crate) fn json_of(&mut self, value: Value) -> Fallible<Json> {
         self.write_json(value, MAX_VALUE_DEPTH, &mut Size::default())
     }
 

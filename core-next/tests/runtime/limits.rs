@@ -49,7 +49,9 @@ async fn no_handler_or_finally_runs_for_a_limit_a_denial_or_an_unknown_effect() 
         ("send(id=1, end='deny')", ErrorKind::Denied, "not allowed"),
         ("send(id=1, end='lose')", ErrorKind::Interrupted, "connection dropped"),
     ] {
-        let source = format!("try:\n  {body}\nexcept BaseException:\n  put(id='except')\nfinally:\n  put(id='finally')\nreturn 0");
+        let source = format!(
+            "try:\n  {body}\nexcept BaseException:\n  put(id='except')\nfinally:\n  put(id='finally')\nreturn 0"
+        );
         let bench = Bench::new();
         assert_fails(&bench.run(&source).await, kind, words);
         assert_eq!(bench.made(), "", "{body}");

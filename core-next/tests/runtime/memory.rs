@@ -28,7 +28,8 @@ async fn a_result_is_not_copied_and_changing_it_leaves_the_tools_own_alone() {
     });
     assert!(Arc::ptr_eq(&value(&host, "return page()").await, &shared));
     let source = "p = page()\nrow = p['rows'][0]\ncopy = {**row, 'id': 2}\ncopy['tags'].append('b')\nrow['n'] = 1\nreturn [p, copy]";
-    let changed = json!([{"rows": [{"id": 1, "tags": ["a", "b"], "n": 1}]}, {"id": 2, "tags": ["a", "b"]}]);
+    let changed =
+        json!([{"rows": [{"id": 1, "tags": ["a", "b"], "n": 1}]}, {"id": 2, "tags": ["a", "b"]}]);
     assert_eq!((&*value(&host, source).await, &*shared), (&changed, &original));
 }
 
@@ -41,11 +42,15 @@ async fn results_that_the_program_has_dropped_are_freed_as_it_goes() {
             let page = Arc::new(json!({"text": "x".repeat(1 << 20)}));
             let (given, most_alive) = &mut *state.lock().unwrap();
             given.push(Arc::downgrade(&page));
-            *most_alive = given.iter().filter(|page| page.strong_count() > 0).count().max(*most_alive);
+            *most_alive =
+                given.iter().filter(|page| page.strong_count() > 0).count().max(*most_alive);
             page
         }
     });
-    assert_eq!(*value(&host, "return sum(len(page()['text']) for n in range(200))").await, 200 << 20);
+    assert_eq!(
+        *value(&host, "return sum(len(page()['text']) for n in range(200))").await,
+        200 << 20
+    );
     assert!(state.lock().unwrap().1 <= 20, "{}", state.lock().unwrap().1);
 }
 

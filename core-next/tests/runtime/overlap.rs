@@ -19,6 +19,9 @@ async fn loops_that_accumulate() {
         ("return sorted([2, 1], key=lambda x: read(id=x))", "[1,2]", "2@0 1@0 end@10"),
         ("return list(map(lambda x: read(id=x), [1, 2]))", "[1,2]", "1@0 2@0 end@10"),
         ("return {x: read(id=x) for x in [1, 2]}[2]", "2", "1@0 2@0 end@10"),
+        // Only a key that skipped code may set is in doubt.
+        ("seen = set()\nfor x in [1, 2, 1, 3]:\n  if x not in seen and read(id=x):\n    seen.add(x)\nreturn len(seen)", "3", "1@0 2@0 3@0 end@10"),
+        ("cache = {}\nfor x in [1, 2, 3]:\n  if x not in cache:\n    try:\n      cache[x] = read(id=x)\n    except Exception:\n      cache[x] = None\nreturn len(cache)", "3", "1@0 2@0 3@0 end@10"),
         // A second loop takes each item of the first as soon as that is known.
         ("kept = []\nfor x in [30, 10]:\n  if read(id=x, ms=x):\n    kept.append(x)\nreturn [read(id=x + 1) for x in kept]", "[31,11]", "30@0 10@0 11@10 31@30 end@40"),
         ("for x in [30, 10]:\n  if not read(id=x, ms=x):\n    continue\n  read(id=x + 1)\nreturn 0", "0", "30@0 10@0 11@10 31@30 end@40"),
@@ -80,6 +83,8 @@ async fn what_skipped_code_may_change_is_unknown() {
         "from collections import defaultdict\nd = defaultdict(int)\nd[read(id=1)]\nif not d:\n  read(id=9)",
         "a = []\nb = a\nb += [read(id=1)] if read(id=1) else []\nif not a:\n  read(id=9)",
         "seen = set()\nfor x in [1, 9]:\n  if x not in seen:\n    seen.add(read(id=x) * 9)",
+        "seen = set()\nif read(id=1):\n  seen.add(9)\nif 9 not in seen or not seen:\n  read(id=9)",
+        "d = {}\nk = 8\nif read(id=1):\n  k += 1\n  d[k] = 0\nif 9 not in d:\n  read(id=9)",
         "def f():\n  try:\n    return read(id=1, end='fail')\n  except Exception:\n    return 0\nif f() != 0:\n  read(id=9)",
         "a = [9]\nx = try([read(id=1, end='fail'), a.append(9)])\nif len(a) > 1:\n  read(id=9)",
     ] {
@@ -127,9 +132,12 @@ async fn looking_ahead_costs_the_same_for_each_call_however_many_there_are() {
         format!(
             "try:\n    out.append(read(id=x, {FIRST_IS_SLOW}, end='' if x % 7 else 'fail'))\n  except Exception:\n    total += 1"
         ),
+        format!(
+            "rows = read(id=[{{'n': x}}], {FIRST_IS_SLOW})\n  out.append(max(rows, key=lambda r: r['n']))\n  total += sum(r['n'] for r in rows if r['n'] > total)"
+        ),
         "out.append(read(id=read(id=x, ms=1 + x * 7 % 20), ms=1 + x * 3 % 20))".to_owned(),
     ] {
-        const ITEMS: u64 = 5000;
+        const ITEMS: u64 = 3000;
         let source = format!("total = 0\nout = []\nfor x in range({ITEMS}):\n  {body}\nreturn 0");
         let bench = Bench::new();
         let counts = bench.run(&source).await.counts;

@@ -67,7 +67,8 @@ const CHANGES: &[Builtin] = &[
     Builtin::native("add", &["self", "x"], |heap, arguments| {
         heap.set_add(receiver(heap, arguments)?, arguments.get(1)).map(|_| Value::None)
     })
-    .changes_first(),
+    .changes_first()
+    .role(crate::value::Role::Add),
     Builtin::native("discard", &["self", "x"], |heap, arguments| {
         discard(heap, arguments).map(|_| Value::None)
     })

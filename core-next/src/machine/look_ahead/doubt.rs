@@ -12,6 +12,9 @@ use crate::value::{
     Behavior, Body, Builtin, DictKind, Fallible, Heap, Id, Iter, Knowledge, Object, Value,
 };
 
+/// The most functions and generators that an unknown value may stand for.
+const MAX_ACTIVE: usize = 64;
+
 /// What skipped code may do, with the functions that it may call.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Possible {
@@ -103,11 +106,12 @@ struct Doubt {
     has_builtin: bool,
     has_python_builtin: bool,
     possible: Possible,
+    /// What is then known of a container that the code only adds to.
+    appended: Knowledge,
 }
 
 impl Machine<'_> {
-    /// Applies a summary of the current frame's code. `appended` is what is then known of a list that
-    /// the code only adds to.
+    /// Applies a summary of the current frame's code.
     pub(super) fn doubt_frame(
         &mut self,
         summary: &Summary,
@@ -119,6 +123,7 @@ impl Machine<'_> {
             has_builtin: false,
             has_python_builtin: false,
             possible: Possible::default(),
+            appended,
         };
         let frame = self.frames.last_mut().ok_or_else(no_frame)?;
         let number = frame.code_number;
@@ -142,7 +147,7 @@ impl Machine<'_> {
             let is_repeated = !matches!(value, Value::Builtin(_) | Value::Class(_))
                 && !doubt.done.insert((action, value.id()));
             if !is_repeated {
-                self.apply(&mut doubt, action, value, appended)?;
+                self.apply(&mut doubt, action, value)?;
             }
         }
         Ok(doubt.possible)
@@ -162,14 +167,12 @@ impl Machine<'_> {
         doubt.possible.settles |= summary.settles;
         let get =
             |register: u32| registers.get(register as usize).copied().unwrap_or(Value::Unknown);
+        let resolve = |heap: &Heap, place| match place {
+            Place::Register(register) => get(register),
+            Place::Cell(cell) => get(cell).id().map_or(Value::Unknown, |id| heap.cell(id)),
+        };
         for &(action, place) in &summary.actions {
-            let value = match place {
-                Some(Place::Register(register)) => get(register),
-                Some(Place::Cell(cell)) => {
-                    get(cell).id().map_or(Value::Unknown, |id| self.heap.cell(id))
-                }
-                None => Value::Unknown,
-            };
+            let value = place.map_or(Value::Unknown, |place| resolve(&self.heap, place));
             match (action, value) {
                 (Action::Store, Value::Cell(cell)) => self.heap.set_cell(cell, Value::Unknown),
                 (Action::Index | Action::IndexPart, _) if !self.heap.has_default_dicts() => {}
@@ -177,6 +180,21 @@ impl Machine<'_> {
                 (_, Value::Class(_) | Value::Unknown) => doubt.actions.push((action, value)),
                 _ if can_matter(value) => doubt.actions.push((action, value)),
                 _ => {}
+            }
+        }
+        for &(container, key) in &summary.keys_set {
+            let container = resolve(&self.heap, container);
+            // A function that the code calls may store another key in a cell.
+            let key =
+                if let Place::Cell(_) = key { Value::Unknown } else { resolve(&self.heap, key) };
+            match (container, key) {
+                (Value::Dict(id) | Value::Set(id), Value::Str(_) | Value::Int(_))
+                    if doubt.appended == Knowledge::Gaps
+                        && self.heap.knowledge(id) <= Knowledge::Gaps =>
+                {
+                    self.heap.doubt_key(id, key)?;
+                }
+                _ => doubt.actions.push((Action::Change, container)),
             }
         }
         let loaded = self.loaded(number)?;
@@ -222,23 +240,15 @@ impl Machine<'_> {
         }
     }
 
-    fn apply(
-        &mut self,
-        doubt: &mut Doubt,
-        action: Action,
-        value: Value,
-        appended: Knowledge,
-    ) -> Fallible<()> {
+    fn apply(&mut self, doubt: &mut Doubt, action: Action, value: Value) -> Fallible<()> {
         match (action, value) {
             (_, Value::Unknown) => self.apply_to_escaped(doubt, action)?,
             (Action::Append, Value::List(list) | Value::Deque(list))
-                if appended == Knowledge::Gaps
+                if doubt.appended == Knowledge::Gaps
                     && self.heap.knowledge(list) <= Knowledge::Gaps
                     && self.heap.list_extra(list).is_none() =>
             {
-                if !matches!(self.heap.partial_list(list)?.last(), Some(Value::Gap)) {
-                    self.heap.list_push(list, Value::Gap)?;
-                }
+                add_gap(&mut self.heap, list)?;
             }
             (Action::Append | Action::Change, _) => doubt_contents(&mut self.heap, value),
             (Action::Index, Value::Dict(dict)) => {
@@ -292,7 +302,7 @@ impl Machine<'_> {
     fn apply_to_escaped(&mut self, doubt: &mut Doubt, action: Action) -> Fallible<()> {
         let heap = &mut self.heap;
         let Some(look) = &mut self.look else { return Ok(()) };
-        let Escaped { values, appended, changed, searched, active } = &mut look.escaped;
+        let Escaped { values, appended, changed, .. } = &mut look.escaped;
         match action {
             Action::Append => {
                 for value in appended.advance(heap, values)? {
@@ -306,24 +316,71 @@ impl Machine<'_> {
                     doubt_contents(heap, value);
                 }
             }
-            _ => {
-                active.extend(searched.advance(heap, values)?.into_iter().filter(
-                    |value| match value {
-                        Value::Function(_) | Value::Builtin(_) | Value::Iterator(_) => true,
-                        Value::Dict(dict) => matches!(heap.dict_kind(*dict), DictKind::Default(_)),
-                        _ => false,
-                    },
-                ));
-                doubt.actions.extend(active.iter().map(|value| (action, *value)));
-                // Once these are unknown, nothing more can happen to them.
-                active.retain(|value| match value {
-                    Value::Iterator(_) => action != Action::Iterate || heap.is_generator(*value),
-                    Value::Dict(_) => action != Action::Index,
-                    _ => true,
-                });
+            // A pure function is not among the active values, but may still index or use up others.
+            Action::Call => {
+                doubt
+                    .actions
+                    .extend([(Action::Iterate, Value::Unknown), (Action::Index, Value::Unknown)]);
+                self.apply_to_active(doubt, action)?;
             }
+            _ => self.apply_to_active(doubt, action)?,
         }
         Ok(())
+    }
+
+    /// Iterating, indexing and calling each matter to few of the values that have escaped.
+    fn apply_to_active(&mut self, doubt: &mut Doubt, action: Action) -> Fallible<()> {
+        let Some(look) = &mut self.look else { return Ok(()) };
+        let found = look.escaped.searched.advance(&self.heap, &look.escaped.values)?;
+        let mut active = std::mem::take(&mut look.escaped.active);
+        for value in found {
+            let is_new = |builtin| {
+                !active
+                    .iter()
+                    .any(|known| matches!(known, Value::Builtin(other) if *other == builtin))
+            };
+            let is_active = match value {
+                Value::Iterator(_) => true,
+                Value::Builtin(builtin) => is_new(builtin),
+                Value::Function(id) => !self.is_pure_function(id)?,
+                Value::Dict(dict) => matches!(self.heap.dict_kind(dict), DictKind::Default(_)),
+                _ => false,
+            };
+            if is_active {
+                active.push(value);
+            }
+        }
+        doubt.actions.extend(active.iter().map(|value| (action, *value)));
+        // Once these are unknown, nothing more can happen to them.
+        active.retain(|value| match value {
+            Value::Iterator(_) => action != Action::Iterate || self.heap.is_generator(*value),
+            Value::Dict(_) => action != Action::Index,
+            _ => true,
+        });
+        // Going through them all at each item would be quadratic, so the look-ahead ends instead.
+        doubt.possible.effects |= active.len() > MAX_ACTIVE;
+        if let Some(look) = &mut self.look {
+            look.escaped.active = active;
+        }
+        Ok(())
+    }
+
+    /// Whether it captures nothing and only reads its arguments, as a typical `key=` does.
+    fn is_pure_function(&mut self, id: Id) -> Fallible<bool> {
+        let Object::Closure(closure) = self.heap.contents(id) else { return Ok(false) };
+        let code = self.loaded(closure.code)?.code;
+        let summary = self.summaries.get(closure.code, code, 0..code.end());
+        let is_pure = !summary.reads
+            && !summary.effects
+            && summary.closures.is_empty()
+            && closure.values.is_empty()
+            && summary.actions.iter().all(|(action, _)| {
+                matches!(
+                    action,
+                    Action::Escape | Action::IndexPart | Action::Index | Action::Iterate
+                )
+            });
+        Ok(is_pure)
     }
 }
 
@@ -336,8 +393,17 @@ fn plan_builtin(doubt: &mut Doubt, builtin: &Builtin, first: Value) {
     if !std::mem::replace(&mut doubt.has_builtin, true) {
         doubt.actions.push((Action::Iterate, Value::Unknown));
     }
-    if !matches!(builtin.body, Body::Native(_)) && !std::mem::replace(&mut doubt.has_python_builtin, true) {
+    if !matches!(builtin.body, Body::Native(_))
+        && !std::mem::replace(&mut doubt.has_python_builtin, true)
+    {
         doubt.actions.push((Action::Call, Value::Unknown));
+    }
+}
+
+fn add_gap(heap: &mut Heap, list: Id) -> Fallible<()> {
+    match heap.partial_list(list)?.last() {
+        Some(Value::Gap) => Ok(()),
+        _ => heap.list_push(list, Value::Gap),
     }
 }
 

@@ -18,6 +18,8 @@ pub(super) struct Summary {
     pub(super) updated: Vec<Register>,
     /// Each is done to the value at a place, or with no place, to any value that has escaped.
     pub(super) actions: Vec<(Action, Option<Place>)>,
+    /// Dicts and sets that it changes only by setting the key at the second place.
+    pub(super) keys_set: Vec<(Place, Place)>,
     /// The closures that it makes, each with the registers of its cells. It may call them too.
     pub(super) closures: Vec<(u32, Operands)>,
     pub(super) reads: bool,
@@ -108,6 +110,12 @@ impl Summary {
         // A variable that the code may assign may also keep its value.
         for register in assigned.iter().filter(|register| !temporaries.contains(register)) {
             summary.actions.push((Action::Escape, Some(Place::Register(*register))));
+        }
+        // A key that `+=` changes is not the one that the code starts with.
+        for (container, key) in &summary.keys_set {
+            if matches!(key, Place::Register(key) if updated.contains(key)) {
+                summary.actions.push((Action::Change, Some(*container)));
+            }
         }
         summary.updated = updated.difference(&assigned).copied().collect();
         summary.assigned = assigned.into_iter().collect();
@@ -224,6 +232,15 @@ impl Scan<'_> {
         }
     }
 
+    fn set_key(&mut self, container: Register, key: Register) {
+        match (self.read(container), self.read(key)) {
+            (Origin::At(container), Origin::At(key)) => {
+                self.summary.keys_set.push((container, key))
+            }
+            _ => self.act(Action::Change, container),
+        }
+    }
+
     fn instruction(&mut self, instruction: Instruction) {
         let code = self.code;
         match instruction {
@@ -292,8 +309,11 @@ impl Scan<'_> {
                 self.store(from);
                 self.act(Action::Append, container);
             }
+            Instruction::SetItem { base, index, from } => {
+                self.store(from);
+                self.set_key(base, index);
+            }
             Instruction::Merge { dict: base, from, .. }
-            | Instruction::SetItem { base, from, .. }
             | Instruction::SetSlice { base, from, .. } => {
                 self.store(from);
                 self.act(Action::Change, base);
@@ -393,7 +413,10 @@ impl Scan<'_> {
             }
             // What it gives is `None`, and its receiver must not escape for that.
             Callee::Method { methods: Some(methods), .. }
-                if methods.all().iter().all(|(_, method)| appends(method)) =>
+                if methods
+                    .all()
+                    .iter()
+                    .all(|(_, method)| appends(method) || method.role == Some(Role::Add)) =>
             {
                 self.write_new(to, &[]);
             }
@@ -403,6 +426,9 @@ impl Scan<'_> {
 
     fn builtin(&mut self, builtin: &Builtin, arguments: &[Register]) {
         self.summary.effects |= builtin.behavior == Behavior::Sleeps;
+        if let (Some(Role::Add), &[set, item]) = (builtin.role, arguments) {
+            return self.set_key(set, item);
+        }
         let mut others = arguments;
         if builtin.behavior == Behavior::ChangesFirst
             && let [first, rest @ ..] = arguments
