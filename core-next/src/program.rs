@@ -8,7 +8,7 @@ use crate::diagnostic::{Code, Problem, Rejection};
 use crate::error::RunError;
 use crate::explain::{Explanation, explain};
 use crate::ir::Module;
-use crate::lower::{Environment, lower};
+use crate::lower::{Environment, lower, reuse_fields};
 use crate::outcome::Effect;
 use crate::source::{Source, Span};
 use crate::syntax::parse_program;
@@ -39,12 +39,13 @@ impl Program {
         }
         let source = Source::new(text);
         let (statements, mut problems) = parse_program(&source);
-        let module = lower(environment, &source, &statements, &mut problems);
+        let mut module = lower(environment, &source, &statements, &mut problems);
         drop(statements);
         let decisions = check(&module, &source, &mut problems);
         if !problems.is_empty() {
             return Err(Rejection::new(&source, problems));
         }
+        reuse_fields(&mut module);
         let unit = compile(&module, &decisions);
         Ok(Self { source, module, unit })
     }

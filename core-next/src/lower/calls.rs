@@ -4,7 +4,6 @@ use foldhash::HashSet;
 use smol_str::{SmolStr, SmolStrBuilder};
 
 use super::comprehensions::{as_generator, collected};
-use super::scope::Holds;
 use super::signatures::{self, Signature};
 use super::{Lowerer, build, globals};
 use crate::diagnostic::Code;
@@ -212,8 +211,8 @@ impl Lowerer<'_> {
             self.may_stop_early = true;
             let value = self.expression(items);
             // Our row builtins give lists, whose first item `next` has always taken.
-            let may_be_rows =
-                name == "next" && self.uses_additions && self.holds(items) == Holds::Data;
+            let may_be_rows = name == "next"
+                && (self.uses_additions || matches!(value.kind, ExprKind::Attribute { .. }));
             return if may_be_rows { build::call_standard(span, "iter", [value]) } else { value };
         };
         let Some(mut collect) =

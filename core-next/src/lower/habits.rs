@@ -29,7 +29,8 @@ pub(super) fn for_global(path: &str) -> Option<&'static str> {
     let (package, member) = path.split_once('.').unwrap_or(("", path));
     Some(match (package, member) {
         ("", "open") | ("glob" | "shutil" | "tempfile", _) | ("io", "open") => FILES,
-        ("pathlib", _) => "files are reached only through tools; os.path works on names",
+        ("pathlib", _) if member.contains('.') => FILES,
+        ("sys", "stdin" | "argv" | "stdin.read") => OUTSIDE,
         ("os", "environ" | "getenv") => OUTSIDE,
         ("os", _) => FILES,
         ("", "input")
@@ -47,7 +48,7 @@ pub(super) fn for_global(path: &str) -> Option<&'static str> {
         | ("dataclasses" | "enum" | "abc" | "pydantic", _) => {
             "classes cannot be defined; use dicts and functions"
         }
-        ("", "exit" | "quit") | ("sys", "exit") => "to stop early write return",
+        ("", "exit" | "quit") => "to stop early write return",
         ("random" | "secrets" | "uuid", _) => {
             "a program has no randomness; take the first items, or derive an id with hashlib"
         }
@@ -58,7 +59,7 @@ pub(super) fn for_global(path: &str) -> Option<&'static str> {
         ("pandas" | "numpy" | "pd" | "np", _) => "use lists of dicts, with Counter and statistics",
         ("dateutil", _) => "write datetime.fromisoformat(text) or datetime.strptime(text, format)",
         ("pytz", _) => "write ZoneInfo(name)",
-        ("logging" | "warnings" | "pprint", _) | ("console", "log") => "write print(...)",
+        ("logging" | "warnings", _) | ("console", "log") => "write print(...)",
         ("traceback", _) => "write str(error)",
         ("contextlib", _) => "only `with suppress(...):` is supported; write try and finally",
         ("", "count") => "write len(xs), or Counter(xs)",
@@ -78,6 +79,10 @@ pub(crate) fn for_method(name: &str) -> Option<&'static str> {
         "toLowerCase" => "write .lower()",
         "toUpperCase" => "write .upper()",
         "trim" => "write .strip()",
+        "absolute" | "chmod" | "exists" | "expanduser" | "glob" | "is_dir" | "is_file"
+        | "is_symlink" | "iterdir" | "mkdir" | "open" | "read_bytes" | "read_text" | "rename"
+        | "resolve" | "rglob" | "rmdir" | "stat" | "touch" | "unlink" | "write_bytes"
+        | "write_text" => FILES,
         "send" | "throw" => "a generator only gives items; pass what it needs as an argument",
         _ => return None,
     })

@@ -338,7 +338,7 @@ impl Lowerer<'_> {
         suffixes: &'s [Suffix],
     ) -> Head<'s> {
         if let Some(value) = global.member.and_then(|member| globals::value(member, global.span)) {
-            self.gives_something |= matches!(global.path.as_str(), "print" | "pprint.pprint");
+            self.gives_something |= matches!(global.path.as_str(), "print" | "pprint.pprint" | "pprint.pp" | "sys.stdout");
             return (value, global.rest);
         }
         // A server may be named like a module, and a model may import tools from a made-up one.

@@ -93,7 +93,7 @@ impl Signature {
             _ => None,
         });
         for keyword in keywords.clone() {
-            match builtin.named_parameters().position(|(name, _)| name == keyword.text) {
+            match builtin.position_of(&keyword.text) {
                 _ if builtin.takes_any_keyword() => {}
                 Some(position) if position < filled => return Some(Fault::Twice(keyword)),
                 Some(_) => {}
@@ -106,7 +106,10 @@ impl Signature {
             return None;
         }
         let mut unfilled = builtin.named_parameters().skip(filled);
-        let is_given = |name| keywords.clone().any(|keyword| keyword.text == name);
+        let is_given = |name| {
+            let mut keywords = keywords.clone().map(|keyword| keyword.text.as_str());
+            keywords.any(|keyword| builtin.aliased_by(keyword).unwrap_or(keyword) == name)
+        };
         let (missing, _) = unfilled.find(|(name, is_required)| *is_required && !is_given(*name))?;
         Some(Fault::Missing(missing))
     }

@@ -207,6 +207,10 @@ pub(super) fn no_attribute(heap: &Heap, base: Value, name: Value) -> Fault {
         Value::Str(id) if heap.str_at(id).trim_start().starts_with(['{', '[']) => {
             error.message += "; parse it first with json.loads(text)";
         }
+        Value::Iterator(_) if matches!(&*text, "fieldnames" | "line_num") => {
+            let advice = "give the csv reader a list of lines, not a generator";
+            return Fault::unsupported(format!("to read `{text}`, {advice}"));
+        }
         // CPython's objects have more attributes than ours, so a handler must not take this for a fact.
         Value::Native(_)
         | Value::Exception(_)

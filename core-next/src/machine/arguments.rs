@@ -78,8 +78,7 @@ impl Given {
         let mut others = Vec::new();
         for &(key, value) in &self.keywords {
             let name = heap.str(key)?;
-            let position = builtin.named_parameters().position(|(parameter, _)| parameter == name);
-            match position.and_then(|position| named.get_mut(position)) {
+            match builtin.position_of(name).and_then(|position| named.get_mut(position)) {
                 Some(place @ Value::Unbound) => *place = value,
                 _ if builtin.takes_any_keyword() => others.push((key, value)),
                 Some(_) => raise!(
@@ -96,6 +95,17 @@ impl Given {
             }
         }
         Ok(others)
+    }
+
+    /// The same arguments under the names that the builtin's Python body knows.
+    pub(super) fn without_aliases(&self, heap: &mut Heap, builtin: &Builtin) -> Fallible<Self> {
+        let mut keywords = self.keywords.clone();
+        for (key, _) in &mut keywords {
+            if let Some(parameter) = builtin.aliased_by(heap.str(*key)?) {
+                *key = heap.new_str(parameter)?;
+            }
+        }
+        Ok(Self { positional: self.positional.clone(), keywords })
     }
 
     /// Fills the first registers of a new frame of `code`.

@@ -80,6 +80,12 @@ fn keys_present(heap: &mut Heap, dict: Id, missing: Value) -> Fallible<String> {
     Ok(format!(" (fields: {}){guess}", listing(keys)))
 }
 
+/// Whether it is what `sys.exit()` or `sys.exit(0)` raises.
+fn is_clean_exit(exception: &Exception) -> bool {
+    *exception.class == class::SYSTEM_EXIT
+        && matches!(exception.arguments.as_deref(), Some([] | [Value::None | Value::Int(0)]))
+}
+
 impl<'p> Machine<'p> {
     /// Leaves frames until one has a handler for the exception.
     pub(super) fn throw(&mut self, id: Id) -> Fallible<Option<Event<'p>>> {
@@ -119,6 +125,10 @@ impl<'p> Machine<'p> {
     fn uncaught(&mut self, id: Id) -> Fallible<Event<'p>> {
         if self.look.is_some() {
             return Ok(Event::LookEnded);
+        }
+        if is_clean_exit(self.heap.exception(id)?) {
+            self.note_cut(Cut::Caught);
+            return Ok(Event::Finished(self.heap.draft_of(Value::None)?));
         }
         let message = error_text(&mut self.heap, Value::Exception(id))?;
         let origin = self.heap.exception(id)?.origin.clone();

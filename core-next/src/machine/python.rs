@@ -100,7 +100,11 @@ impl Machine<'_> {
     ) -> Fallible<()> {
         let loaded = self.python_builtins.iter().find(|(loaded, _)| *loaded == builtin);
         match loaded.and_then(|(_, closure)| closure.id()) {
-            Some(closure) => self.call_closure(closure, given, resume),
+            Some(closure) if given.keywords.is_empty() => self.call_closure(closure, given, resume),
+            Some(closure) => {
+                let given = given.without_aliases(&mut self.heap, builtin)?;
+                self.call_closure(closure, &given, resume)
+            }
             None => self.start_unit(unit_of(builtin)?, Resume::Load(builtin)),
         }
     }

@@ -13,6 +13,8 @@ pub(crate) struct Builtin {
     /// `"x"` is required and `"x?"` optional. Those after `"*"` or `"*rest"` are given only by
     /// keyword, and a last `"**fields"` takes any other keywords.
     pub(crate) parameters: &'static [&'static str],
+    /// Another keyword that a call may use, and the parameter that it stands for.
+    alias: Option<(&'static str, &'static str)>,
     pub(crate) body: Body,
     pub(crate) behavior: Behavior,
     pub(crate) role: Option<Role>,
@@ -98,10 +100,16 @@ impl Builtin {
         Self { role: Some(role), ..self }
     }
 
+    /// Lets a call write `keyword=` for a parameter that Python names otherwise.
+    pub(crate) const fn alias(self, keyword: &'static str, parameter: &'static str) -> Self {
+        Self { alias: Some((keyword, parameter)), ..self }
+    }
+
     const fn new(name: &'static str, parameters: &'static [&'static str], body: Body) -> Self {
         let mut builtin = Self {
             name,
             parameters,
+            alias: None,
             body,
             behavior: Behavior::Pure,
             role: None,
@@ -139,6 +147,18 @@ impl Builtin {
                 None => (*name, true),
             }
         })
+    }
+
+    /// The parameter that this keyword is an alias of, if it is one.
+    pub(crate) fn aliased_by(&self, keyword: &str) -> Option<&'static str> {
+        let (alias, parameter) = self.alias?;
+        (alias == keyword).then_some(parameter)
+    }
+
+    /// The place in [`Arguments`] that this keyword fills.
+    pub(crate) fn position_of(&self, keyword: &str) -> Option<usize> {
+        let wanted = self.aliased_by(keyword).unwrap_or(keyword);
+        self.named_parameters().position(|(name, _)| name == wanted)
     }
 
     pub(crate) fn takes_any_keyword(&self) -> bool {

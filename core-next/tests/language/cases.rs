@@ -13,7 +13,17 @@ macro_rules! case_files {
     };
 }
 
-case_files!(syntax, per_item, builtins, names, values, python, dates_and_numbers, checking);
+case_files!(
+    syntax,
+    per_item,
+    builtins,
+    names,
+    values,
+    python,
+    dates_and_numbers,
+    checking,
+    library
+);
 
 #[test]
 fn how_a_file_was_saved_changes_neither_verdict_nor_lines() {

@@ -91,12 +91,16 @@ macro_rules! extreme_in_python {
             $name,
             "(xs, *others, key=None, default=_absent):
     is_first = True
-    best = best_rank = None
+    best = best_rank = compare = None
     for x in (xs, *others) if others else xs:
         rank = x if key is None else key(x)
-        if is_first or rank ",
+        if is_first:
+            compare = _compare_keys if _is_comparison_key(rank) else None
+        if is_first or (rank ",
             $beats,
-            " best_rank:
+            " best_rank if compare is None else compare(rank, best_rank) ",
+            $beats,
+            " 0):
             is_first = False
             best = x
             best_rank = rank

@@ -10,7 +10,9 @@ pub(super) static MODULE: Module = Module {
     functions: &[
         Builtin::native("iter", &["x", "sentinel?"], iter).or_python(ITER),
         Builtin::native("next", &["xs", "default?"], next).or_python(NEXT),
-        Builtin::native("enumerate", &["iterable", "start?"], enumerate).or_python(ENUMERATE),
+        Builtin::native("enumerate", &["iterable", "start?"], enumerate)
+            .alias("xs", "iterable")
+            .or_python(ENUMERATE),
         Builtin::native("zip", &["*xs", "strict?"], zip).or_python(ZIP),
         Builtin::native("reversed", &["xs"], reversed),
         Builtin::python("map", &["function", "xs", "*others"], MAP),

@@ -16,7 +16,7 @@ pub(super) static MODULE: Module = Module {
         Builtin::native("abs", &["x"], abs),
         Builtin::native("divmod", &["x", "y"], divmod),
         Builtin::native("pow", &["base", "exp", "mod?"], pow),
-        Builtin::native("round", &["number", "ndigits?"], round),
+        Builtin::native("round", &["number", "ndigits?"], round).alias("x", "number"),
         Builtin::native("bin", &["x"], |heap, arguments| in_base(heap, arguments.get(0), "#b")),
         Builtin::native("oct", &["x"], |heap, arguments| in_base(heap, arguments.get(0), "#o")),
         Builtin::native("hex", &["x"], |heap, arguments| in_base(heap, arguments.get(0), "#x")),

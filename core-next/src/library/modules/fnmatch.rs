@@ -20,8 +20,12 @@ pub(super) static MODULE: Module = Module {
 };
 
 fn matches(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
-    let mut name = heap.str(arguments.get(0))?.chars();
-    let mut pattern = heap.str(arguments.get(1))?;
+    let name = super::pathlib::path_text(heap, arguments.get(0))?;
+    is_match(heap, &name, heap.str(arguments.get(1))?).map(Value::Bool)
+}
+
+pub(super) fn is_match(heap: &Heap, name: &str, mut pattern: &str) -> Fallible<bool> {
+    let mut name = name.chars();
     // Only the latest star ever needs to take more.
     let mut after_star = None;
     loop {
@@ -31,12 +35,12 @@ fn matches(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
             after_star = Some((rest, name.clone()));
             continue;
         }
-        let Some(character) = name.next() else { return Ok(pattern.is_empty().into()) };
+        let Some(character) = name.next() else { return Ok(pattern.is_empty()) };
         if let Some(rest) = match_one(heap, pattern, character)? {
             pattern = rest;
             continue;
         }
-        let Some((rest, skipped)) = &mut after_star else { return Ok(false.into()) };
+        let Some((rest, skipped)) = &mut after_star else { return Ok(false) };
         skipped.next();
         pattern = rest;
         name = skipped.clone();

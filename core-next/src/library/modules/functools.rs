@@ -75,6 +75,16 @@ pub(super) static MODULE: Module = Module {
             heap.new_native(ComparisonKey { function: arguments.get(0), item: arguments.get(1) })
         }),
         Builtin::native("_comparison_of", &["keys"], comparison_of),
+        Builtin::native("_is_comparison_key", &["key"], |heap, arguments| {
+            is_comparison_key(heap, arguments.get(0)).map(Value::Bool)
+        }),
+        Builtin::python(
+            "_compare_keys",
+            &["left", "right"],
+            "def _compare_keys(left, right):
+    compare, operands = _comparison_of([left, right])
+    return compare(*operands)",
+        ),
         SORT_BY_COMPARISON,
     ],
     ..Module::named("functools")
@@ -122,7 +132,7 @@ struct ComparisonKey {
 }
 
 fn only_for_sorting() -> Fault {
-    Fault::unsupported("cmp_to_key works only as the whole key= of sorted or list.sort")
+    Fault::unsupported("cmp_to_key works only as the whole key= of sorted, list.sort, min or max")
 }
 
 impl Native for ComparisonKey {

@@ -9,6 +9,7 @@ mod copy;
 mod csv;
 pub(super) mod datetime;
 mod decimal;
+mod difflib;
 mod fnmatch;
 mod functools;
 mod futures;
@@ -21,14 +22,18 @@ mod json;
 mod math;
 mod operator;
 mod os;
+mod pathlib;
+mod pprint;
 mod ratio;
 mod re;
 mod shlex;
 mod statistics;
 mod string;
 mod support;
+mod sys;
 mod textwrap;
 mod time;
+mod unicodedata;
 mod urllib;
 mod zoneinfo;
 
@@ -52,6 +57,7 @@ pub(super) static ALL: &[&Module] = &[
     &csv::MODULE,
     &datetime::MODULE,
     &decimal::MODULE,
+    &difflib::MODULE,
     &fnmatch::MODULE,
     &functools::MODULE,
     &futures::MODULE,
@@ -67,12 +73,16 @@ pub(super) static ALL: &[&Module] = &[
     &os::MODULE,
     &os::PATH,
     &os::POSIX_PATH,
+    &pathlib::MODULE,
+    &pprint::MODULE,
     &re::MODULE,
     &shlex::MODULE,
     &statistics::MODULE,
     &string::MODULE,
+    &sys::MODULE,
     &textwrap::MODULE,
     &time::MODULE,
+    &unicodedata::MODULE,
     &urllib::MODULE,
     &zoneinfo::MODULE,
 ];

@@ -1,5 +1,6 @@
 //! The parts of `os` and `os.path` that only work on text. Paths are POSIX paths.
 
+use super::pathlib::path_text;
 use crate::library::{Constant, Module};
 use crate::ops;
 use crate::value::{Arguments, Builtin, Fallible, Fault, Heap, Value};
@@ -7,6 +8,10 @@ use crate::value::{Arguments, Builtin, Fallible, Fault, Heap, Value};
 const CONSTANTS: &[(&str, Constant)] = &[("sep", Constant::Text("/"))];
 
 pub(super) static MODULE: Module = Module {
+    functions: &[Builtin::native("fspath", &["path"], |heap, arguments| {
+        let path = path_text(heap, arguments.get(0))?;
+        heap.new_text(path)
+    })],
     constants: &[("sep", Constant::Text("/")), ("linesep", Constant::Text("\n"))],
     ..Module::named("os")
 };
@@ -19,25 +24,25 @@ pub(super) static POSIX_PATH: Module =
 
 static FUNCTIONS: &[Builtin] = &[
     Builtin::native("basename", &["p"], |heap, arguments| {
-        let path = heap.text(arguments.get(0))?;
+        let path = path_text(heap, arguments.get(0))?;
         heap.new_str(split(heap, &path)?.1)
     }),
     Builtin::native("dirname", &["p"], |heap, arguments| {
-        let path = heap.text(arguments.get(0))?;
+        let path = path_text(heap, arguments.get(0))?;
         heap.new_str(split(heap, &path)?.0)
     }),
     Builtin::native("split", &["p"], |heap, arguments| {
-        let path = heap.text(arguments.get(0))?;
+        let path = path_text(heap, arguments.get(0))?;
         new_pair(heap, split(heap, &path)?)
     }),
     Builtin::native("splitext", &["p"], |heap, arguments| {
-        let path = heap.text(arguments.get(0))?;
+        let path = path_text(heap, arguments.get(0))?;
         let name = split(heap, &path)?.1.trim_start_matches('.');
         let extension = name.rfind('.').map_or(0, |dot| name.len() - dot);
         new_pair(heap, path.split_at(path.len() - extension))
     }),
     Builtin::native("isabs", &["s"], |heap, arguments| {
-        Ok(heap.str(arguments.get(0))?.starts_with('/').into())
+        Ok(path_text(heap, arguments.get(0))?.starts_with('/').into())
     }),
     Builtin::native("join", &["a", "*p"], join),
     Builtin::native("normpath", &["path"], normalize),
@@ -56,6 +61,7 @@ static FUNCTIONS: &[Builtin] = &[
         "def commonprefix(m):
     if not m:
         return ''
+    m = [os.fspath(x) if isinstance(x, pathlib.PurePath) else x for x in m]
     first = min(m)
     last = max(m)
     length = 0
@@ -67,6 +73,7 @@ static FUNCTIONS: &[Builtin] = &[
         "commonpath",
         &["paths"],
         "def commonpath(paths):
+    paths = [os.fspath(path) for path in paths]
     roots = {'/' if path.startswith('/') else '' for path in paths}
     if len(roots) != 1:
         raise ValueError('commonpath needs paths that are all absolute or all relative')
@@ -92,13 +99,13 @@ fn split<'p>(heap: &Heap, path: &'p str) -> Fallible<(&'p str, &'p str)> {
 fn join(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     let mut path = String::new();
     for part in std::iter::once(&arguments.get(0)).chain(arguments.rest) {
-        let part = heap.str(*part)?;
+        let part = path_text(heap, *part)?;
         if part.starts_with('/') {
             path.clear();
         } else if !path.is_empty() && !path.ends_with('/') {
             path.push('/');
         }
-        ops::append(heap, &mut path, part)?;
+        ops::append(heap, &mut path, &part)?;
     }
     heap.new_string(path)
 }
@@ -116,7 +123,7 @@ fn new_path(heap: &mut Heap, root: &str, parts: &[&str]) -> Fallible<Value> {
 }
 
 fn normalize(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
-    let path = heap.text(arguments.get(0))?;
+    let path = path_text(heap, arguments.get(0))?;
     // POSIX gives exactly two leading slashes a meaning of their own.
     let root = match path.len() - path.trim_start_matches('/').len() {
         0 => "",

@@ -168,7 +168,7 @@ impl Facts {
         self.may_stop_early |= matches!(path, "any" | "all" | "next");
         self.is_opaque |= matches!(global.kind, ExprKind::Builtin(builtin) if is_opaque(builtin))
             || matches!(path, "print" | "map" | "filter" | "re.sub" | "re.subn" | "_function_or")
-            || ["functools.", "itertools.", "pprint.", "sys."]
+            || ["difflib.", "functools.", "itertools.", "pprint.", "sys."]
                 .iter()
                 .any(|module| path.starts_with(module));
         self.makes_state |=
@@ -181,6 +181,7 @@ impl Facts {
                     | "enumerate"
                     | "reversed"
                     | "re.finditer"
+                    | "difflib.unified_diff"
                     | "heapq.merge"
                     | "collections.defaultdict"
             ) || ["itertools.", "csv.", "io."].iter().any(|module| path.starts_with(module));

@@ -33,7 +33,9 @@ pub(super) static MODULE: Module = Module {
         Builtin::native("_format_names", &["template"], template::names),
     ],
     classes: &[ClassEntry {
-        constructor: Some(&Builtin::native("str", &["object?", "encoding?", "errors?"], str)),
+        constructor: Some(
+            &Builtin::native("str", &["object?", "encoding?", "errors?"], str).alias("x", "object"),
+        ),
         methods: METHODS,
         functions: &[Builtin::native("maketrans", &["x", "y?", "z?"], translate::make_table)],
         ..ClassEntry::of(&class::STR)
@@ -62,7 +64,7 @@ const METHODS: &[Builtin] = &[
     Builtin::native("startswith", search::AFFIX, search::starts_with),
     Builtin::native("endswith", search::AFFIX, search::ends_with),
     Builtin::native("find", search::PARAMETERS, search::find),
-    Builtin::native("rfind", search::PARAMETERS, search::rfind),
+    Builtin::native("rfind", search::PARAMETERS, search::rfind).alias("sep", "x"),
     Builtin::native("index", search::PARAMETERS, search::index),
     Builtin::native("rindex", search::PARAMETERS, search::rindex),
     Builtin::native("count", search::PARAMETERS, search::count),

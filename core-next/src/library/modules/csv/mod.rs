@@ -14,7 +14,9 @@ static CSV_ERROR: Class = Class::new("Error").extends(&class::EXCEPTION);
 pub(super) static MODULE: Module = Module {
     name: "csv",
     functions: &[
-        Builtin::native("reader", &["lines", "dialect?", "**options"], reader::new),
+        reader::NEW,
+        reader::FEED_ROW,
+        reader::COUNT_CELLS,
         Builtin::native("writer", &["file", "dialect?", "**options"], writer::new),
     ],
     classes: &[

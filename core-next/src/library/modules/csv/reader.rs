@@ -24,7 +24,68 @@ static NEW_DICT_READER: Builtin = Builtin::native(
     "DictReader",
     &["f", "fieldnames?", "restkey?", "restval?", "dialect?", "**options"],
     new_dict_reader,
+)
+.or_python(
+    "def DictReader(f, fieldnames=None, *others, **options):
+    lines = []
+    reader = csv.DictReader(lines, fieldnames, *others, **options)
+    def rows():
+        if fieldnames is None:
+            _feed_row(reader, f, lines)
+        while True:
+            while _feed_row(reader, f, lines) == 0:
+                pass
+            row = next(reader, None)
+            if row is None:
+                return
+            yield row
+    return rows()",
 );
+
+/// Only Python can run a generator. So it moves one row's lines at a time to a list, which a reader
+/// of plain lines is reading.
+pub(super) const NEW: Builtin = Builtin::native("reader", &["lines", "dialect?", "**options"], new)
+    .or_python(
+        "def reader(lines, *others, **options):
+    fed = []
+    plain = csv.reader(fed, *others, **options)
+    def rows():
+        while True:
+            _feed_row(plain, lines, fed)
+            row = next(plain, None)
+            if row is None:
+                return
+            yield row
+    return rows()",
+    );
+
+/// Gives the number of cells in the row, or `None` if the generator ends first.
+pub(super) const FEED_ROW: Builtin = Builtin::python(
+    "_feed_row",
+    &["reader", "generator", "lines"],
+    "def _feed_row(reader, generator, lines):
+    start = len(lines)
+    for line in generator:
+        lines.append(line)
+        count = _count_cells(reader, lines[start:])
+        if count is not None:
+            return count",
+);
+
+/// Gives `None` if the lines do not finish a row.
+pub(super) const COUNT_CELLS: Builtin =
+    Builtin::native("_count_cells", &["reader", "lines"], |heap, arguments| {
+        let Some(reader) = heap.native::<Reader>(arguments.get(0))?.cloned() else {
+            return Err(Fault::internal("a csv reader is something else"));
+        };
+        let mut row = Row::new(&reader.dialect);
+        for line in heap.items(arguments.get(1))? {
+            if read_line(heap, &mut row, line)? {
+                return Ok(Value::count(row.cells.len()));
+            }
+        }
+        Ok(Value::None)
+    });
 
 /// What changes is in cells, because reading the attribute `fieldnames` reads the header.
 #[derive(Debug, Clone)]
@@ -43,7 +104,7 @@ struct Columns {
     rest_value: Value,
 }
 
-pub(super) fn new(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
+fn new(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     let dialect = Dialect::new(heap, arguments.given(1), arguments.keywords)?;
     new_reader(heap, arguments.get(0), dialect, None)
 }
@@ -148,20 +209,25 @@ impl Reader {
     fn next_row(&self, heap: &mut Heap) -> Fallible<Option<Vec<Value>>> {
         let mut row = Row::new(&self.dialect);
         while let Some(line) = heap.next(self.lines)? {
-            if !matches!(line, Value::Str(_)) {
-                return Err(error(&format!("a line must be a str, not {}", heap.describe(line))));
-            }
-            let line = heap.text(line)?;
-            heap.step(line.len() / 2)?;
             let number = heap.int(heap.cell(self.line_number))?;
             heap.set_cell(self.line_number, Value::Int(number + 1));
-            for character in line.chars() {
-                row.read(heap, character)?;
-            }
-            if row.end_line(heap)? {
+            if read_line(heap, &mut row, line)? {
                 return Ok(Some(row.cells));
             }
         }
         row.end_input(heap)
     }
+}
+
+/// Gives whether the line finishes the row.
+fn read_line(heap: &mut Heap, row: &mut Row<'_>, line: Value) -> Fallible<bool> {
+    if !matches!(line, Value::Str(_)) {
+        return Err(error(&format!("a line must be a str, not {}", heap.describe(line))));
+    }
+    let line = heap.text(line)?;
+    heap.step(line.len() / 2)?;
+    for character in line.chars() {
+        row.read(heap, character)?;
+    }
+    row.end_line(heap)
 }

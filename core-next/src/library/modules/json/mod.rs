@@ -24,6 +24,7 @@ pub(super) static MODULE: Module = Module {
             ],
             read::loads,
         )
+        .alias("text", "s")
         .or_python(
             "def loads(s, *, strict=True, object_hook=None, object_pairs_hook=None,
           parse_float=None, parse_int=None, parse_constant=None):
@@ -61,6 +62,7 @@ pub(super) static MODULE: Module = Module {
             ],
             write::dumps,
         )
+        .alias("value", "obj")
         .or_python(
             "def dumps(obj, *, default=None, **options):
     def plain(value):

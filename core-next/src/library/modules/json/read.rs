@@ -60,15 +60,14 @@ fn read_all(heap: &mut Heap, arguments: Arguments<'_>, is_outline: bool) -> Fall
         let Ok(text) = str::from_utf8(&bytes) else {
             raise!(UNICODE_DECODE_ERROR, "the JSON is not UTF-8");
         };
-        source = heap.new_str(text.strip_prefix('\u{feff}').unwrap_or(text))?;
+        source = heap.new_str(text)?;
     }
     let text = heap.text(source)?;
     let is_strict = flag_or(heap, arguments.given(1), true)?;
     heap.scan(text.len())?;
-    let mut reader = Reader { is_strict, is_outline, ..Reader::new(heap, &text) };
-    if text.starts_with('\u{feff}') {
-        return Err(reader.error("Unexpected byte order mark"));
-    }
+    // A tool that reads a file may leave its byte order mark in the text.
+    let text = text.strip_prefix('\u{feff}').unwrap_or(&text);
+    let mut reader = Reader { is_strict, is_outline, ..Reader::new(heap, text) };
     reader.skip_space();
     let value = reader.value(MAX_VALUE_DEPTH)?;
     reader.skip_space();

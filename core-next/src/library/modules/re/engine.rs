@@ -21,7 +21,7 @@ const STEPS_PER_STATE: usize = 10;
 /// The engines give up on a pattern at about this size.
 const MAX_STATES: usize = 200_000;
 /// For a match at one place.
-pub(super) const MAX_BACKTRACKS: usize = 1_000_000;
+pub(super) const MAX_BACKTRACKS: usize = 4_000_000;
 /// Until a pattern has searched this many bytes, building a fast automaton costs more than it saves.
 const WORTH_TUNING: usize = 2_000;
 /// The cache is emptied at this weight, which is counted in states.

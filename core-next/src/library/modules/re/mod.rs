@@ -36,27 +36,34 @@ pub(super) static MODULE: Module = Module {
         }),
         Builtin::native("search", SEARCH, |heap, arguments| {
             first(heap, Call::function(arguments), Place::Anywhere)
-        }),
+        })
+        .alias("text", "string"),
         Builtin::native("match", SEARCH, |heap, arguments| {
             first(heap, Call::function(arguments), Place::AtStart)
-        }),
+        })
+        .alias("text", "string"),
         Builtin::native("fullmatch", SEARCH, |heap, arguments| {
             first(heap, Call::function(arguments), Place::Whole)
-        }),
+        })
+        .alias("text", "string"),
         Builtin::native("findall", SEARCH, |heap, arguments| {
             find_all(heap, Call::function(arguments))
-        }),
+        })
+        .alias("text", "string"),
         Builtin::native("finditer", SEARCH, |heap, arguments| {
             find_each(heap, Call::function(arguments))
-        }),
+        })
+        .alias("text", "string"),
         Builtin::native(
             "split",
             &["pattern", "string", "maxsplit?", "flags?"],
             |heap, arguments| pattern::split(heap, arguments, arguments.given(3)),
-        ),
+        )
+        .alias("text", "string"),
         Builtin::native("sub", REPLACE, |heap, arguments| {
             Ok(replace(heap, arguments, arguments.given(4))?.0)
         })
+        .alias("text", "string")
         .or_python(
             "def sub(pattern, repl, string, count=0, flags=0):
     return _replace_by_function(re.compile(pattern, flags), repl, string, count)[0]",
@@ -64,11 +71,12 @@ pub(super) static MODULE: Module = Module {
         Builtin::native("subn", REPLACE, |heap, arguments| {
             replace_and_count(heap, arguments, arguments.given(4))
         })
+        .alias("text", "string")
         .or_python(
             "def subn(pattern, repl, string, count=0, flags=0):
     return _replace_by_function(re.compile(pattern, flags), repl, string, count)",
         ),
-        Builtin::native("escape", &["pattern"], escape),
+        Builtin::native("escape", &["pattern"], escape).alias("text", "pattern"),
         Builtin::python(
             "_replace_by_function",
             &["pattern", "function", "text", "cap"],

@@ -98,10 +98,18 @@ impl Search {
         if !self.pattern.facts.may_prefer_empty || self.window.is_empty() {
             return Ok(None);
         }
-        let dialect = Dialect { backtracks: true, ..self.dialect };
+        let dialect = self.counted(Dialect { backtracks: true, ..self.dialect });
         let variant = Variant { dialect, must_reach_end: false, must_advance: true };
         let engine = self.pattern.engine(heap, variant, 0)?;
         self.find(heap, &engine, Place::AtStart)
+    }
+
+    /// The dialect in which the limit on backtracks bounds an attempt's time.
+    fn counted(&self, dialect: Dialect) -> Dialect {
+        // Reading a shorter text again at every backtrack is still quick enough.
+        const LONG_TEXT: usize = 500;
+        let may_be_slow = self.pattern.facts.may_rescan && self.text.len() > LONG_TEXT;
+        Dialect { counts_repeats: dialect.backtracks && may_be_slow, ..dialect }
     }
 
     fn advance(&mut self) {
@@ -130,7 +138,7 @@ impl Search {
         self.dialect.backtracks = self.pattern.facts.needs_backtracking
             || self.dialect.ending == Ending::LastOfSeveralBreaks;
         let variant = Variant {
-            dialect: self.dialect,
+            dialect: self.counted(self.dialect),
             must_reach_end: self.place == Place::Whole,
             must_advance: false,
         };
@@ -202,7 +210,7 @@ impl Pace {
     }
 
     fn check(&mut self, heap: &Heap) -> Fallible<()> {
-        const SEARCHES_PER_READING: usize = 128;
+        const SEARCHES_PER_READING: usize = 16;
         self.searches += 1;
         if !self.searches.is_multiple_of(SEARCHES_PER_READING) {
             return Ok(());

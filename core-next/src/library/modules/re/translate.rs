@@ -8,6 +8,10 @@ use crate::value::{Fallible, Fault};
 
 /// The engines' parsers recurse, and stop at about twice this.
 const MAX_GROUP_DEPTH: usize = 28;
+/// A repeat that can take more items than this may read much of the text.
+const LONG_REPEAT: usize = 100;
+/// It always matches, at the cost of one backtrack.
+const ONE_BACKTRACK: &str = r"(?!\z\n)";
 
 /// What is known of the text to be searched. It makes a pattern quicker to compile and to run.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -16,6 +20,9 @@ pub(super) struct Dialect {
     pub(super) ending: Ending,
     /// The output is for the backtracking engine.
     pub(super) backtracks: bool,
+    /// Each item of a long repeat costs a backtrack. That engine counts nothing else, so without
+    /// this it can read the rest of the text again for each backtrack that it is allowed.
+    pub(super) counts_repeats: bool,
 }
 
 /// It matters because `$` also matches before a final line break.
@@ -42,6 +49,8 @@ pub(super) struct Facts {
     pub(super) has_dollar: bool,
     /// It may match nothing at a place where it could also match something.
     pub(super) may_prefer_empty: bool,
+    /// One attempt may start a long repeat many times, as `.*(?=.*x)` does.
+    pub(super) may_rescan: bool,
     pub(super) extent: Extent,
 }
 
@@ -83,6 +92,13 @@ pub(super) enum Atom {
     Nothing,
 }
 
+/// How far the translation had come when an atom started.
+#[derive(Clone, Copy)]
+struct Mark {
+    output_length: usize,
+    long_repeats: usize,
+}
+
 pub(super) struct Translator<'p> {
     source: &'p str,
     pub(super) rest: &'p str,
@@ -94,6 +110,9 @@ pub(super) struct Translator<'p> {
     depth: usize,
     /// The highest group that a conditional tests, which may come later.
     highest_tested: usize,
+    /// What has been read can match in several ways.
+    has_choice: bool,
+    long_repeats: usize,
 }
 
 pub(super) fn translate(source: &str, flags: i64, dialect: Dialect) -> Fallible<(String, Facts)> {
@@ -106,6 +125,8 @@ pub(super) fn translate(source: &str, flags: i64, dialect: Dialect) -> Fallible<
         facts: Facts::default(),
         depth: 0,
         highest_tested: 0,
+        has_choice: false,
+        long_repeats: 0,
     };
     translator.facts.extent = translator.alternatives()?;
     if !translator.rest.is_empty() {
@@ -158,6 +179,7 @@ impl<'p> Translator<'p> {
         let mut extent = self.sequence()?;
         while self.eat("|") {
             self.facts.may_prefer_empty |= extent.least == 0;
+            self.has_choice = true;
             self.output.push('|');
             extent = extent.or(self.sequence()?);
         }
@@ -167,6 +189,7 @@ impl<'p> Translator<'p> {
     fn sequence(&mut self) -> Fallible<Extent> {
         let mut before = Extent::default();
         let mut last = Extent::default();
+        let mut last_start = self.mark();
         let mut can_repeat = false;
         loop {
             self.skip_layout();
@@ -177,14 +200,17 @@ impl<'p> Translator<'p> {
                 if !can_repeat {
                     return Err(self.error("nothing to repeat"));
                 }
+                self.note_repeat(last_start, least, most);
                 last = self.repeat(last, least, most);
                 can_repeat = false;
                 continue;
             }
+            let start = self.mark();
             match self.atom()? {
                 Atom::Repeatable(extent) => {
                     before = before.then(last);
                     last = extent;
+                    last_start = start;
                     can_repeat = true;
                 }
                 Atom::Anchor => can_repeat = false,
@@ -229,6 +255,25 @@ impl<'p> Translator<'p> {
             return Err(self.error("min repeat greater than max repeat"));
         }
         Ok(Some((least, most)))
+    }
+
+    fn mark(&self) -> Mark {
+        Mark { output_length: self.output.len(), long_repeats: self.long_repeats }
+    }
+
+    /// Accounts for the work of repeating the atom that began at `start`.
+    fn note_repeat(&mut self, start: Mark, least: usize, most: Option<usize>) {
+        let most = most.unwrap_or(usize::MAX);
+        self.facts.may_rescan |= most > 1 && self.long_repeats > start.long_repeats;
+        if most > LONG_REPEAT {
+            self.facts.may_rescan |= self.has_choice;
+            self.long_repeats += 1;
+            if self.dialect.counts_repeats {
+                self.output.insert_str(start.output_length, &format!("(?:{ONE_BACKTRACK}"));
+                self.output.push(')');
+            }
+        }
+        self.has_choice |= least != most;
     }
 
     fn repeat(&mut self, item: Extent, least: usize, most: Option<usize>) -> Extent {
@@ -377,7 +422,10 @@ impl<'p> Translator<'p> {
 
     fn look_around(&mut self, kind: &str) -> Fallible<Atom> {
         let groups_before = self.facts.group_count;
+        let had_choice = self.has_choice;
         let inner = self.bracketed(&format!("(?{kind}"))?;
+        // A search never goes back into a look-around.
+        self.has_choice = had_choice;
         if kind.starts_with('<') && inner.least != inner.most {
             return Err(Fault::new(&PATTERN_ERROR, "look-behind requires fixed-width pattern"));
         }
