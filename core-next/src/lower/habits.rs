@@ -83,6 +83,7 @@ pub(crate) fn for_method(name: &str) -> Option<&'static str> {
         | "is_symlink" | "iterdir" | "mkdir" | "open" | "read_bytes" | "read_text" | "rename"
         | "resolve" | "rglob" | "rmdir" | "stat" | "touch" | "unlink" | "write_bytes"
         | "write_text" => FILES,
+        "debug" | "info" | "warning" | "error" | "exception" => "to log, write print(...)",
         "send" | "throw" => "a generator only gives items; pass what it needs as an argument",
         _ => return None,
     })

@@ -20,8 +20,6 @@ const MAX_GROUPS: usize = 1_000;
 const STEPS_PER_STATE: usize = 10;
 /// The engines give up on a pattern at about this size.
 const MAX_STATES: usize = 200_000;
-/// For a match at one place.
-pub(super) const MAX_BACKTRACKS: usize = 4_000_000;
 /// Until a pattern has searched this many bytes, building a fast automaton costs more than it saves.
 const WORTH_TUNING: usize = 2_000;
 /// The cache is emptied at this weight, which is counted in states.
@@ -161,13 +159,25 @@ impl Pattern {
         Ok(engine)
     }
 
+    /// For a match at one place. A back reference may compare its whole group at each backtrack.
+    pub(super) fn max_backtracks(&self, dialect: Dialect) -> usize {
+        if dialect.counts_repeats && self.facts.has_long_caseless_reference {
+            50_000
+        } else if dialect.counts_repeats && self.facts.has_long_reference {
+            300_000
+        } else {
+            4_000_000
+        }
+    }
+
     fn build(&self, variant: Variant, is_tuned: bool) -> Fallible<Engine> {
         let (mut text, _) = translate(&self.source, self.given_flags, variant.dialect)?;
         if variant.must_reach_end {
             text = format!(r"(?:{text})\z");
         }
         if variant.dialect.backtracks {
-            return build_backtracking(&text, variant.must_advance);
+            let limit = self.max_backtracks(variant.dialect);
+            return build_backtracking(&text, variant.must_advance, limit);
         }
         let config = meta::Config::new()
             .hybrid(is_tuned)
@@ -182,9 +192,9 @@ impl Pattern {
     }
 }
 
-fn build_backtracking(text: &str, must_advance: bool) -> Fallible<Engine> {
+fn build_backtracking(text: &str, must_advance: bool, limit: usize) -> Fallible<Engine> {
     let built = RegexBuilder::new(text)
-        .backtrack_limit(MAX_BACKTRACKS)
+        .backtrack_limit(limit)
         .max_prog_size(MAX_STATES)
         .find_not_empty(must_advance)
         .backref_fold(Some(|character| character.to_lowercase().next().unwrap_or(character)))

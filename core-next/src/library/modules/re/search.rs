@@ -9,7 +9,7 @@ use regex_automata::util::primitives::NonMaxUsize;
 use regex_automata::{Anchored, Input};
 use smallvec::{SmallVec, smallvec};
 
-use super::engine::{Engine, MAX_BACKTRACKS, Pattern, Variant};
+use super::engine::{Engine, Pattern, Variant};
 use super::translate::{Dialect, Ending};
 use crate::error::RunError;
 use crate::value::{Fallible, Heap, Id, Text, Value};
@@ -150,7 +150,7 @@ impl Search {
         // The backtracking engine is asked about one place at a time, so that its work is counted.
         while self.window.start <= self.window.end {
             heap.step(4 * (self.pattern.facts.group_count + 1))?;
-            self.pace.check(heap)?;
+            self.pace.check(heap, self.counted(self.dialect).counts_repeats)?;
             let found = match engine {
                 Engine::Linear(regex) => self.find_linear(regex, place),
                 Engine::Backtracking(regex) => self.match_here(regex)?,
@@ -185,7 +185,8 @@ impl Search {
     fn match_here(&self, regex: &fancy_regex::Regex) -> Fallible<Option<Groups>> {
         let input = RegexInput::new(self.haystack()).from_pos(self.window.start).anchored(true);
         let Ok(found) = regex.captures_input(input) else {
-            let amount = format!("{MAX_BACKTRACKS} steps at one place");
+            let dialect = self.counted(Dialect { backtracks: true, ..self.dialect });
+            let amount = format!("{} steps at one place", self.pattern.max_backtracks(dialect));
             return Err(RunError::limit("pattern backtracking", amount).into());
         };
         let Some(captures) = found else { return Ok(None) };
@@ -209,10 +210,11 @@ impl Pace {
         Self { allowed, searches: 0, started: None }
     }
 
-    fn check(&mut self, heap: &Heap) -> Fallible<()> {
-        const SEARCHES_PER_READING: usize = 16;
+    /// It reads the clock only now and then, unless each search `may_be_slow`.
+    fn check(&mut self, heap: &Heap, may_be_slow: bool) -> Fallible<()> {
+        const SEARCHES_PER_READING: usize = 128;
         self.searches += 1;
-        if !self.searches.is_multiple_of(SEARCHES_PER_READING) {
+        if !may_be_slow && !self.searches.is_multiple_of(SEARCHES_PER_READING) {
             return Ok(());
         }
         heap.meter.checkpoint()?;

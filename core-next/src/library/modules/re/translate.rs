@@ -51,6 +51,9 @@ pub(super) struct Facts {
     pub(super) may_prefer_empty: bool,
     /// One attempt may start a long repeat many times, as `.*(?=.*x)` does.
     pub(super) may_rescan: bool,
+    /// It refers back to a group that can be long, with or without regard to case.
+    pub(super) has_long_reference: bool,
+    pub(super) has_long_caseless_reference: bool,
     pub(super) extent: Extent,
 }
 
@@ -415,6 +418,11 @@ impl<'p> Translator<'p> {
             return Err(self.error(&format!("invalid group reference {group}")));
         };
         self.facts.needs_backtracking = true;
+        if extent.most > LONG_REPEAT {
+            self.facts.may_rescan = true;
+            self.facts.has_long_reference = true;
+            self.facts.has_long_caseless_reference |= self.has(IGNORECASE);
+        }
         let flag = if self.has(IGNORECASE) { "i" } else { "" };
         self.output.push_str(&format!(r"(?{flag}:\{group})"));
         Ok(Atom::Repeatable(Extent { states: 1, ..extent }))
