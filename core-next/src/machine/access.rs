@@ -219,6 +219,9 @@ pub(super) fn no_attribute(heap: &Heap, base: Value, name: Value) -> Fault {
         | Value::Builtin(_) => {
             return Fault::unsupported(error.message);
         }
+        _ if text.starts_with("__") || matches!(&*text, "real" | "imag" | "numerator" | "denominator") => {
+            return Fault::unsupported(error.message);
+        }
         _ => {}
     }
     error.into()
