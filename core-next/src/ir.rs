@@ -75,6 +75,8 @@ pub(crate) struct Function {
     /// Reaching its end returns `None`.
     pub(crate) body: Vec<Statement>,
     pub(crate) is_generator: bool,
+    /// It is an `async def`, so a call of it runs when that is awaited.
+    pub(crate) is_coroutine: bool,
 }
 
 #[derive(Debug)]

@@ -260,6 +260,9 @@ impl<'m> Checker<'m> {
                 items.or(arguments.keyword("default").unwrap_or_default())
             }
             "next" => self.heap.iterate(&first).or(arguments.get(1, "default").unwrap_or_default()),
+            // A coroutine has the type of its result.
+            "_async" | "_await" | "_task" => first,
+            "_coroutine" => self.apply_later(&first, Vec::new(), place),
             "type" => self.classes_of(&first),
             "sum" => self.sum(arguments, place),
             "isinstance" => self.is_instance(&first, &arguments.at(1)),

@@ -205,7 +205,7 @@ impl<'m> Checker<'m> {
         let outer_guards = self.guards;
         let outer_test = std::mem::take(&mut self.test);
         self.reach = self.reach.min(Reach::RuledOut);
-        self.guards.is_deferred |= function.is_generator;
+        self.guards.is_deferred |= function.is_generator || function.is_coroutine;
         let start = self.variables.mark();
 
         for (parameter, value) in function.parameters.iter().zip(values) {

@@ -138,11 +138,24 @@ impl<'m> Checker<'m> {
                     && !field.may_be_removed
                     && self.reach == Reach::Live
                     && !self.taken_keys.contains(&(id, name))
+                    && !self.may_be_for_another_tool(tool, name, field.presence)
                 {
                     self.unknown_argument(tool, name, field.keyword.unwrap_or(span));
                 }
             }
         }
+    }
+
+    /// Code that is given a tool as a value may add an argument only for the tools that take it.
+    fn may_be_for_another_tool(&self, tool: &CompiledTool, name: &str, presence: Presence) -> bool {
+        let function = self.module.function(self.frame.function);
+        let is_tool_value = function.is_some_and(|function| function.name == tool.name());
+        let is_conditional = presence == Presence::Assigned || self.frame.has_branched;
+        let is_slip = || {
+            self.module.tools.iter().all(|other| other.parameter(name).is_none())
+                && !nearest(name, tool.parameters.fields.keys()).is_empty()
+        };
+        is_tool_value && is_conditional && !is_slip()
     }
 
     #[cold]

@@ -81,8 +81,12 @@ impl Compiler<'_> {
             }
             ExprKind::Attribute { base, name, decision } => {
                 let base = self.value(base);
-                let is_optional = self.decision(*decision) == Decision::Optional;
-                Instruction::Attribute { is_optional, to, base, name: self.text(name.text.clone()) }
+                let decision = self.decision(*decision);
+                let is_optional = decision == Decision::Optional;
+                let may_mean_len = decision == Decision::Untyped
+                    && matches!(name.text.as_str(), "length" | "size");
+                let name = self.text(name.text.clone());
+                Instruction::Attribute { is_optional, may_mean_len, to, base, name }
             }
             ExprKind::Index { base, index } => {
                 let base = self.value(base);

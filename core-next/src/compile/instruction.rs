@@ -139,6 +139,8 @@ pub(crate) enum Instruction {
     },
     Attribute {
         is_optional: bool,
+        /// It is `.length` or `.size`, and no type declares such a field.
+        may_mean_len: bool,
         to: Register,
         base: Register,
         name: Register,

@@ -1,10 +1,11 @@
-//! `asyncio`, as the plain calls. A coroutine runs where it is made, so its value is its result.
+//! `asyncio`. Coroutines run one after another, since reads overlap without tasks.
 
-use super::calls::{NamedCall, is_positional};
-use super::scope::Holds;
-use super::{Lowerer, build, visit};
+use super::calls::is_positional;
+use super::comprehensions::collected;
+use super::coroutines::{apply, awaited, each_item};
+use super::{Lowerer, build};
 use crate::diagnostic::Code;
-use crate::ir::{Element, Expr, ExprKind, Handler, Output, Statement, StatementKind, Try};
+use crate::ir::{Clause, Collect, Expr, ExprKind, Handler, Output, StatementKind, Try};
 use crate::library::rows;
 use crate::source::Span;
 use crate::syntax::ast::{self, Argument, Label};
@@ -49,17 +50,33 @@ impl Lowerer<'_> {
             ("wait_for", [work, _]) if is_positional(work) => self.expression(&work.value),
             ("to_thread", [function, rest @ ..]) if is_positional(function) => {
                 let function = self.expression(&function.value);
-                self.call(function, rest, span)
+                self.call(apply("_async", function), rest, span)
             }
             (_, [work, options @ ..])
                 if is_positional(work) && !options.iter().any(is_positional) =>
             {
-                self.expression(&work.value)
+                self.call_on_work(function, &work.value)
             }
             _ => {
                 let message = format!("asyncio.{function} takes one positional argument");
                 self.report(Code::InvalidArgument, span, message)
             }
+        }
+    }
+
+    fn call_on_work(&mut self, function: &str, work: &ast::Expr) -> Expr {
+        let mut work = self.consumed(work);
+        match function {
+            "run" => awaited(work),
+            "as_completed" => {
+                self.defer_items(&mut work);
+                self.for_each_task(work, |_, task| apply("_task", task))
+            }
+            "create_task" | "ensure_future" => {
+                self.defer(&mut work);
+                apply("_task", work)
+            }
+            _ => work,
         }
     }
 
@@ -75,41 +92,55 @@ impl Lowerer<'_> {
         }
         let tasks = self.elements_of(arguments.iter().filter(is_task));
         let mut tasks = Expr::new(span, ExprKind::List(tasks));
-        if arguments.iter().any(returns_exceptions) && !self.catch_each(&mut tasks) {
-            let message = "with return_exceptions, write the calls in place: \
-                           gather(*[f(x) for x in xs], return_exceptions=True)";
-            self.report(Code::Unsupported, span, message);
+        if arguments.iter().any(returns_exceptions) {
+            return self.gather_outcomes(tasks);
         }
-        tasks
+        let mut are_tools = true;
+        if each_item(&mut tasks, &mut |task| are_tools &= matches!(task.kind, ExprKind::Tool(_)))
+            && are_tools
+        {
+            return tasks;
+        }
+        self.defer_items(&mut tasks);
+        // A program that goes on after one task has failed can see that the others still ran.
+        if ["except", "finally", "suppress"].iter().any(|word| self.source.text().contains(word)) {
+            tasks = self.for_each_task(tasks, |_, task| apply("_task", task));
+        }
+        self.for_each_task(tasks, |_, task| awaited(task))
     }
 
-    /// Makes each call in a list give its exception in place of raising it. False if some of the
-    /// calls are elsewhere.
-    fn catch_each(&mut self, tasks: &mut Expr) -> bool {
-        match &mut tasks.kind {
-            ExprKind::List(elements) | ExprKind::Tuple(elements) => {
-                elements.iter_mut().all(|element| match element {
-                    Element::One(task) => self.catch(task),
-                    Element::Spread(more) => self.catch_each(more),
-                })
+    /// `gather` with `return_exceptions=True`.
+    fn gather_outcomes(&mut self, mut tasks: Expr) -> Expr {
+        each_item(&mut tasks, &mut |task| {
+            // A plain function that gives a tool's result fails where it is called.
+            if matches!(task.kind, ExprKind::Call { .. }) && !self.is_async_call(task) {
+                let placeholder = build::none(task.span);
+                *task = self.caught(std::mem::replace(task, placeholder));
             }
-            ExprKind::Collect(collect) => match &mut collect.output {
-                Output::List(task) => self.catch(task),
-                _ => false,
-            },
-            ExprKind::Variable(variable) => self.caught_tasks.take() == Some(*variable),
-            _ => matches!(tasks.kind, ExprKind::Invalid(_)),
-        }
+            self.defer(task);
+        });
+        self.for_each_task(tasks, |this, task| this.caught(awaited(task)))
     }
 
-    fn catch(&mut self, task: &mut Expr) -> bool {
-        if matches!(task.kind, ExprKind::Variable(_) | ExprKind::Index { .. }) {
-            return false;
-        }
-        let span = task.span;
+    /// `[step(task) for task in tasks]`
+    fn for_each_task(&mut self, tasks: Expr, step: fn(&mut Self, Expr) -> Expr) -> Expr {
+        let span = tasks.span;
+        let task = self.temporary();
+        let collect = Collect {
+            clauses: vec![Clause::For { target: build::target(span, task), source: tasks }],
+            output: Output::List(step(self, build::variable(span, task))),
+            variables: vec![task],
+            enough: None,
+            concurrency: None,
+        };
+        collected(span, collect)
+    }
+
+    /// The value of `call`, or the exception that it raises.
+    fn caught(&mut self, call: Expr) -> Expr {
+        let span = call.span;
         let outcome = self.temporary();
         let error = self.temporary();
-        let call = std::mem::replace(task, build::none(span));
         let handler = Handler {
             classes: Some(build::standard(span, "Exception")),
             variable: Some(error),
@@ -122,44 +153,6 @@ impl Lowerer<'_> {
             finally: Vec::new(),
         };
         let attempt = build::statement(span, StatementKind::Try(Box::new(attempt)));
-        *task = build::block(vec![attempt], build::variable(span, outcome));
-        true
+        build::block(vec![attempt], build::variable(span, outcome))
     }
-
-    /// `tasks = [...]`, if the `next` statement gathers them with their exceptions.
-    pub(super) fn tasks_gathered_by(
-        &mut self,
-        statement: &ast::Statement,
-        next: &ast::Statement,
-    ) -> Option<Statement> {
-        let ast::StatementKind::Assign { targets, value } = &statement.kind else { return None };
-        if !matches!(value.kind, ast::ExprKind::List(_) | ast::ExprKind::Comprehension(_)) {
-            return None;
-        }
-        let [ast::Target { span, kind: ast::TargetKind::Name(name) }] = targets.as_slice() else {
-            return None;
-        };
-        let mut is_gathered = false;
-        visit::own_expressions(next, &mut |expr| is_gathered |= gathers_exceptions(expr, name));
-        if !is_gathered {
-            return None;
-        }
-        let mut tasks = self.consumed(value);
-        let variable = self.assigned_variable(name, *span, Holds::Data);
-        if self.catch_each(&mut tasks) {
-            self.caught_tasks = Some(variable);
-        }
-        Some(build::assign(variable, tasks))
-    }
-}
-
-/// Whether `expr` is `await gather(*name, return_exceptions=True)`.
-fn gathers_exceptions(expr: &ast::Expr, name: &str) -> bool {
-    let ast::ExprKind::Await(awaited) = &expr.kind else { return false };
-    NamedCall::whole(awaited).is_some_and(|call| match call.arguments {
-        [Argument { label: Label::Spread, value }, option] => {
-            visit::as_name(value) == Some(name) && returns_exceptions(option)
-        }
-        _ => false,
-    })
 }

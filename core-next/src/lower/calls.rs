@@ -152,7 +152,8 @@ impl Lowerer<'_> {
         others: &[ast::Argument],
         span: Span,
     ) -> Expr {
-        let arguments = self.arguments(first, others);
+        let mut arguments = self.arguments(first, others);
+        self.defer_passed(&callee, &mut arguments);
         Expr::new(span, ExprKind::Call { callee: Box::new(callee), arguments })
     }
 
@@ -258,13 +259,14 @@ impl Lowerer<'_> {
                 ExprKind::Invalid(vec![receiver, self.faulty_call(arguments, span)]),
             );
         }
-        let (receiver, arguments) = match (name.text.as_str(), arguments) {
+        let (receiver, mut arguments) = match (name.text.as_str(), arguments) {
             ("items", []) => (self.groups_as_dict(receiver, span), Vec::new()),
             ("join", [parts]) if is_positional(parts) && receiver.as_text().is_some() => {
                 (receiver, vec![Argument::Positional(self.consumed(&parts.value))])
             }
             _ => (receiver, self.arguments(None, arguments)),
         };
+        self.defer_added(&receiver, &name.text, &mut arguments);
         Expr::new(
             span,
             ExprKind::Method(Box::new(MethodCall { receiver, name, methods, arguments })),

@@ -3,7 +3,7 @@
 use smol_str::SmolStr;
 
 use super::declare::holds_of_form;
-use super::{Lowerer, build, habits};
+use super::{Lowerer, build, coroutines, habits};
 use crate::diagnostic::Code;
 use crate::ir::{Bounds, Constant, Element, Entry, Expr, ExprKind, Name, Piece};
 use crate::operator::{Comparison, Nulls, Unary};
@@ -68,7 +68,7 @@ impl Lowerer<'_> {
                 let variable = self.assigned_variable(&name.text, name.span, holds_of_form(given));
                 ExprKind::Assign { variable, value }
             }
-            Given::Await(inner) => return self.expression(inner),
+            Given::Await(work) => return coroutines::awaited(self.expression(work)),
             Given::Yield(value) => {
                 self.note_yield(span);
                 let value = value.as_ref().map(|value| self.expression(value));

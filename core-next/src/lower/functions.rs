@@ -4,6 +4,7 @@ use foldhash::fast::FixedState;
 use indexmap::IndexSet;
 use smol_str::SmolStr;
 
+use super::awaited::Awaited;
 use super::scope::Holds;
 use super::statements::Position;
 use super::{Lowerer, build};
@@ -31,6 +32,8 @@ pub(super) struct OpenFunction {
     pub(super) cleanups: usize,
     /// How many comprehensions are around that place.
     pub(super) comprehensions: usize,
+    /// Nothing in a program that awaits nothing.
+    pub(super) awaited: Option<Box<Awaited>>,
 }
 
 impl OpenFunction {
@@ -49,6 +52,7 @@ impl OpenFunction {
             tries: 0,
             cleanups: 0,
             comprehensions: 0,
+            awaited: None,
         }
     }
 }
@@ -109,6 +113,7 @@ impl Lowerer<'_> {
 
     fn body(&mut self, statements: &[ast::Statement], position: Position) -> Vec<Statement> {
         self.declare_body(statements);
+        self.function.awaited = self.has_async.then(|| Box::new(Awaited::in_body(statements)));
         self.statements(statements, position, |this, index| this.function.statement = index)
     }
 
@@ -136,7 +141,9 @@ impl Lowerer<'_> {
 
         if let Some(function) = self.module.functions.get_mut(id.0 as usize) {
             let captures = captures.into_iter().collect();
-            *function = Function { name, span, parameters, captures, body, is_generator };
+            let is_coroutine = false;
+            *function =
+                Function { name, span, parameters, captures, body, is_generator, is_coroutine };
         }
         Expr::new(span, ExprKind::Function { function: id, defaults })
     }
@@ -149,6 +156,7 @@ impl Lowerer<'_> {
                 let parameters = this.parameters(&def.parameters);
                 Contents { parameters, body: this.body(&def.body, Position::Inner) }
             });
+            let closure = if def.is_async { this.asynchronous(closure) } else { closure };
             let decorate = |inner, decorator: Expr| build::call(decorator.span, decorator, [inner]);
             decorators.into_iter().rev().fold(closure, decorate)
         })

@@ -40,8 +40,17 @@ pub(super) fn for_global(path: &str) -> Option<&'static str> {
         ("", "eval" | "exec" | "compile" | "__import__") | ("importlib", _) => {
             "code cannot be made at run time; for data write json.loads or ast.literal_eval"
         }
-        ("", "globals" | "locals" | "vars" | "dir" | "setattr" | "delattr") | ("inspect", _) => {
-            REFLECTION
+        ("", "getattr") => "write x[name] or x.get(name, default)",
+        ("", "hasattr") => "write name in x, or isinstance(x, dict)",
+        ("", "setattr") => "write x[name] = value",
+        ("", "delattr") => "write del x[name]",
+        ("", "vars" | "dir") => "data is plain dicts; write x.keys() or x.items()",
+        ("", "globals" | "locals") => {
+            "to choose by name write a dict: {\"a\": tool_a, \"b\": tool_b}[name](...)"
+        }
+        ("inspect", _) => REFLECTION,
+        ("", "hash") => {
+            "use the value itself as a key, or hashlib.sha256(text.encode()).hexdigest()"
         }
         ("", "id") => "compare objects with `is`, or key them by a field",
         ("", "super" | "property" | "staticmethod" | "classmethod")

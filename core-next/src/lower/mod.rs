@@ -5,9 +5,11 @@
 
 mod additions;
 mod asyncio;
+mod awaited;
 mod build;
 mod calls;
 mod comprehensions;
+mod coroutines;
 mod declare;
 mod early_stop;
 mod expressions;
@@ -27,6 +29,7 @@ mod unknown;
 mod visit;
 
 use agent_jit_adapter::{CallContext, Catalog};
+use foldhash::HashMap;
 use smol_str::SmolStr;
 
 use crate::diagnostic::{Code, MAX_DIAGNOSTICS, Problem};
@@ -37,6 +40,7 @@ use crate::source::{Source, Span};
 use crate::syntax::ast;
 use additions::Item;
 pub(crate) use additions::beats_tools;
+use coroutines::AsyncFunction;
 use functions::OpenFunction;
 pub(crate) use reuse::reuse_fields;
 use scope::Scopes;
@@ -116,8 +120,9 @@ struct Lowerer<'a> {
     may_stop_early: bool,
     /// Inside an argument of the call that `paginate` repeats.
     in_cursor: bool,
-    /// A list of calls that give their exceptions, which `gather` is about to be given.
-    caught_tasks: Option<VariableId>,
+    /// Whether the source has `async` or `await` anywhere.
+    has_async: bool,
+    async_functions: HashMap<VariableId, AsyncFunction>,
 }
 
 impl<'a> Lowerer<'a> {
@@ -149,7 +154,8 @@ impl<'a> Lowerer<'a> {
             uses_additions: false,
             may_stop_early: false,
             in_cursor: false,
-            caught_tasks: None,
+            has_async: source.text().contains("async") || source.text().contains("await"),
+            async_functions: HashMap::default(),
         }
     }
 

@@ -43,10 +43,6 @@ impl Lowerer<'_> {
                 self.statement(&mut lowered, statement, position);
                 break;
             };
-            if let Some(tasks) = self.tasks_gathered_by(statement, next) {
-                lowered.push(tasks);
-                continue;
-            }
             self.statement(&mut lowered, statement, Position::Inner);
             // Python has no `return` outside a function, so this cannot be valid Python.
             if matches!(statement.kind, ast::StatementKind::Return(_))
@@ -116,7 +112,7 @@ impl Lowerer<'_> {
                                    write name = ..., or a `for` loop";
                     self.report(Code::UnusedValue, span, message);
                 }
-                Some(build::evaluate(value))
+                Some(build::evaluate(self.dropped(value)))
             }
         }
     }
@@ -141,13 +137,15 @@ impl Lowerer<'_> {
 
     fn return_statement(&mut self, value: Option<&ast::Expr>, span: Span) -> StatementKind {
         self.gives_something |= self.outer_functions.is_empty();
-        StatementKind::Return(
-            value.map_or_else(|| build::none(span), |value| self.expression(value)),
-        )
+        let value = value.map_or_else(|| build::none(span), |value| self.expression(value));
+        StatementKind::Return(self.awaited_by_program(value))
     }
 
     fn assignment(&mut self, targets: &[ast::Target], given: &ast::Expr) -> StatementKind {
-        let value = self.expression(given);
+        let mut value = self.expression(given);
+        if let [target] = targets {
+            self.defer_stored(target, &mut value);
+        }
         let holds = if is_data(&value) { Holds::Data } else { holds_of_form(given) };
         let mut lowered = SmallVec::new();
         for target in targets {
@@ -158,7 +156,9 @@ impl Lowerer<'_> {
 
     fn def_statement(&mut self, def: &ast::Def, span: Span) -> StatementKind {
         let value = self.def(def, span);
-        let target = self.named_target(&def.name.text, def.name.span, Holds::Function);
+        let variable = self.assigned_variable(&def.name.text, def.name.span, Holds::Function);
+        self.note_def(variable, def);
+        let target = build::target(def.name.span, variable);
         StatementKind::Assign { targets: [target].into(), value }
     }
 
@@ -173,8 +173,10 @@ impl Lowerer<'_> {
         {
             self.read_before_assignment(name, target.span);
         }
-        let target = Box::new(self.target(target, Holds::Data));
-        StatementKind::Update { target, operator, value: self.expression(value) }
+        let updated = Box::new(self.target(target, Holds::Data));
+        let mut value = self.expression(value);
+        self.defer_stored(target, &mut value);
+        StatementKind::Update { target: updated, operator, value }
     }
 
     fn delete(&mut self, out: &mut Vec<Statement>, target: &ast::Target) {

@@ -135,6 +135,37 @@ fn other_attribute(
     }
 }
 
+/// `xs.length` is each row's field, and with no such rows it is taken for a slip.
+pub(super) fn refuse_length(heap: &mut Heap, base: Value, name: Value) -> Fallible<()> {
+    if matches!(base, Value::List(_)) && !may_have_field(heap, base, name, MAX_VALUE_DEPTH)? {
+        raise!(
+            ATTRIBUTE_ERROR,
+            "'list' object has no attribute '{}'; write len(x)",
+            heap.str(name)?
+        );
+    }
+    Ok(())
+}
+
+fn may_have_field(heap: &mut Heap, rows: Value, name: Value, room: usize) -> Fallible<bool> {
+    let room = room.checked_sub(1).ok_or_else(Fault::too_deep)?;
+    match rows {
+        Value::List(list) => {
+            let items = heap.partial_list(list)?.to_vec();
+            heap.step(items.len() + 1)?;
+            for item in items {
+                if may_have_field(heap, item, name, room)? {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        }
+        Value::Dict(row) => Ok(heap.partial_dict_get(row, name)?.is_some()),
+        Value::Tuple(_) | Value::Native(_) | Value::Unknown | Value::Gap => Ok(true),
+        _ => Ok(false),
+    }
+}
+
 /// `rows.count` is each row's field if the first row has one, and otherwise the list's method.
 fn is_list_method(heap: &mut Heap, list: Id, name: Value) -> Fallible<bool> {
     if library::methods(heap.str(name)?).and_then(|methods| methods.of(&class::LIST)).is_none() {

@@ -10,6 +10,8 @@ use crate::value::{
 };
 use crate::wording::{clip, counted, listing};
 
+const MAX_NAMED_KEYWORDS: usize = 16;
+
 /// A call's arguments as it gives them.
 #[derive(Default)]
 pub(super) struct Given {
@@ -167,14 +169,26 @@ impl Given {
             }
         }
         if !missing.is_empty() {
-            raise!(
-                TYPE_ERROR,
-                "{}() is missing required arguments: {}",
-                code.name,
-                listing(missing)
-            );
+            let missing = listing(missing);
+            let others = self.other_keywords(heap, code)?;
+            raise!(TYPE_ERROR, "{}() is missing required arguments: {missing}{others}", code.name);
         }
         Ok(())
+    }
+
+    /// Names the keywords that went to `**fields`, since one may be a slip for a missing argument.
+    fn other_keywords(&self, heap: &Heap, code: &Code) -> Fallible<String> {
+        let mut others = Vec::new();
+        for (key, _) in self.keywords.iter().take(MAX_NAMED_KEYWORDS) {
+            let name = heap.str(*key)?;
+            if !code.parameters.iter().any(|parameter| takes_keyword(parameter, name)) {
+                others.push(format!("`{}`", clip(name, 60)));
+            }
+        }
+        if others.is_empty() {
+            return Ok(String::new());
+        }
+        Ok(format!("; it was given {}", listing(others)))
     }
 }
 

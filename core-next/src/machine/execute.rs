@@ -118,7 +118,10 @@ pub(super) fn execute<'p>(heap: &mut Heap, frame: &mut Frame<'p>) -> Fallible<Tr
             Instruction::SetItem { base, index, from } => {
                 access::set_item(heap, frame.get(base), frame.get(index), frame.get(from))?;
             }
-            Instruction::Attribute { is_optional, to, base, name } => {
+            Instruction::Attribute { is_optional, may_mean_len, to, base, name } => {
+                if may_mean_len {
+                    access::refuse_length(heap, frame.get(base), frame.get(name))?;
+                }
                 frame.set(
                     to,
                     access::attribute(heap, frame.get(base), frame.get(name), is_optional)?,

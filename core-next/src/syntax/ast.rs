@@ -1,5 +1,5 @@
 //! The syntax tree. Runs of operators, suffixes and `elif`s are flat, so that its depth is the
-//! program's nesting and not its length. Annotations and `async` leave no trace in it.
+//! program's nesting and not its length. Annotations leave no trace in it.
 
 use num_bigint::BigInt;
 use smallvec::SmallVec;
@@ -117,6 +117,7 @@ pub(crate) struct WithItem {
 pub(crate) struct Def {
     /// In source order, so the last is applied first.
     pub(crate) decorators: Vec<Expr>,
+    pub(crate) is_async: bool,
     pub(crate) name: Name,
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) body: Vec<Statement>,

@@ -24,7 +24,7 @@ impl Statements {
         tokens: &mut Tokens<'_>,
         indent: u32,
     ) -> Parsed<StatementKind> {
-        if next_is(tokens, "async") && matches!(ahead(tokens, 1).text, "def" | "for" | "with") {
+        if next_is(tokens, "async") && matches!(ahead(tokens, 1).text, "for" | "with") {
             advance(tokens);
         }
         match ahead(tokens, 0).text {
@@ -35,6 +35,7 @@ impl Statements {
             "with" if !is_keyword_used_as_name(tokens) => self.with_block(tokens, indent),
             "match" if is_header(tokens) => self.match_block(tokens, indent),
             "def" if ahead(tokens, 1).is_name() => self.definition(tokens, indent),
+            "async" if ahead(tokens, 1).text == "def" => self.definition(tokens, indent),
             "@" => self.definition(tokens, indent),
             _ => simple_statement(tokens),
         }
@@ -174,12 +175,12 @@ impl Statements {
         if next_is(tokens, "class") {
             return Err(Failure::unsupported(ahead(tokens, 0).span, habits::CLASS));
         }
-        eat(tokens, "async");
+        let is_async = eat(tokens, "async");
         expect(tokens, "def")?;
         let name = name(tokens)?;
         let parameters = signature(tokens)?;
         let body = self.suite(tokens, indent)?;
-        Ok(StatementKind::Def(Box::new(Def { decorators, name, parameters, body })))
+        Ok(StatementKind::Def(Box::new(Def { decorators, is_async, name, parameters, body })))
     }
 }
 

@@ -139,6 +139,9 @@ impl Heap {
             }
             Value::Native(id) => match self.any_native(id)?.json_text() {
                 Some(text) => Ok(text.into()),
+                None if self.class_of(value).name == "coroutine" => {
+                    Err(Fault::unsupported("a coroutine cannot become JSON; await it first"))
+                }
                 None => Err(not_json(&format!("a {}", self.class_of(value).name))),
             },
             Value::Exception(_) => {

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod bench;
+mod coroutines;
 mod failure;
 mod journal;
 mod limits;

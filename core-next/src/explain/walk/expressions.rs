@@ -221,7 +221,7 @@ impl<'p> Walk<'p> {
 }
 
 fn returns_function(builtin: &Builtin) -> bool {
-    matches!(builtin.name, "cache" | "lru_cache" | "partial" | "wraps" | "_function_or")
+    matches!(builtin.name, "cache" | "lru_cache" | "partial" | "wraps" | "_function_or" | "_async")
 }
 
 fn entry_parts(entry: &Entry) -> impl Iterator<Item = &Expr> {

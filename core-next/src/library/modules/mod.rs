@@ -6,6 +6,7 @@ mod bisect;
 mod calendar;
 mod collections;
 mod copy;
+mod coroutines;
 mod csv;
 pub(super) mod datetime;
 mod decimal;
@@ -54,6 +55,7 @@ pub(super) static ALL: &[&Module] = &[
     &calendar::MODULE,
     &collections::MODULE,
     &copy::MODULE,
+    &coroutines::MODULE,
     &csv::MODULE,
     &datetime::MODULE,
     &decimal::MODULE,

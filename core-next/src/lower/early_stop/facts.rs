@@ -168,6 +168,7 @@ impl Facts {
         self.may_stop_early |= matches!(path, "any" | "all" | "next");
         self.is_opaque |= matches!(global.kind, ExprKind::Builtin(builtin) if is_opaque(builtin))
             || matches!(path, "print" | "map" | "filter" | "re.sub" | "re.subn" | "_function_or")
+            || matches!(path, "_await" | "_task")
             || ["difflib.", "functools.", "itertools.", "pprint.", "sys."]
                 .iter()
                 .any(|module| path.starts_with(module));

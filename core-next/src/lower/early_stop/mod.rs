@@ -103,7 +103,7 @@ struct Pass<'a> {
 #[derive(Clone, Copy)]
 struct Place {
     effect_follows: bool,
-    /// It is in no loop and no `try`, so work can move from one statement to a later one.
+    /// It is in no loop, so work can move from one statement to a later one.
     is_straight: bool,
 }
 
@@ -159,7 +159,8 @@ impl Pass<'_> {
                 place.effect_follows = false;
             }
             let has_effect = self.may_have_effect(facts);
-            if facts.may_stop_early {
+            // A handler would see the failure of an item that an early stop never comes to.
+            if facts.may_stop_early && !matches!(statement.kind, StatementKind::Try(_)) {
                 if !(place.effect_follows || has_effect) {
                     let earlier =
                         if place.is_straight { block.reborrow() } else { Block::default() };
@@ -189,8 +190,7 @@ impl Pass<'_> {
     /// Rewrites the expressions that are outside the statement's blocks.
     fn statement(&mut self, statement: &mut Statement, earlier: Block<'_>, facts: &Facts) {
         let replaces = chain::assigned_variable(statement);
-        let runs_once =
-            !matches!(statement.kind, StatementKind::While { .. } | StatementKind::Try(_));
+        let runs_once = !matches!(statement.kind, StatementKind::While { .. });
         let mut earlier = if runs_once { earlier } else { Block::default() };
         walk::of_statement(statement, &mut |part| {
             // Only a statement's first expression is sure to run, and before anything else.

@@ -268,6 +268,10 @@ impl Machine<'_> {
                 }
                 _ => {}
             },
+            // Awaiting a coroutine calls the function that it holds.
+            (Action::Call, Value::Native(id)) => {
+                self.heap.contents(id).trace(&mut |part| doubt.actions.push((action, part)));
+            }
             (Action::Call, Value::Builtin(builtin)) => plan_builtin(doubt, builtin, Value::Unknown),
             (Action::Call, Value::Class(_)) => {
                 doubt.actions.push((Action::Iterate, Value::Unknown))

@@ -74,9 +74,10 @@ impl Printer {
     }
 
     fn definition(self, definition: &Def, indent: &str) -> String {
-        let Def { decorators, name, parameters, body } = definition;
+        let Def { decorators, is_async, name, parameters, body } = definition;
+        let keyword = if *is_async { "async def" } else { "def" };
         let decorators = joined(decorators, "", |next| format!("{indent}@{}\n", self.value(next)));
-        let header = format!("def {}({})", self.name(name), self.parameters(parameters));
+        let header = format!("{keyword} {}({})", self.name(name), self.parameters(parameters));
         decorators + &self.suite(&header, body, indent)
     }
 

@@ -89,9 +89,9 @@ fn compound(values: &Values, inner: &BoxedStrategy<Statement>) -> BoxedStrategy<
         (vec(item, 1..3), body()).prop_map(|(items, body)| StatementKind::With { items, body }),
         (value(), vec(case, 1..3))
             .prop_map(|(subject, cases)| StatementKind::Match { subject, cases }),
-        (vec(value(), 0..2), variable(), parameters(values), body()).prop_map(
-            |(decorators, name, parameters, body)| {
-                StatementKind::Def(Box::new(Def { decorators, name, parameters, body }))
+        (vec(value(), 0..2), any::<bool>(), variable(), parameters(values), body()).prop_map(
+            |(decorators, is_async, name, parameters, body)| {
+                StatementKind::Def(Box::new(Def { decorators, is_async, name, parameters, body }))
             }
         ),
     ]
