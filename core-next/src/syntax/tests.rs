@@ -20,7 +20,7 @@ fn other_spellings_give_the_same_tree() {
         ("x: dict[str, int] = 1", "x = 1"),
         ("del (a, [b]), c,", "del a, b, c"),
         ("for a, in *b, c: d; e;", "for [a] in (*b, c):\n d\n e"),
-        ("async def f(a: int = 1, *b: *T) -> 'x': yield a, b", "def f(a=1, *b): (yield (a, b))"),
+        ("async def f(a: int = 1, *b: *T) -> 'x': yield a, b", "async def f(a=1, *b): (yield (a, b))"),
         ("[a async for a in b]", "[a for a in b]"),
         ("f(a for a in b)", "f((a for a in b))"),
         ("a[b, c]", "a[(b, c)]"),
