@@ -102,6 +102,9 @@ pub(crate) struct LimitFlags {
     /// Evaluation steps in a run [default: 200000000]
     #[arg(long, value_name = "N")]
     max_steps: Option<u64>,
+    /// Calls of the program's own functions in progress at once [default: 1000]
+    #[arg(long, value_name = "N")]
+    max_call_depth: Option<usize>,
     /// MiB of values that a program builds [default: 256]
     #[arg(long, value_name = "MIB")]
     max_memory: Option<usize>,
@@ -129,6 +132,7 @@ impl LimitFlags {
             calls: self.max_calls.unwrap_or(default.calls),
             effects: self.max_effects.unwrap_or(default.effects),
             steps: self.max_steps.unwrap_or(default.steps),
+            call_depth: self.max_call_depth.unwrap_or(default.call_depth),
             memory_bytes: self
                 .max_memory
                 .map_or(default.memory_bytes, |mebibytes| mebibytes.saturating_mul(1 << 20)),

@@ -29,6 +29,7 @@ pub(crate) struct Report<'a> {
     status: Status,
     run: Option<&'a str>,
     value: Option<&'a Json>,
+    output: String,
     error: Option<String>,
     diagnostics: Vec<Json>,
     calls: Vec<Call>,
@@ -42,6 +43,7 @@ impl Report<'_> {
             status,
             run: None,
             value: None,
+            output: String::new(),
             error: None,
             diagnostics: Vec::new(),
             calls: Vec::new(),
@@ -120,6 +122,7 @@ impl Printer {
                 &Report {
                     run: Some(&outcome.run),
                     value,
+                    output: outcome.output.clone(),
                     error,
                     calls,
                     counts: Some(counts),
@@ -137,7 +140,13 @@ impl Printer {
             }
             return Ok(status);
         }
-        outcome.reuse_note().as_deref().into_iter().for_each(print_aside);
+        // Standard output is the value alone, so that it can be piped.
+        if !outcome.output.is_empty() {
+            print_aside(outcome.output.trim_end_matches('\n'));
+        }
+        if let Some(note) = outcome.reuse_note() {
+            print_aside(&note);
+        }
         print(&serde_json::to_string_pretty(&value).map_err(|error| error.to_string())?)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::syntax::{Source, Span};
+use crate::source::{Source, Span};
 
 /// Checking stops after this many errors; a program with more needs rewriting anyway.
 pub(crate) const MAX_DIAGNOSTICS: usize = 50;
@@ -85,7 +85,7 @@ impl Problem {
     pub(crate) fn too_deep(span: Span) -> Self {
         let message = format!(
             "the nesting limit ({}) was reached; give inner parts names",
-            crate::MAX_NESTING
+            crate::limits::MAX_NESTING
         );
         Self::new(Code::Limit, span, message)
     }

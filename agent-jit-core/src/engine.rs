@@ -8,12 +8,17 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use agent_jit_adapter::{CallContext, Catalog, Clock, Executor};
 use tracing::Instrument;
 
-use crate::check::Environment;
+use crate::diagnostic::Rejection;
+use crate::error::{ErrorKind, RunError};
 use crate::journal::{JournalStore, Ledger, MemoryStore};
-use crate::run::{Surroundings, Trace};
+use crate::json::measure;
+use crate::limits::Limits;
+use crate::lower::Environment;
+use crate::observer::Observer;
+use crate::outcome::{Counts, Outcome, Printed};
+use crate::program::Program;
+use crate::run::{Setting, Trace};
 use crate::schemas::SchemaCache;
-use crate::value::measure;
-use crate::{Counts, ErrorKind, Limits, Observer, Outcome, Program, Rejection, RunError};
 
 /// Compiles and runs programs. Keep one for the life of the host: it holds the compiled schemas and,
 /// by default, the journals. Clones share both.
@@ -122,10 +127,7 @@ impl Engine {
         source: &str,
     ) -> Result<Program, Rejection> {
         let _inside = tracing::debug_span!("compile", bytes = source.len()).entered();
-        let mut program =
-            Program::check(self.environment(catalog, context), source, self.limits.source_bytes)?;
-        crate::plan::plan(&mut program.checked);
-        Ok(program)
+        Program::new(self.environment(catalog, context), source, self.limits.source_bytes)
     }
 
     /// Runs a program. To stop it and still learn what became of its effects, cancel `context`; if the
@@ -139,32 +141,31 @@ impl Engine {
     ) -> Outcome {
         let run =
             if let Start::Resume(run) = options.start { run.to_owned() } else { (self.run_ids)() };
-        let mut ledger = Ledger::new(
-            &*self.store,
-            context.caller(),
-            &run,
-            options.start == Start::Fresh,
-            program.last_order_before_an_effect(),
-        );
+        let mut ledger =
+            Ledger::new(&*self.store, context.caller(), &run, options.start == Start::Fresh);
         let ready = require_same_tools(host, context, program).and_then(|()| {
             if let Start::Resume(_) = options.start { ledger.resume() } else { Ok(()) }
         });
         let trace = match ready {
             Ok(()) => {
-                let surroundings = Surroundings {
+                let setting = Setting {
                     host,
                     context,
                     limits: &self.limits,
                     clock: &self.clock,
                     observer: options.observer,
                 };
-                crate::run::run(&program.checked, surroundings, ledger)
+                crate::run::run(&program.unit, setting, ledger)
                     .instrument(tracing::info_span!("run", id = run))
                     .await
             }
-            Err(error) => {
-                Trace { result: Err(error), effects: Vec::new(), counts: Counts::default() }
-            }
+            Err(error) => Trace {
+                result: Err(error),
+                printed: Printed::default(),
+                not_reached: Vec::new(),
+                effects: Vec::new(),
+                counts: Counts::default(),
+            },
         };
         self.conclude(context, program, run, trace)
     }
@@ -190,7 +191,7 @@ impl Engine {
         run: String,
         trace: Trace,
     ) -> Outcome {
-        let Trace { result, mut effects, mut counts } = trace;
+        let Trace { result, printed, not_reached, mut effects, mut counts } = trace;
         let (budget, result) =
             (self.limits.result_bytes, result.map_err(|error| error.located(&program.source)));
         effects.iter_mut().for_each(|effect| effect.line = program.source.line(effect.span));
@@ -209,7 +210,17 @@ impl Engine {
         }
         counts.bytes_kept_out = counts.result_bytes.saturating_sub(shown_bytes);
         tracing::debug!(run, ok = result.is_ok(), ?counts, save_error, "run ended");
-        Outcome { run, result, effects, counts, not_started, save_error, budget }
+        Outcome {
+            run,
+            result,
+            output: printed.into_output(),
+            effects,
+            counts,
+            not_started,
+            not_reached,
+            save_error,
+            budget,
+        }
     }
 }
 
@@ -220,7 +231,7 @@ fn require_same_tools(
     program: &Program,
 ) -> Result<(), RunError> {
     match program
-        .checked
+        .unit
         .tools
         .iter()
         .find(|tool| !catalog.tool(context, tool.name()).is_some_and(|live| tool.is_for(&live)))

@@ -4,16 +4,8 @@ use std::fmt;
 
 use serde_json::Value as Json;
 
-use crate::syntax::{Source, Span};
+use crate::source::{Source, Span};
 use crate::wording::{clip, preview};
-
-pub(crate) type Fallible<T> = Result<T, RunError>;
-
-/// Returns early with a formatted [`ErrorKind::Data`] error.
-macro_rules! bail {
-    ($($format:tt)*) => { return Err($crate::error::RunError::data(format!($($format)*))) };
-}
-pub(crate) use bail;
 
 /// The first error of a run, in program order.
 #[derive(Debug, Clone, PartialEq)]
@@ -93,6 +85,15 @@ impl RunError {
         self
     }
 
+    /// Notes that effects had started for this many of the innermost loop's later items.
+    pub(crate) fn with_items_begun(mut self, count: usize) -> Self {
+        if let Some((_, left)) = self.0.items_left.first_mut() {
+            *left = left.saturating_sub(count);
+        }
+        self.0.items_left.retain(|(_, left)| *left > 0);
+        self
+    }
+
     pub(crate) fn items_left(&self) -> &[(Span, usize)] {
         &self.0.items_left
     }
@@ -103,6 +104,11 @@ impl RunError {
 
     pub(crate) fn in_call(mut self, tool: &str, arguments: Json) -> Self {
         self.0.call = Some((tool.to_owned(), arguments));
+        self
+    }
+
+    pub(crate) fn with_message(mut self, message: String) -> Self {
+        self.0.message = message;
         self
     }
 

@@ -1,338 +1,469 @@
-//! The core forms that every spelling lowers to, with names resolved to slots.
+//! The core form: a program with every name resolved and every addition to Python spelled out.
+//!
+//! `lower` builds it, `check` infers its types, and `compile` turns it into instructions. Unless a
+//! variant says otherwise it means what Python means, with its parts evaluated in Python's order.
 
 use std::sync::Arc;
 
-use smallvec::{SmallVec, smallvec};
+use num_bigint::BigInt;
+use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use crate::ops::Op;
+use crate::library::Methods;
+use crate::operator::{Binary, Comparison, Conversion, Nulls, Unary};
 use crate::schemas::CompiledTool;
-use crate::syntax::Span;
-use crate::value::{Keys, Text, Value};
+use crate::source::Span;
+use crate::value::{Builtin, Class};
 
-/// The fields of what `try` gives when it has no default.
-pub(crate) const ATTEMPT_FIELDS: [&str; 3] = ["ok", "value", "error"];
-
-#[derive(Debug, Clone)]
-pub(crate) struct Node {
-    pub(crate) form: Form,
-    /// In program order.
-    pub(crate) children: Vec<Node>,
-    pub(crate) span: Span,
-    pub(crate) facts: Facts,
+/// A whole program.
+#[derive(Debug, Default)]
+pub(crate) struct Module {
+    /// The first is the program's own body, which has no parameters.
+    pub(crate) functions: Vec<Function>,
+    pub(crate) variables: Vec<Variable>,
+    /// Each tool that the program can call, once.
+    pub(crate) tools: Vec<Arc<CompiledTool>>,
+    /// How many [`DecisionId`]s there are.
+    pub(crate) decisions: u32,
 }
 
-/// Each comment lists the form's children.
-#[derive(Debug, Clone)]
-pub(crate) enum Form {
-    Const(Value),
-    Var(Slot),
-    /// The value to bind. Gives null.
-    Set(Slot),
-    /// An expression that is the same for every item of a loop, and is worked out once.
-    Memo(Slot),
-    /// The operands.
-    Apply(Op),
-    /// The operands. The first is this cell's value or has grown from it, and nothing reads the cell afterwards.
-    Grow(Slot, Box<Op>),
-    /// The arguments.
-    Call(Box<CallSite>),
-    /// The statements. Gives the last one's value.
-    Block,
-    /// The test, then the two branches.
-    If,
-    /// Left and right.
-    And,
-    /// Left and right.
-    Or,
-    /// The attempt, and the fallback if there is one.
-    Try,
-    /// The source, then the body of each stage.
-    Each(Box<Each>),
-    /// Steps that each need the result of the one before: the first; a cursor, or null to stop; the next.
-    Steps(Box<Steps>),
-    /// Drops the current item, as the last thing that its body does.
-    Skip,
-    /// Drops the current item from the middle of its body.
-    Continue,
-    Break,
-    /// The program's value.
-    Return,
-    /// The time, as ISO 8601 text.
-    Now,
-    /// The id of an earlier run.
-    Recall,
-}
+/// An index into [`Module::functions`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct FunctionId(pub(crate) u32);
 
-/// A cell in a frame, written once unless [`Form::Grow`] empties it. The program has the frame at level 0; each item of a loop has one
-/// a level further in, with the item in cell 0.
+/// An index into [`Module::variables`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct VariableId(pub(crate) u32);
+
+/// A place where the meaning depends on types. The checker gives each one a [`Decision`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Slot {
-    pub(crate) level: u8,
-    pub(crate) index: u32,
+pub(crate) struct DecisionId(pub(crate) u32);
+
+/// What the types say about a field that the program names.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Decision {
+    /// The type does not say whether there is such a field.
+    #[default]
+    Untyped,
+    /// The type declares the field.
+    Required,
+    /// The type declares the field and lets it be absent.
+    Optional,
+    /// The type has no such field, so a bare name means the variable.
+    Absent,
 }
 
-impl Slot {
-    pub(crate) fn item(level: u8) -> Self {
-        Self { level, index: 0 }
-    }
+#[derive(Debug)]
+pub(crate) struct Variable {
+    /// Empty for one that lowering made up.
+    pub(crate) name: SmolStr,
+    /// A comprehension's variables belong to the function that it stands in.
+    pub(crate) owner: FunctionId,
+    /// An inner function uses it.
+    pub(crate) is_captured: bool,
 }
 
-/// Where something stands among the others in its frame.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Position {
-    /// Rises in program order.
-    pub(crate) order: u32,
-    /// The same for all of one statement.
-    pub(crate) statement: u32,
+/// A `def`, a lambda, a generator expression or the program's body.
+#[derive(Debug, Default)]
+pub(crate) struct Function {
+    pub(crate) name: SmolStr,
+    pub(crate) span: Span,
+    /// In source order.
+    pub(crate) parameters: Vec<Parameter>,
+    /// The variables of outer functions that it, or a function inside it, uses.
+    pub(crate) captures: Vec<VariableId>,
+    /// Reaching its end returns `None`.
+    pub(crate) body: Vec<Statement>,
+    pub(crate) is_generator: bool,
+    /// It is an `async def`, so a call of it runs when that is awaited.
+    pub(crate) is_coroutine: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Parameter {
+    pub(crate) variable: VariableId,
+    pub(crate) kind: ParameterKind,
+    pub(crate) has_default: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ParameterKind {
+    PositionalOnly,
+    Ordinary,
+    /// `*args`
+    Rest,
+    KeywordOnly,
+    /// `**kwargs`
+    Keywords,
+}
+
+#[derive(Debug)]
+pub(crate) struct Statement {
+    pub(crate) span: Span,
+    pub(crate) kind: StatementKind,
+}
+
+#[derive(Debug)]
+pub(crate) enum StatementKind {
+    Expr(Expr),
+    /// `a = b = value`. A `def` is an assignment too.
+    Assign {
+        targets: SmallVec<[Target; 1]>,
+        value: Expr,
+    },
+    /// `target += value`. The target is a variable, an item or a slice.
+    Update {
+        target: Box<Target>,
+        operator: Binary,
+        value: Expr,
+    },
+    Delete(Target),
+    /// Each arm is a test and its body.
+    If {
+        arms: Vec<(Expr, Vec<Statement>)>,
+        otherwise: Vec<Statement>,
+    },
+    While {
+        test: Expr,
+        body: Vec<Statement>,
+        otherwise: Vec<Statement>,
+    },
+    For {
+        target: Target,
+        source: Expr,
+        body: Vec<Statement>,
+        otherwise: Vec<Statement>,
+    },
+    Break,
+    Continue,
+    Return(Expr),
+    /// With nothing, it raises the exception being handled again. An `assert` is an `if` and this.
+    Raise(Option<Expr>),
+    Try(Box<Try>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Try {
+    pub(crate) body: Vec<Statement>,
+    pub(crate) handlers: Vec<Handler>,
+    pub(crate) otherwise: Vec<Statement>,
+    pub(crate) finally: Vec<Statement>,
+}
+
+/// `except classes as variable:`
+#[derive(Debug)]
+pub(crate) struct Handler {
+    pub(crate) classes: Option<Expr>,
+    pub(crate) variable: Option<VariableId>,
+    pub(crate) body: Vec<Statement>,
+}
+
+/// What can be assigned or deleted.
+#[derive(Debug)]
+pub(crate) struct Target {
+    pub(crate) span: Span,
+    pub(crate) kind: TargetKind,
+}
+
+#[derive(Debug)]
+pub(crate) enum TargetKind {
+    Variable(VariableId),
+    /// `base[index]`. `base.name = value` is this with a text constant.
+    Item {
+        base: Box<Expr>,
+        index: Box<Expr>,
+    },
+    Slice {
+        base: Box<Expr>,
+        bounds: Box<Bounds>,
+    },
+    /// `a, *b, c`, where `starred` is the position of `b`.
+    Unpack {
+        parts: Vec<Target>,
+        starred: Option<usize>,
+    },
+}
+
+#[derive(Debug)]
+pub(crate) struct Bounds {
+    pub(crate) start: Option<Expr>,
+    pub(crate) stop: Option<Expr>,
+    pub(crate) step: Option<Expr>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Expr {
+    pub(crate) span: Span,
+    pub(crate) kind: ExprKind,
+}
+
+/// Runs of operators are flat, so that a tree's depth is the program's nesting and not its length.
+#[derive(Debug)]
+pub(crate) enum ExprKind {
+    Constant(Constant),
+    Variable(VariableId),
+    /// A builtin function as a value: `len`, `json.loads`, `str.lower`.
+    Builtin(&'static Builtin),
+    /// A type as a value: `int`, `ValueError`, `datetime`.
+    Class(&'static Class),
+    /// A closure, with the defaults of the parameters that have one, in order.
+    Function {
+        function: FunctionId,
+        defaults: Vec<Expr>,
+    },
+    List(Vec<Element>),
+    Tuple(Vec<Element>),
+    Set(Vec<Element>),
+    Dict(Vec<Entry>),
+    /// An f-string.
+    Template(Vec<Piece>),
+    /// Applied left to right.
+    Binary {
+        first: Box<Expr>,
+        rest: Vec<(Binary, Expr)>,
+        nulls: Nulls,
+    },
+    Unary {
+        operator: Unary,
+        operand: Box<Expr>,
+        nulls: Nulls,
+    },
+    /// With [`Nulls::PassOn`] an ordering that meets `None` gives `None`, and no boolean equals a
+    /// number.
+    Compare {
+        first: Box<Expr>,
+        rest: Vec<(Comparison, Expr)>,
+        nulls: Nulls,
+    },
+    And(Vec<Expr>),
+    Or(Vec<Expr>),
+    Conditional {
+        test: Box<Expr>,
+        then: Box<Expr>,
+        otherwise: Box<Expr>,
+    },
+    /// `variable := value`
+    Assign {
+        variable: VariableId,
+        value: Box<Expr>,
+    },
+    /// `base.name` with no call: a dict's field, that field of each item of a list, an attribute
+    /// such as `day.year`, or a bound method. An absent [`Decision::Optional`] field is `None`.
+    Attribute {
+        base: Box<Expr>,
+        name: Name,
+        decision: DecisionId,
+    },
+    Index {
+        base: Box<Expr>,
+        index: Box<Expr>,
+    },
+    Slice {
+        base: Box<Expr>,
+        bounds: Box<Bounds>,
+    },
+    /// A field that a row builtin names by keyword or by string. It is `None` on a row without it.
+    RowField {
+        row: Box<Expr>,
+        name: Name,
+    },
+    /// The list that a row builtin is given.
+    Rows(Box<Rows>),
+    /// A bare name in a row builtin that is a variable too.
+    FieldOrVariable(Box<FieldOrVariable>),
+    Call {
+        callee: Box<Expr>,
+        arguments: Vec<Argument>,
+    },
+    Method(Box<MethodCall>),
+    Tool(Box<ToolCall>),
+    /// A `None` that the source spells as a tool's argument, or as a branch of one. It alone may
+    /// leave out an optional argument of an effect.
+    SpelledNone,
+    Collect(Box<Collect>),
+    /// Statements that lowering needs before a value. No jump leaves them.
+    Block {
+        statements: Vec<Statement>,
+        value: Box<Expr>,
+    },
+    /// Our `try(body)`, which gives `{ok, value, error}`, or `try(body, default)`.
+    Attempt {
+        body: Box<Expr>,
+        default: Option<Box<Expr>>,
+    },
+    /// It gives `None`. `yield from` is a loop around this.
+    Yield(Box<Expr>),
+    /// Something that has an error. The parts are still checked, and its type is `any`.
+    Invalid(Vec<Expr>),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Constant {
+    None,
+    Bool(bool),
+    Int(i64),
+    /// Only for integers outside `i64`.
+    Big(Box<BigInt>),
+    Float(f64),
+    Text(SmolStr),
+    Bytes(Box<[u8]>),
 }
 
 #[derive(Debug, Clone)]
-pub(crate) struct CallSite {
-    pub(crate) tool: Arc<CompiledTool>,
-    /// The tool's index among those that the program uses.
-    pub(crate) tool_index: usize,
-    pub(crate) arguments: Vec<Passing>,
-    /// The only fields of the result that the program reads, where the planner knows.
-    pub(crate) kept_fields: Option<Arc<Keys>>,
-    pub(crate) position: Position,
+pub(crate) struct Name {
+    pub(crate) span: Span,
+    pub(crate) text: SmolStr,
 }
 
-/// How one child of a call becomes arguments.
-#[derive(Debug, Clone)]
-pub(crate) enum Passing {
-    /// `null_is_declared` is set where a null can only be a literal or a field declared to be missing at times.
-    Named { name: SmolStr, null_is_declared: bool },
-    /// An object, with the names of the fields whose null is declared.
-    Spread { declared_nulls: Vec<SmolStr> },
+#[derive(Debug)]
+pub(crate) enum Element {
+    One(Expr),
+    Spread(Expr),
 }
 
-#[derive(Debug, Clone)]
-pub(crate) struct Each {
-    pub(crate) level: u8,
-    /// One, unless the planner has fused a chain so that it can stop early.
-    pub(crate) stages: Vec<Stage>,
-    pub(crate) position: Position,
-    pub(crate) concurrency: Option<usize>,
-    /// A `for` statement keeps no results, and its effects never overlap.
-    pub(crate) is_statement: bool,
-    pub(crate) enough: Option<Enough>,
+#[derive(Debug)]
+pub(crate) enum Entry {
+    Pair(Expr, Expr),
+    Spread(Expr),
 }
 
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Stage {
-    pub(crate) cells: u32,
-    /// The body may skip its item.
-    pub(crate) filters: bool,
-    /// A list that the body gives is spliced into the results.
-    pub(crate) flattens: bool,
-    /// Fields of untyped rows that at least one row must have, so that a typo is not silent.
-    pub(crate) expected_fields: Vec<(Text, Span)>,
-    /// Variables named bare beside untyped rows, which no row may have as a field.
-    pub(crate) shadowing_names: Vec<(Text, Span)>,
+#[derive(Debug)]
+pub(crate) enum Piece {
+    Text(SmolStr),
+    /// `spec` gives the text after the colon.
+    Field {
+        value: Expr,
+        conversion: Option<Conversion>,
+        spec: Option<Box<Expr>>,
+    },
 }
 
-/// When a loop's results so far are all that its one consumer needs.
-#[derive(Debug, Clone)]
-pub(crate) enum Enough {
-    /// This many. The node is a constant, or a variable that is already bound.
-    Count(Node),
-    /// One whose truth is this.
-    Truth(bool),
+#[derive(Debug)]
+pub(crate) enum Argument {
+    Positional(Expr),
+    /// `*items`
+    Spread(Expr),
+    Keyword(Name, Expr),
+    /// `**fields`
+    SpreadKeywords(Expr),
 }
 
-#[derive(Debug, Clone)]
-pub(crate) struct Steps {
-    /// Its frame holds the last result as its item.
-    pub(crate) level: u8,
-    pub(crate) cells: u32,
-    pub(crate) position: Position,
-    /// With a cap, it gives every result and no cursor may repeat. Without one it gives the last result.
-    pub(crate) max_pages: Option<usize>,
+/// `receiver.name(arguments)`. If the receiver has no such method, it calls the attribute.
+#[derive(Debug)]
+pub(crate) struct MethodCall {
+    pub(crate) receiver: Expr,
+    pub(crate) name: Name,
+    /// Every class's method of this name. Nothing if no class has one.
+    pub(crate) methods: Option<&'static Methods>,
+    pub(crate) arguments: Vec<Argument>,
 }
 
-impl Steps {
-    pub(crate) fn cursor_slot(level: u8) -> Slot {
-        Slot { level, index: 1 }
+#[derive(Debug)]
+pub(crate) struct ToolCall {
+    /// An index into [`Module::tools`].
+    pub(crate) tool: usize,
+    pub(crate) arguments: Vec<ToolArgument>,
+    /// An argument was dropped with an error, so no other can be called missing.
+    pub(crate) is_incomplete: bool,
+    /// If there are any, the program reads nothing else of the result.
+    pub(crate) kept_fields: Vec<SmolStr>,
+}
+
+#[derive(Debug)]
+pub(crate) enum ToolArgument {
+    Named(Name, Expr),
+    /// `**fields`
+    Spread(Expr),
+}
+
+/// A call of `library::rows::ROWS` with `source`, `builtin` and the name of each expected field
+/// that is [`Decision::Untyped`]. It gives the items as a list, and refuses a string or a dict.
+#[derive(Debug)]
+pub(crate) struct Rows {
+    pub(crate) source: Expr,
+    /// The row builtin's name, for messages.
+    pub(crate) builtin: &'static str,
+    /// Fields or dotted paths that some row must have, unless the rows' type declares them. Each is
+    /// also read elsewhere, and a field that the type lacks is reported there.
+    pub(crate) expected: Vec<(Name, DecisionId)>,
+}
+
+/// A declared field is read as by [`ExprKind::RowField`], and an absent one gives the variable.
+/// On untyped rows it is the variable, and a row that has such a field is an error, unless the
+/// variable holds a list or a dict, where the field wins.
+#[derive(Debug)]
+pub(crate) struct FieldOrVariable {
+    pub(crate) row: Expr,
+    pub(crate) name: Name,
+    pub(crate) variable: VariableId,
+    /// The variable wins over a declared field, as it does in a key.
+    pub(crate) prefers_variable: bool,
+    /// The same argument also uses `_`, so a declared field is ambiguous.
+    pub(crate) mixes_styles: bool,
+    pub(crate) decision: DecisionId,
+}
+
+/// A comprehension that runs at once. Row builtins and streams that stop early are these too.
+#[derive(Debug)]
+pub(crate) struct Collect {
+    /// The first is a [`Clause::For`].
+    pub(crate) clauses: Vec<Clause>,
+    pub(crate) output: Output,
+    /// The variables that the clauses bind. They are new each time that the whole runs.
+    pub(crate) variables: Vec<VariableId>,
+    /// Early stop: the loop ends once the list has this many items, and reads may be started for
+    /// items that turn out not to be needed. It is evaluated after the first clause's source, and
+    /// must give an integer that is not negative.
+    pub(crate) enough: Option<Expr>,
+    /// `concurrency=` of `map`.
+    pub(crate) concurrency: Option<u32>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Clause {
+    For {
+        target: Target,
+        source: Expr,
+    },
+    If(Expr),
+    Let {
+        target: Target,
+        value: Expr,
+    },
+    /// A [`Clause::Let`] between two fused loops, where `rows.source` is one row. Unless the loop
+    /// stops early, all those rows are checked after it, as by [`ExprKind::Rows`].
+    Row {
+        target: Target,
+        rows: Box<Rows>,
+    },
+}
+
+#[derive(Debug)]
+pub(crate) enum Output {
+    List(Expr),
+    Set(Expr),
+    Dict { key: Expr, value: Expr },
+}
+
+impl Module {
+    pub(crate) fn function(&self, id: FunctionId) -> Option<&Function> {
+        self.functions.get(id.0 as usize)
     }
 
-    /// It holds the number of results so far.
-    pub(crate) fn count_slot(level: u8) -> Slot {
-        Slot { level, index: 2 }
+    pub(crate) fn variable(&self, id: VariableId) -> Option<&Variable> {
+        self.variables.get(id.0 as usize)
     }
 }
 
-/// What may happen anywhere inside a node.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Facts {
-    /// It calls a tool that is always read-only.
-    pub(crate) reads: bool,
-    /// It calls any other tool.
-    pub(crate) effects: bool,
-    /// It may return, break or continue.
-    pub(crate) jumps: bool,
-    /// It reads the clock or the journal.
-    pub(crate) is_volatile: bool,
-    /// It has a loop, `reduce` or `paginate`.
-    pub(crate) loops: bool,
-    pub(crate) depth: u16,
-    /// How many nodes it has, which is the cost in steps of evaluating it once.
-    pub(crate) size: u32,
-    /// A bit for each level of frame, outside the node, that it uses.
-    pub(crate) levels: u128,
-}
-
-impl Facts {
-    pub(crate) fn calls(self) -> bool {
-        self.reads || self.effects
+impl Expr {
+    pub(crate) fn new(span: Span, kind: ExprKind) -> Self {
+        Self { span, kind }
     }
 
-    /// What follows cannot start until this has finished its effects and is known not to jump.
-    pub(crate) fn holds(self) -> bool {
-        self.effects || self.jumps
-    }
-
-    pub(crate) fn is_pure(self) -> bool {
-        !(self.calls() || self.jumps || self.is_volatile)
-    }
-
-    pub(crate) fn uses_level(self, level: u8) -> bool {
-        self.levels & level_bit(level) != 0
-    }
-}
-
-fn level_bit(level: u8) -> u128 {
-    1 << level.min(127)
-}
-
-impl Node {
-    pub(crate) fn new(form: Form, children: Vec<Self>, span: Span) -> Self {
-        let mut node = Self { form, children, span, facts: Facts::default() };
-        node.refresh();
-        node
-    }
-
-    pub(crate) fn leaf(form: Form, span: Span) -> Self {
-        Self::new(form, Vec::new(), span)
-    }
-
-    pub(crate) fn constant(value: Value, span: Span) -> Self {
-        let facts = Facts { depth: 1, size: 1, ..Facts::default() };
-        Self { form: Form::Const(value), children: Vec::new(), span, facts }
-    }
-
-    pub(crate) fn apply(op: Op, operands: Vec<Self>, span: Span) -> Self {
-        Self::new(Form::Apply(op), operands, span)
-    }
-
-    pub(crate) fn set(slot: Slot, value: Self) -> Self {
-        let span = value.span;
-        Self::new(Form::Set(slot), vec![value], span)
-    }
-
-    /// `last`, after `setup` if there is any.
-    pub(crate) fn after(mut setup: Vec<Self>, last: Self) -> Self {
-        if setup.is_empty() {
-            return last;
-        }
-        let span = last.span;
-        setup.push(last);
-        Self::new(Form::Block, setup, span)
-    }
-
-    /// Takes the node out of its tree, leaving null.
-    pub(crate) fn take(&mut self) -> Self {
-        std::mem::replace(self, Self::constant(Value::Null, self.span))
-    }
-
-    /// Every call in it, in program order.
-    pub(crate) fn calls(&self) -> Vec<(&CallSite, Span)> {
-        let mut calls: Vec<_> = self
-            .children
-            .iter()
-            .filter(|child| child.facts.calls())
-            .flat_map(Self::calls)
-            .collect();
-        if let Form::Call(site) = &self.form {
-            calls.push((site, self.span));
-        }
-        calls
-    }
-
-    pub(crate) fn reads(&self, slot: Slot) -> bool {
-        matches!(self.form, Form::Var(read) if read == slot)
-            || self.children.iter().any(|child| child.reads(slot))
-    }
-
-    /// The fields that it reads of its first child, if that is all it does with an object there.
-    pub(crate) fn fields_read(&self) -> Option<SmallVec<[&Text; 2]>> {
-        let Form::Apply(op) = &self.form else { return None };
-        match (op, self.children.get(1).map(|key| &key.form)) {
-            (Op::Matches(keys), _) => Some(keys.texts().collect()),
-            (Op::Field(name, _) | Op::RowField(name), _)
-            | (Op::KeyPath | Op::Index(_), Some(Form::Const(Value::Text(name)))) => {
-                Some(smallvec![name])
-            }
-            (Op::Builtin(function), Some(Form::Const(Value::Text(name))))
-                if function.name() == ".get" =>
-            {
-                Some(smallvec![name])
-            }
+    pub(crate) fn as_text(&self) -> Option<&SmolStr> {
+        match &self.kind {
+            ExprKind::Constant(Constant::Text(text)) => Some(text),
             _ => None,
         }
-    }
-
-    /// The list and the count, if it is `take(list, count)` or `list[:count]`.
-    pub(crate) fn first_items(&mut self) -> Option<(&mut Self, &mut Self)> {
-        let is_null = |bound: &Self| matches!(bound.form, Form::Const(Value::Null));
-        let (list, bounds) = self.children.split_first_mut()?;
-        let count = match (&self.form, &*bounds) {
-            (Form::Apply(Op::Builtin(function)), [_]) if function.name() == "take" => 0,
-            (Form::Apply(Op::Slice), [start, stop, step]) => {
-                let from_start = is_null(start) || matches!(start.form, Form::Const(Value::Int(0)));
-                (from_start && is_null(step) && !is_null(stop)).then_some(1)?
-            }
-            _ => return None,
-        };
-        Some((list, bounds.get_mut(count)?))
-    }
-
-    /// Whether evaluating it twice costs nothing.
-    pub(crate) fn is_trivial(&self) -> bool {
-        matches!(self.form, Form::Const(_) | Form::Var(_))
-    }
-
-    /// Works out the facts again from the children's.
-    pub(crate) fn refresh(&mut self) {
-        let mut facts =
-            self.children.iter().map(|child| child.facts).fold(Facts::default(), |all, child| {
-                Facts {
-                    reads: all.reads | child.reads,
-                    effects: all.effects | child.effects,
-                    jumps: all.jumps | child.jumps,
-                    is_volatile: all.is_volatile | child.is_volatile,
-                    loops: all.loops | child.loops,
-                    depth: all.depth.max(child.depth),
-                    size: all.size.saturating_add(child.size),
-                    levels: all.levels | child.levels,
-                }
-            });
-        (facts.depth, facts.size) = (facts.depth.saturating_add(1), facts.size.saturating_add(1));
-        facts.loops |= matches!(self.form, Form::Each(_) | Form::Steps(_));
-        match &self.form {
-            Form::Var(slot) | Form::Set(slot) => facts.levels |= level_bit(slot.level),
-            Form::Call(site) if site.tool.contract.behavior.read_only => facts.reads = true,
-            Form::Call(_) => facts.effects = true,
-            Form::Continue | Form::Break | Form::Return => facts.jumps = true,
-            Form::Now | Form::Recall => facts.is_volatile = true,
-            Form::Each(each) => {
-                // A loop spliced into a fused chain has the level of the stage that feeds it.
-                facts.levels &= !level_bit(each.level);
-                facts.levels |= self.children.first().map_or(0, |source| source.facts.levels);
-            }
-            Form::Steps(steps) => facts.levels &= !level_bit(steps.level),
-            _ => {}
-        }
-        self.facts = facts;
     }
 }

@@ -24,28 +24,29 @@
 //! [`Engine::install`] offers all this to a host's model as two tools.
 
 mod budget;
-mod builtins;
-mod caches;
 mod check;
+mod compile;
 mod diagnostic;
 mod engine;
 mod error;
-#[cfg(test)]
-mod evidence;
 mod explain;
 mod ir;
 pub mod journal;
+mod json;
+mod library;
 mod limits;
+mod lower;
+mod machine;
 mod meta;
-mod meter;
 mod observer;
+mod operator;
 mod ops;
 mod outcome;
-mod plan;
 mod program;
 mod run;
 mod samples;
 mod schemas;
+mod source;
 mod syntax;
 mod types;
 mod value;
@@ -56,9 +57,10 @@ pub use engine::{Engine, RunOptions, Start};
 pub use error::{ErrorKind, RunError};
 pub use explain::{Explanation, PossibleCall};
 pub use limits::{Limits, MAX_NESTING, MAX_VALUE_DEPTH};
+pub use lower::{DESCRIBE_TOOL, EXECUTE_TOOL};
 pub use meta::{
-    DESCRIBE_TOOL, DescribeRequest, Description, EXECUTE_TOOL, ExecuteRequest, MANUAL,
-    MetaToolOptions, builtin_reference, describe_contract, execute_contract, signature,
+    DescribeRequest, Description, ExecuteRequest, MANUAL, MetaToolOptions, describe_contract,
+    execute_contract, signature,
 };
 pub use observer::{CallState, Observer};
 pub use outcome::{Counts, Effect, Outcome};

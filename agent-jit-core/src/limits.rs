@@ -29,6 +29,8 @@ pub struct Limits {
     /// Bytes of values that the program has built and still holds. Tool results are not counted.
     /// Default 256 MiB.
     pub memory_bytes: usize,
+    /// Calls of the program's own functions in progress at once. Default 1,000, as in Python.
+    pub call_depth: usize,
     /// The time for the whole run. Default 10 minutes.
     pub run_time: Duration,
     /// The time for one call. Default 5 minutes.
@@ -49,6 +51,7 @@ impl Default for Limits {
             effects: 1_000,
             steps: 200_000_000,
             memory_bytes: 256 << 20,
+            call_depth: 1_000,
             run_time: Duration::from_secs(600),
             call_time: Duration::from_secs(300),
             in_flight: 16,

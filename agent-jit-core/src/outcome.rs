@@ -6,10 +6,10 @@ use indexmap::IndexMap;
 use serde_json::{Value as Json, json};
 
 use crate::budget::{fit, size_within};
+use crate::error::{ErrorKind, RunError};
 use crate::observer::CallState;
-use crate::syntax::Span;
+use crate::source::Span;
 use crate::wording::{counted, listing, preview};
-use crate::{ErrorKind, RunError};
 
 /// Everything that came of one run.
 #[derive(Debug, Clone)]
@@ -19,15 +19,36 @@ pub struct Outcome {
     pub run: String,
     /// The whole value, or the first error in program order.
     pub result: Result<Arc<Json>, RunError>,
+    /// What the program printed, also if it failed. Past the result budget it is cut, and says so.
+    pub output: String,
     /// Every effect that was started or replayed, in program order.
     pub effects: Vec<Effect>,
     /// How much the run did.
     pub counts: Counts,
     /// After a failure, the effects that never started, in words.
     pub(crate) not_started: Vec<String>,
+    /// After a resume, the earlier attempts' finished effects that this one did not come to.
+    pub(crate) not_reached: Vec<String>,
     /// Why the value could not be kept for `result()`.
     pub(crate) save_error: Option<String>,
     pub(crate) budget: usize,
+}
+
+/// What `print` wrote.
+#[derive(Debug, Default)]
+pub(crate) struct Printed {
+    pub(crate) text: String,
+    /// The bytes that were not kept.
+    pub(crate) dropped: usize,
+}
+
+impl Printed {
+    pub(crate) fn into_output(self) -> String {
+        match self.dropped {
+            0 => self.text,
+            dropped => format!("{}…[{dropped} more bytes]", self.text),
+        }
+    }
 }
 
 /// A call that is not read-only.
@@ -69,6 +90,8 @@ pub struct Counts {
     pub skipped: usize,
     /// Evaluation steps.
     pub steps: u64,
+    /// The steps of looking ahead for calls to start early. They do not count against the limit.
+    pub look_ahead_steps: u64,
     /// The size of all tool results as compact JSON. Escapes are not counted, and a float counts as 8 bytes.
     pub result_bytes: usize,
     /// `result_bytes` less what the model is shown of the final value.
@@ -79,53 +102,83 @@ impl Outcome {
     /// The text for the model: `Ok` with JSON, or `Err` with the failure report.
     ///
     /// The JSON is the value itself. If that had to be cut, or results were reused, it is
-    /// `{"note", "run", "value"}` instead.
+    /// `{"note", "run", "value"}` instead. What the program printed comes before `value`, as `output`.
     ///
     /// # Errors
     /// The run failed.
     pub fn reply(&self) -> Result<String, String> {
         let value = self.result.as_ref().map_err(|error| self.failure_report(error))?;
-        let whole = fit(value, self.budget);
-        if !whole.is_cut && self.counts.replayed == 0 {
-            return Ok(whole.text);
+        if self.output.is_empty() && self.reuse_note().is_none() {
+            let whole = fit(value, self.budget);
+            if !whole.is_cut {
+                return Ok(whole.text);
+            }
         }
-        let room = |is_cut| self.budget.saturating_sub(self.wrap("", is_cut).len());
+        // The output and the value each get half of the budget, and what the other does not need.
+        let value_needs = size_within(value, self.budget / 2).unwrap_or(self.budget / 2);
+        let output_room =
+            self.budget.saturating_sub(value_needs + self.wrap("", "", false).len() + 10);
+        let output = self.output_as_json(output_room).map(|text| format!("\"output\":{text},"));
+        let output = output.unwrap_or_default();
+        let room = |is_cut| self.budget.saturating_sub(self.wrap(&output, "", is_cut).len());
         let is_cut = size_within(value, room(false)).is_none();
-        Ok(self.wrap(&fit(value, room(is_cut)).text, is_cut))
+        Ok(self.wrap(&output, &fit(value, room(is_cut)).text, is_cut))
     }
 
-    fn wrap(&self, value: &str, is_cut: bool) -> String {
-        let cut = is_cut.then(|| match &self.save_error {
-            None => format!(
-                "The value was cut where marked. In a new program, result(\"{}\") is all of it.",
-                self.run
-            ),
-            Some(_) => "The value was cut where marked, and the rest could not be kept.".to_owned(),
-        });
-        let note = self.reuse_note().into_iter().chain(cut).collect::<Vec<_>>().join(" ");
-        format!("{{\"note\":{},\"run\":{},\"value\":{value}}}", json!(note), json!(self.run))
+    fn output_as_json(&self, max_bytes: usize) -> Option<String> {
+        if self.output.is_empty() {
+            return None;
+        }
+        Some(fit(&json!(self.output), max_bytes).text)
     }
 
-    /// What was taken from the journal, if anything was.
+    fn wrap(&self, output: &str, value: &str, is_cut: bool) -> String {
+        let mut notes = Vec::from_iter(self.reuse_note());
+        if is_cut {
+            notes.push(match &self.save_error {
+                None => format!(
+                    "The value was cut where marked. In a new program, result(\"{}\") is all of it.",
+                    self.run
+                ),
+                Some(_) => "The value was cut where marked, and the rest could not be kept.".to_owned(),
+            });
+        }
+        if notes.is_empty() {
+            return format!("{{{output}\"value\":{value}}}");
+        }
+        let note = json!(notes.join(" "));
+        format!("{{\"note\":{note},\"run\":{},{output}\"value\":{value}}}", json!(self.run))
+    }
+
+    /// What was taken from the journal, and what was left there, if anything was.
     pub fn reuse_note(&self) -> Option<String> {
+        if self.counts.replayed == 0 && self.not_reached.is_empty() {
+            return None;
+        }
         let effects =
             self.effects.iter().filter(|effect| effect.state == CallState::Replayed).count();
-        let (effects, reads) = (
-            counted(effects, "finished effect"),
-            counted(self.counts.replayed - self.counts.replayed_failures - effects, "read"),
-        );
+        let reads = counted(self.counts.replayed - self.counts.replayed_failures - effects, "read");
+        let effects = counted(effects, "finished effect");
         let reused = match self.counts.replayed_failures {
             0 => format!("{effects} and {reads}"),
             failures => format!("{effects}, {reads} and {}", counted(failures, "caught failure")),
         };
-        (self.counts.replayed > 0).then(|| {
-            format!("Reused {reused}; made {}.", counted(self.counts.effects, "new effect"))
-        })
+        let mut note =
+            format!("Reused {reused}; made {}.", counted(self.counts.effects, "new effect"));
+        // A handler's clean-up is such an effect, and may have undone one that was reused.
+        if !self.not_reached.is_empty() {
+            let calls = listing(&self.not_reached);
+            note += &format!(
+                " An earlier attempt also made {calls}, which this one did not come to; check that nothing reused was undone."
+            );
+        }
+        Some(note)
     }
 
     fn failure_report(&self, error: &RunError) -> String {
         const GROUPS_SHOWN: usize = 12;
         let mut lines = vec![format!("Run {} failed: {error}", self.run)];
+        lines.extend(self.output_as_json(self.budget / 2).map(|text| format!("printed: {text}")));
         let mut groups = IndexMap::<_, Vec<_>>::new();
         self.effects.iter().for_each(|effect| {
             groups.entry((effect.line, &effect.tool, effect.state)).or_default().push(effect)
@@ -154,6 +207,9 @@ impl Outcome {
             lines.push(format!("not started: {}", listing(&self.not_started)));
         }
         lines.extend(self.reuse_note());
+        if self.counts.replayed_failures > 0 {
+            lines.push("A caught failure is reused, not tried again. To try that call again, take it out of its `try`.".to_owned());
+        }
         if self.effects.iter().any(|effect| effect.state == CallState::Unknown) {
             lines.push(
                 "An unknown effect may have happened. Find out with a read, and leave it out when resuming."

@@ -2,23 +2,28 @@
 
 use agent_jit_adapter::ToolContract;
 
-use crate::check::{Checked, Environment, check};
-use crate::diagnostic::{Code, Problem};
+use crate::check::check;
+use crate::compile::{Unit, compile};
+use crate::diagnostic::{Code, Problem, Rejection};
+use crate::error::RunError;
+use crate::explain::{Explanation, explain};
+use crate::ir::Module;
+use crate::lower::{Environment, lower, reuse_fields};
 use crate::outcome::Effect;
-use crate::syntax::{Source, Span, parse_program};
+use crate::source::{Source, Span};
+use crate::syntax::parse_program;
 use crate::wording::counted;
-use crate::{Rejection, RunError};
 
 /// A checked program, which only [`Engine::compile`](crate::Engine::compile) can make. It can be run many times.
 #[derive(Debug)]
 pub struct Program {
     pub(crate) source: Source,
-    pub(crate) checked: Checked,
+    module: Module,
+    pub(crate) unit: Unit,
 }
 
 impl Program {
-    /// Parses and checks. The result has not been planned.
-    pub(crate) fn check(
+    pub(crate) fn new(
         environment: Environment<'_>,
         text: &str,
         max_bytes: usize,
@@ -33,47 +38,52 @@ impl Program {
             ));
         }
         let source = Source::new(text);
-        let (statements, problems) = parse_program(&source);
-        match check(environment, &source, &statements, problems) {
-            Ok(checked) => Ok(Self { source, checked }),
-            Err(problems) => Err(Rejection::new(&source, problems)),
+        let (statements, mut problems) = parse_program(&source);
+        let mut module = lower(environment, &source, &statements, &mut problems);
+        drop(statements);
+        let decisions = check(&module, &source, &mut problems);
+        if !problems.is_empty() {
+            return Err(Rejection::new(&source, problems));
         }
+        reuse_fields(&mut module);
+        let unit = compile(&module, &decisions);
+        Ok(Self { source, module, unit })
     }
 
     /// The tools that it can call, as they were when it was checked.
     pub fn tools(&self) -> impl Iterator<Item = &ToolContract> {
-        self.checked.tools.iter().map(|tool| &*tool.contract)
+        self.unit.tools.iter().map(|tool| &*tool.contract)
     }
 
     /// Whether it can call a tool that is not always read-only.
     pub fn has_effects(&self) -> bool {
-        self.checked.root.facts.effects
+        self.unit.effects_end > 0
     }
 
-    /// The order of the last call in the last statement that has an effect. A loop there brings its
-    /// reads round before its effects again.
-    pub(crate) fn last_order_before_an_effect(&self) -> Option<u32> {
-        let last = self.checked.root.children.iter().rfind(|statement| statement.facts.effects)?;
-        last.calls().iter().map(|(site, _)| site.position.order).max()
+    /// The calls that it can make.
+    pub fn explain(&self) -> Explanation {
+        explain(&self.module, &self.source)
     }
 
     /// In words, the effects that `error` kept from starting.
     pub(crate) fn effects_not_started(&self, error: &RunError, made: &[Effect]) -> Vec<String> {
-        let line = |span| self.source.line(span);
-        let items = error.items_left().iter().map(|(span, count)| {
-            format!("{} of the loop on line {}", counted(*count, "more item"), line(*span))
-        });
+        let mut left = Vec::new();
+        for (span, count) in error.items_left() {
+            let line = self.source.line(*span);
+            left.push(format!("{} of the loop on line {line}", counted(*count, "more item")));
+        }
         let made: foldhash::HashSet<_> = made.iter().map(|effect| effect.span.end).collect();
         let failed_at = error.span().map_or(0, |span| span.start);
-        let calls = self.checked.root.calls().into_iter();
-        let calls = calls.filter(|(site, span)| {
-            !site.tool.contract.behavior.read_only
-                && span.end > failed_at
-                && !made.contains(&span.end)
-        });
-        let mut left: Vec<_> = items
-            .chain(calls.map(|(site, span)| format!("line {} {}", line(span), site.tool.name())))
-            .collect();
+        let mut calls: Vec<_> = self.unit.tool_calls().filter(|call| call.may_be_effect).collect();
+        calls.sort_by_key(|call| call.span.end);
+        for call in calls {
+            if call.span.end > failed_at
+                && !made.contains(&call.span.end)
+                && let Some(tool) = self.unit.tools.get(call.tool)
+            {
+                left.push(format!("line {} {}", self.source.line(call.span), tool.name()));
+            }
+        }
         left.dedup();
         left
     }

@@ -17,7 +17,7 @@ const run = (config, ...steps) =>
 const READ = program('return read(file_path="a.txt").totalLines');
 const GLOB = program('return len(glob(pattern="a.*").paths)');
 const WRITE = program('return bash(command="echo x > written.txt", description="Write").exitCode');
-const MANUAL = /paginate/;
+const MANUAL = /Absent: classes/;
 
 test("by default the manual is in the description and not in the system prompt", async () => {
   const { last } = await run({});

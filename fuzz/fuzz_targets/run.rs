@@ -3,6 +3,7 @@
 
 use std::sync::LazyLock;
 use std::task::Poll;
+use std::time::Duration;
 
 use agent_jit_adapter::{CallContext, Registry, Tool, ToolContract, ToolError};
 use agent_jit_core::{Engine, ErrorKind, Limits, RunOptions, Start, sample_tools};
@@ -51,6 +52,7 @@ static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
         memory_bytes: 4 << 20,
         calls: 300,
         result_bytes: 500,
+        run_time: Duration::from_millis(500),
         ..Limits::default()
     })
 });
@@ -70,7 +72,18 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
     let met_a_limit = [&quick, &slow].iter().any(|outcome| {
         outcome.result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Limit)
     });
-    if !met_a_limit && !["now", "today", "concurrency"].iter().any(|word| source.contains(word)) {
-        assert_eq!((quick.result, quick.effects), (slow.result, slow.effects));
+    let may_vary = ["now", "today", "time", "concurrency"].iter().any(|word| source.contains(word));
+    if met_a_limit || may_vary {
+        return;
     }
+    // Only an error or an early stop may leave a read that was started ahead unneeded.
+    let may_cut_short = ["any", "all", "next", "take", ":]", "[:", "0:", "try", "paginate"];
+    if quick.result.is_ok() && !may_cut_short.iter().any(|word| source.contains(word)) {
+        assert_eq!(quick.counts.calls, slow.counts.calls);
+    }
+    assert!(!format!("{:?}", quick.result).contains("internal error"), "{:?}", quick.result);
+    assert_eq!(
+        (quick.result, quick.output, quick.effects),
+        (slow.result, slow.output, slow.effects)
+    );
 });

@@ -47,6 +47,12 @@ fn fault(case: &Value, folder: &Path) -> Option<String> {
         .filter(is_effect)
         .map(|call| json!({"tool": call["tool"], "arguments": call["arguments"]}))
         .collect();
+    // Such a case forbids a wrong answer, and does not ask for a feature.
+    if expect["or_error"] == true && [1, 3].contains(&ended.status) {
+        let allowed = expect["effects"].as_array().unwrap().iter();
+        let allowed = allowed.take(effects.as_array().unwrap().len()).cloned().collect();
+        return (!same(&effects, &allowed)).then(|| format!("{}: made {effects}", case["id"]));
+    }
     let is_right = match expect.get("value") {
         Some(value) => {
             (ended.status, &got["status"]) == (0, &json!("ok")) && same(&got["value"], value)

@@ -51,7 +51,7 @@ fn the_json_report_has_the_documented_fields() {
     let counts = json!({"calls": 1, "effects": 0, "replayed": 0, "skipped": 0, "resultBytes": 39, "bytesKeptOut": 23});
     assert_eq!(
         report,
-        json!({"status": "ok", "run": null, "value": "Sample Freight", "error": null, "diagnostics": [], "calls": [call], "counts": counts})
+        json!({"status": "ok", "run": null, "value": "Sample Freight", "output": "", "error": null, "diagnostics": [], "calls": [call], "counts": counts})
     );
 }
 

@@ -67,7 +67,10 @@ fn a_run_of_the_released_version_resumes() {
 
     let resumed = run(&["--resume", "old"], include_str!("released/program.jit"));
     assert_eq!(resumed["value"], serde_json::json!(["m1", "m2", "m3"]), "{resumed}");
-    assert_eq!((&resumed["counts"]["calls"], &resumed["counts"]["replayed"]), (&1.into(), &6.into()));
+    assert_eq!(
+        (&resumed["counts"]["calls"], &resumed["counts"]["replayed"]),
+        (&1.into(), &6.into())
+    );
 }
 
 #[test]

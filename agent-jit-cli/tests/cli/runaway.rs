@@ -12,7 +12,14 @@ fn each_is_stopped_by_a_limit() {
         format!("x = {first}\n{}return {last}", format!("x = {step}\n").repeat(40))
     };
     for source in [
-        "return len(range(1000000000000))".to_owned(),
+        "return len(list(range(1000000000000)))".to_owned(),
+        "while True:\n    pass\nreturn 0".to_owned(),
+        "x = []\nwhile True:\n    x = [x]\nreturn 0".to_owned(),
+        "x = {}\nwhile True:\n    x[str(len(x))] = 0\nreturn 0".to_owned(),
+        "x = ''\nwhile True:\n    x += 'a' * 1000\nreturn 0".to_owned(),
+        "x = 3\nwhile True:\n    x *= x\nreturn 0".to_owned(),
+        "def f():\n    yield from f()\nreturn list(f())".to_owned(),
+        "x = [1]\nfor _ in range(10 ** 9):\n    x = map(abs, x)\nreturn list(x)".to_owned(),
         "return len('ab' * 1000000000000)".to_owned(),
         "return len([0] * 1000000000000)".to_owned(),
         "return f'{1:>4000000000}'".to_owned(),
@@ -29,10 +36,10 @@ fn each_is_stopped_by_a_limit() {
         doubled("[1]", "x + x", "len(x)"),
         doubled("[1]", "[x, x]", "x"),
         doubled("[1]", "{'a': x, 'b': x}", "x"),
-        doubled("[1]", "[x, x]", "x == x"),
+        doubled("[1]", "[x, x]", "copy.deepcopy(x) == x"),
         doubled("[1]", "[x, x]", "len(str(x))"),
         doubled("[1]", "[x, x]", "len(unique([x, x]))"),
-        doubled("[1]", "[x, x]", "len(sorted([x, x]))"),
+        doubled("[1]", "[x, x]", "len(sorted([x, copy.deepcopy(x)]))"),
         doubled("json.loads('{\"a\": 1}')", "[x, x]", "len((x or json.loads('1')).a)"),
     ] {
         let user = User::new();

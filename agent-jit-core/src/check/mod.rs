@@ -1,269 +1,162 @@
-//! A syntax tree to core forms, with every name resolved and every type checked.
+//! The static checker. It infers what each expression may be, and rejects what is sure to be wrong.
 //!
-//! Whatever has an error gets the type `any`, so that nothing else is blamed for it.
+//! It is an abstract interpreter. A pass goes through the program once, and through a function once
+//! for each call of it. What containers hold, and what loops carry round, only grows from pass to
+//! pass. The first pass that changes nothing which it had read is the last, and only it reports.
 
 mod access;
-mod builtin_call;
-mod callee;
-mod collections;
-pub(crate) mod control;
-mod habits;
-mod names;
+mod builtins;
+mod calls;
+mod comparisons;
+mod conditions;
+mod containers;
+mod data;
+mod dicts;
+mod expressions;
+mod findings;
+mod functions;
+mod heap;
+mod methods;
+mod mismatches;
 mod operators;
-pub(crate) mod per_item;
-mod scope;
+mod record;
+mod results;
+mod rows;
+mod sequences;
+mod shape;
 mod statements;
-pub(crate) mod steps;
 mod tool_call;
+mod variables;
 
-use std::sync::Arc;
+use foldhash::{HashMap, HashSet};
 
-use agent_jit_adapter::{CallContext, Catalog};
-pub(crate) use builtin_call::Bound;
-use scope::Scope;
+use self::comparisons::TestContext;
+use self::findings::{Findings, Guards};
+use self::functions::{Frame, Functions};
+use self::heap::{Heap, Site};
+use self::shape::{DictId, Shape};
+use self::variables::Variables;
+use crate::diagnostic::Problem;
+use crate::ir::{Decision, DecisionId, FunctionId, Module, VariableId};
+use crate::source::{Source, Span};
 
-use crate::diagnostic::{Code, MAX_DIAGNOSTICS, Problem};
-use crate::ir::{Form, Node, Position};
-use crate::schemas::{CompiledTool, SchemaCache};
-use crate::syntax::ast::{Expr, ExprKind, Statement};
-use crate::syntax::{Source, Span};
-use crate::types::{Kinds, Type};
-use crate::value::{Text, Value};
+/// If the types still grow after this many passes, one more treats whatever it reads as `any`.
+const MAX_PASSES: u8 = 16;
 
-/// One level of nesting in the source can be a few levels of tree. These bound the recursion of the
-/// checker and of the evaluator.
-const MAX_SYNTAX_DEPTH: usize = 2 * crate::MAX_NESTING + 8;
-const MAX_NODE_DEPTH: u16 = 256;
-/// Each `**` and computed field copies a row's type, so a long chain of them is quadratic.
-const MAX_FIELDS_COPIED: usize = 250_000;
-
-/// What a program is checked against.
-#[derive(Clone, Copy)]
-pub(crate) struct Environment<'c> {
-    pub(crate) catalog: &'c dyn Catalog,
-    pub(crate) context: &'c CallContext,
-    pub(crate) schemas: &'c SchemaCache,
-}
-
-/// A program without errors.
-#[derive(Debug, Clone)]
-pub(crate) struct Checked {
-    pub(crate) root: Node,
-    /// The size of the program's own frame.
-    pub(crate) cells: u32,
-    pub(crate) tools: Vec<Arc<CompiledTool>>,
-}
-
-/// `problems` are the parser's; the checker adds its own.
+/// Adds the program's type errors to `problems`, and gives the decision for each [`DecisionId`].
 pub(crate) fn check(
-    environment: Environment<'_>,
+    module: &Module,
     source: &Source,
-    statements: &[Statement],
-    problems: Vec<Problem>,
-) -> Result<Checked, Vec<Problem>> {
-    let mut checker = Checker {
-        environment,
-        source,
-        problems,
-        scope: Scope::new(),
-        tools: Vec::new(),
-        position: Position::default(),
-        depth: 0,
-        fields_copied: 0,
-        in_cursor: false,
-    };
-    let root = checker.program(statements);
-    if !checker.problems.is_empty() {
-        return Err(checker.problems);
+    problems: &mut Vec<Problem>,
+) -> Vec<Decision> {
+    let mut checker = Checker::new(module, source);
+    loop {
+        let is_last = checker.heap.is_loose;
+        checker.pass();
+        if is_last || !checker.heap.is_stale {
+            break;
+        }
+        checker.heap.is_loose |= checker.heap.pass >= MAX_PASSES;
     }
-    Ok(Checked { root, cells: checker.scope.frame().stage.cells, tools: checker.tools })
+    problems.extend(checker.findings.into_problems(|id| checker.functions.runs(id)));
+    checker.decisions.into_iter().map(Option::unwrap_or_default).collect()
 }
 
-pub(crate) struct Checker<'c> {
-    environment: Environment<'c>,
-    source: &'c Source,
-    problems: Vec<Problem>,
-    scope: Scope,
-    tools: Vec<Arc<CompiledTool>>,
-    position: Position,
+/// Whether the code being checked can run. Of two paths that meet, the lesser holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reach {
+    Live,
+    /// The types rule it out, as in the `else` of an `isinstance` that always holds.
+    RuledOut,
+    /// It follows a jump.
+    Ended,
+}
+
+/// An operation: where it makes its containers, and where its errors are shown.
+#[derive(Clone, Copy)]
+struct Place {
+    site: Site,
+    span: Span,
+}
+
+struct Checker<'m> {
+    module: &'m Module,
+    source: &'m Source,
+    heap: Heap<'m>,
+    variables: Variables<'m>,
+    /// For each loop, what one round assigns and the next may read.
+    carried: HashMap<Site, HashMap<VariableId, Shape<'m>>>,
+    functions: Functions,
+    frame: Frame<'m>,
+    reach: Reach,
+    guards: Guards,
+    test: TestContext,
+    /// The keys of each dict that some tool takes as arguments.
+    taken_keys: HashSet<(DictId, &'m str)>,
+    /// The address of the innermost loop.
+    innermost_loop: Option<usize>,
+    /// How many expressions and statements enclose this one, through all calls.
     depth: usize,
-    fields_copied: usize,
-    /// Inside an argument of the call that `paginate` repeats.
-    in_cursor: bool,
+    /// How many expressions this pass has checked.
+    steps: usize,
+    findings: Findings,
+    decisions: Vec<Option<Decision>>,
 }
 
-/// A checked expression.
-#[derive(Debug, Clone)]
-pub(crate) struct Typed {
-    node: Node,
-    ty: Type,
-    /// If it is null, that is a literal or a field declared to be missing at times, not an accident.
-    null_is_declared: bool,
-    /// Python would have a set here, which changes what some operators mean.
-    is_set: bool,
-}
-
-impl Typed {
-    fn new(node: Node, ty: Type) -> Self {
-        Self { node, ty, null_is_declared: false, is_set: false }
-    }
-
-    fn constant(value: Value, span: Span) -> Self {
+impl<'m> Checker<'m> {
+    fn new(module: &'m Module, source: &'m Source) -> Self {
         Self {
-            ty: Type::from(&value),
-            node: Node::constant(value, span),
-            null_is_declared: true,
-            is_set: false,
+            module,
+            source,
+            heap: Heap::new(module),
+            variables: Variables::new(module.variables.len()),
+            carried: HashMap::default(),
+            functions: Functions::new(module),
+            frame: Frame::new(FunctionId(0), 0),
+            reach: Reach::Live,
+            guards: Guards::default(),
+            test: TestContext::default(),
+            taken_keys: HashSet::default(),
+            innermost_loop: None,
+            depth: 0,
+            steps: 0,
+            findings: Findings::default(),
+            decisions: vec![None; module.decisions as usize],
         }
     }
 
-    fn text(text: &str, span: Span) -> Self {
-        Self::constant(Text::literal(text).into(), span)
-    }
+    fn pass(&mut self) {
+        self.heap.start_pass();
+        self.functions.start_pass();
+        self.findings.clear();
+        self.decisions.fill(None);
+        self.steps = 0;
+        self.reach = Reach::Live;
 
-    /// Stands in for something that has an error.
-    fn unknown(span: Span) -> Self {
-        Self::new(Node::constant(Value::Null, span), Type::Any)
-    }
-
-    fn span(&self) -> Span {
-        self.node.span
-    }
-
-    fn at(mut self, span: Span) -> Self {
-        self.node.span = span;
-        self
-    }
-
-    fn after(self, setup: Vec<Node>) -> Self {
-        if setup.is_empty() { self } else { Self { node: Node::after(setup, self.node), ..self } }
-    }
-}
-
-impl Checker<'_> {
-    #[cold]
-    fn report(&mut self, code: Code, span: Span, message: impl Into<String>) -> Typed {
-        self.problems.push(Problem::new(code, span, message));
-        Typed::unknown(span)
-    }
-
-    fn has_given_up(&self) -> bool {
-        self.problems.len() >= MAX_DIAGNOSTICS
-    }
-
-    fn too_deep(&mut self, span: Span) -> Typed {
-        if self.problems.last().is_none_or(|last| last.code != Code::Limit) {
-            self.problems.push(Problem::too_deep(span));
+        let start = self.variables.mark();
+        if let Some(program) = self.module.functions.first() {
+            self.block(&program.body);
         }
-        Typed::unknown(span)
+        self.variables.discard(start);
+        self.check_remaining_functions();
     }
 
-    /// Counts the work of copying an object's type, and reports going over the limit once.
-    fn may_copy_fields(&mut self, count: usize, span: Span) -> bool {
-        let was_within = self.fields_copied <= MAX_FIELDS_COPIED;
-        self.fields_copied += count;
-        let is_within = self.fields_copied <= MAX_FIELDS_COPIED;
-        if was_within && !is_within {
-            self.report(Code::Limit, span, format!("the limit of {MAX_FIELDS_COPIED} copied fields was reached; extend objects in fewer steps"));
-        }
-        is_within
+    fn site<T>(&self, node: &T) -> Site {
+        Site::new(node, self.frame.context)
     }
 
-    fn next_position(&mut self) -> Position {
-        self.position.order += 1;
-        self.position
+    fn place<T>(&self, node: &T, span: Span) -> Place {
+        Place { site: self.site(node), span }
     }
 
-    /// A short piece of the source, to name in a rewrite.
-    fn quote(&self, span: Span) -> &str {
-        Some(self.source.snippet(span))
-            .filter(|text| text.len() <= 40 && !text.contains('\n'))
-            .unwrap_or("x")
-    }
-
-    /// Runs `work` one level deeper. All recursion over expressions passes through here.
-    fn nested(&mut self, span: Span, work: impl FnOnce(&mut Self) -> Typed) -> Typed {
-        if self.has_given_up() {
-            return Typed::unknown(span);
-        }
-        if self.depth > MAX_SYNTAX_DEPTH || usize::from(self.scope.level()) > crate::MAX_NESTING {
-            return self.too_deep(span);
-        }
-        self.depth += 1;
-        let typed = work(self);
-        self.depth -= 1;
-        if typed.node.facts.depth > MAX_NODE_DEPTH { self.too_deep(span) } else { typed }
-    }
-
-    fn expression(&mut self, expr: &Expr) -> Typed {
-        let span = expr.span;
-        self.nested(span, |this| match &expr.kind {
-            ExprKind::Null => Typed::constant(Value::Null, span),
-            ExprKind::Bool(flag) => Typed::constant(Value::Bool(*flag), span),
-            ExprKind::Int(integer) => Typed::constant(Value::from_u64(*integer), span),
-            ExprKind::Float(float) => Typed::constant(Value::Float(*float), span),
-            ExprKind::Text(text) => Typed::constant(Text::Free(text.clone()).into(), span),
-            ExprKind::Template(pieces) => this.template(pieces, span),
-            ExprKind::Name(name) => this.name(name, span),
-            ExprKind::List(elements) => this.list(elements, span),
-            ExprKind::Set(elements) => this.set(elements, span),
-            ExprKind::Object(entries) => this.object(entries, span),
-            ExprKind::Comprehension(comprehension) => this.comprehension(comprehension, span),
-            ExprKind::Postfix(base, suffixes) => this.postfix(base, suffixes),
-            ExprKind::Negate(operand) => this.negate(operand, span),
-            ExprKind::Not(operand) => this.not(operand, span),
-            ExprKind::Arithmetic(first, rest) => this.arithmetic(first, rest),
-            ExprKind::Compare(first, rest) => this.compare(first, rest),
-            ExprKind::And(operands) => this.logic(&Form::And, operands),
-            ExprKind::Or(operands) => this.logic(&Form::Or, operands),
-            ExprKind::Conditional(parts) => this.conditional(parts, span),
-            ExprKind::Lambda(..) => this.report(Code::Unsupported, span, habits::FUNCTION_AS_VALUE),
-            ExprKind::Broken => Typed::unknown(span),
-        })
-    }
-
-    /// Reports a value that can never have one of these kinds. `needer` is what needs it.
-    fn require(&mut self, typed: Typed, kinds: Kinds, needer: &str) -> Typed {
-        // Python would count or visit a result's field names, where the model means the list inside.
-        let wants_rows = kinds.meets(Kinds::LIST)
-            && kinds != Kinds::ANY
-            && !matches!(needer, "[...]" | "dict" | ".keys" | ".values" | ".items");
-        let inner_list = (wants_rows && typed.ty.is(Kinds::OBJECT))
-            .then(|| typed.ty.as_object())
-            .and_then(|object| {
-                let (name, _) = object.fields.iter().find(|(_, field)| field.ty.is(Kinds::LIST))?;
-                object.is_record().then(|| name.clone())
-            });
-        if typed.ty.may_be(kinds) && inner_list.is_none() {
-            return typed;
-        }
-        let value = self.quote(typed.span());
-        let (kinds, advice) = match inner_list {
-            Some(field) => (
-                Kinds::LIST,
-                format!("; write {value}.{field}, or {value}.keys() for its field names"),
-            ),
-            None => (kinds, habits::conversion(value, &typed.ty, kinds)),
-        };
-        self.report(
-            Code::TypeMismatch,
-            typed.span(),
-            format!("{needer} needs {kinds}, not {}{advice}", typed.ty.widened()),
-        )
-    }
-
-    /// Makes `typed` cheap to use twice, by binding it in `setup` if it is not already.
-    fn bind_temporary(&mut self, setup: &mut Vec<Node>, typed: Typed) -> Typed {
-        if typed.node.is_trivial() {
-            return typed;
-        }
-        let (slot, span) = (self.scope.new_slot(), typed.span());
-        setup.push(Node::set(slot, typed.node));
-        Typed { node: Node::leaf(Form::Var(slot), span), ..typed }
-    }
-
-    /// Keeps a long run of operators from becoming a deep tree.
-    fn keep_shallow(&mut self, setup: &mut Vec<Node>, typed: Typed) -> Typed {
-        if typed.node.facts.depth > 24 { self.bind_temporary(setup, typed) } else { typed }
+    /// Records a decision. A function is compiled once, so those of all its calls must agree.
+    fn decide(&mut self, id: DecisionId, decision: Decision) {
+        let Some(known) = self.decisions.get_mut(id.0 as usize) else { return };
+        *known = Some(match (known.unwrap_or(decision), decision) {
+            (earlier, _) if earlier == decision => decision,
+            (Decision::Absent, _) | (_, Decision::Absent) => Decision::Untyped,
+            (Decision::Optional, _) | (_, Decision::Optional) => Decision::Optional,
+            _ => Decision::Untyped,
+        });
     }
 }

@@ -1,269 +1,249 @@
-//! Unary, binary and conditional operators.
+//! Unary and binary operators.
 
-use super::{Checker, Typed};
-use crate::diagnostic::Code;
-use crate::ir::{Form, Node};
-use crate::ops::{Arithmetic, Comparison, Op};
-use crate::syntax::Span;
-use crate::syntax::ast::{Expr, ExprKind, SuffixKind};
-use crate::types::{Kinds, Type};
-use crate::value::{Number, Value};
+use super::dicts::DictClass;
+use super::record::Record;
+use super::results::instance;
+use super::sequences::SequenceClass;
+use super::shape::{Flags, Part, Shape};
+use super::{Checker, Place};
+use crate::ir::Expr;
+use crate::operator::{Binary, Nulls, Unary};
+use crate::source::Span;
 
-/// `nodes` joined by `and` or by `or`. Both are associative, so a long run need not be a deep tree.
-pub(super) fn balanced(form: &Form, mut nodes: Vec<Node>) -> Node {
-    if nodes.len() <= 1 {
-        return nodes.pop().unwrap_or_else(|| Node::constant(Value::Bool(true), Span::default()));
+impl<'m> Checker<'m> {
+    pub(super) fn unary(
+        &mut self,
+        operator: Unary,
+        operand: &'m Expr,
+        nulls: Nulls,
+        span: Span,
+    ) -> Shape<'m> {
+        if operator == Unary::Not {
+            let outer = std::mem::take(&mut self.test.is_filter);
+            let shape = self.condition(operand);
+            self.test.is_filter = outer;
+            let outcome = Shape::outcome(shape.can_be(false), shape.can_be(true));
+            return pass_on(outcome, nulls);
+        }
+        let shape = self.expression(operand);
+        if let (Unary::Negate, Some(Part::Integer(integer))) = (operator, shape.single()) {
+            return integer.checked_neg().map_or(Flags::INT.into(), |n| Part::Integer(n).into());
+        }
+        let mut result = shape.filtered(Flags::VALUES.without(Flags::ANY), |part| match part {
+            Part::Dict(id) => self.heap.dict_class(id) == DictClass::Counter,
+            _ => part.instance_of().is_some(),
+        });
+        if shape.has(Flags::NUMERIC) {
+            result.add_flags(Flags::INT | shape.flags.only(Flags::FLOAT));
+        }
+        if result.is_never() && shape.is_known() {
+            return self.mismatch(span, |this| {
+                let shown = this.heap.describe_kind(&shape);
+                let advice = "to sort downwards write reverse=True";
+                format!("`{}` needs a number, not {shown}; {advice}", operator.symbol())
+            });
+        }
+        pass_on(result, nulls)
     }
-    let right = balanced(form, nodes.split_off(nodes.len() / 2));
-    let left = balanced(form, nodes);
-    let span = left.span.to(right.span);
-    Node::new(form.clone(), vec![left, right], span)
-}
 
-fn concatenated(first: Node, rest: &mut Vec<Node>) -> Node {
-    let Some(span) = rest.last().map(|last| first.span.to(last.span)) else { return first };
-    Node::apply(Op::Concatenate, std::iter::once(first).chain(rest.drain(..)).collect(), span)
-}
-
-fn negation(operand: Typed, span: Span) -> Typed {
-    Typed::new(Node::apply(Op::Not, vec![operand.node], span), Type::Bool)
-}
-
-/// Whether `test` is the field `ok` of the variable `name`, however it is spelt.
-fn asks_if_ok(name: &Expr, test: &Expr) -> bool {
-    let (ExprKind::Name(name), ExprKind::Postfix(base, suffixes)) = (&name.kind, &test.kind) else {
-        return false;
-    };
-    let mut kinds = suffixes.iter().map(|suffix| &suffix.kind);
-    let field = match (kinds.next(), kinds.next()) {
-        (Some(SuffixKind::Field(field)), None) => Some(field),
-        (Some(SuffixKind::Index(key)), None) => key.as_text(),
-        (Some(SuffixKind::Field(method)), Some(SuffixKind::Call(arguments))) if method == "get" => {
-            arguments.first().and_then(|key| key.value.as_text())
-        }
-        _ => None,
-    };
-    matches!(&base.kind, ExprKind::Name(holder) if holder == name)
-        && field.is_some_and(|field| field == "ok")
-}
-
-impl Checker<'_> {
-    pub(super) fn negate(&mut self, operand: &Expr, span: Span) -> Typed {
-        let operand = self.expression(operand);
-        let folded = match &operand.node.form {
-            Form::Const(Value::Float(float)) => Some(Value::Float(-float)),
-            Form::Const(value) => value.as_number().and_then(|number| {
-                if let Number::Int(integer) = number {
-                    Number::Int(-integer).into_value().ok()
-                } else {
-                    None
-                }
-            }),
-            _ => None,
-        };
-        if let Some(value) = folded {
-            return Typed::constant(value, span);
-        }
-        if !operand.ty.may_be(Kinds::NUMERIC | Kinds::NULL) {
-            return self.report(
-                Code::TypeMismatch,
-                span,
-                format!(
-                    "`-` needs a number, not {}; to sort downwards write reverse=True",
-                    operand.ty.widened()
-                ),
+    pub(super) fn binary_run(
+        &mut self,
+        first: &'m Expr,
+        rest: &'m [(Binary, Expr)],
+        nulls: Nulls,
+    ) -> Shape<'m> {
+        let mut left = self.expression(first);
+        for step in rest {
+            let (operator, operand) = step;
+            let right = self.expression(operand);
+            let site = self.site(step).inner();
+            left = self.binary(
+                *operator,
+                &left,
+                &right,
+                Place { site, span: first.span.to(operand.span) },
             );
         }
-        Typed::new(
-            Node::apply(Op::Negate, vec![operand.node], span),
-            if operand.ty.is_integer() { Type::Int } else { Type::Num },
-        )
+        pass_on(left, nulls)
     }
 
-    pub(super) fn not(&mut self, operand: &Expr, span: Span) -> Typed {
-        negation(self.condition(operand), span)
-    }
-
-    pub(super) fn arithmetic(&mut self, first: &Expr, rest: &[(Arithmetic, Expr)]) -> Typed {
-        let (mut left, mut setup) = (self.expression(first), Vec::new());
-        // Lists still to be added to `left`. Adding them one at a time would copy it for each.
-        let mut addends = Vec::new();
-        for (operation, right) in rest {
-            left = self.keep_shallow(&mut setup, left);
-            let (span, right) = (first.span.to(right.span), self.expression(right));
-            if *operation == Arithmetic::Add
-                && left.ty.kinds() == Kinds::LIST
-                && right.ty.kinds() == Kinds::LIST
-            {
-                left = Typed::new(left.node, Type::list(left.ty.item().join(&right.ty.item())));
-                addends.push(right.node);
-                continue;
-            }
-            left.node = concatenated(left.node, &mut addends);
-            let is_set = matches!(operation, Arithmetic::Subtract | Arithmetic::Intersect)
-                && left.is_set
-                && right.ty.may_be(Kinds::LIST);
-            let (op, ty) = match operation.result(&left.ty, &right.ty) {
-                _ if is_set => {
-                    (Op::KeepMembers(*operation == Arithmetic::Intersect), left.ty.relisted())
-                }
-                Some(ty) => (Op::Arithmetic(*operation), ty),
-                None => {
-                    let (advice, a, b) = (
-                        operation.advice(left.ty.kinds(), right.ty.kinds()),
-                        left.ty.widened(),
-                        right.ty.widened(),
-                    );
-                    left = self.report(
-                        Code::TypeMismatch,
-                        span,
-                        format!("`{}` does not apply to {a} and {b}{advice}", operation.symbol()),
-                    );
-                    continue;
-                }
-            };
-            left = Typed {
-                is_set,
-                ..Typed::new(Node::apply(op, vec![left.node, right.node], span), ty)
-            };
-        }
-        left.node = concatenated(left.node, &mut addends);
-        left.after(setup)
-    }
-
-    pub(super) fn compare(&mut self, first: &Expr, rest: &[(Comparison, Expr)]) -> Typed {
-        // Asking whether a field is null is no sign of a typo, even if no row has it.
-        let is_null_test = matches!(rest, [(_, second)] if [first, second].iter().any(|side| matches!(side.kind, ExprKind::Null)));
-        let expected_before = self.scope.frame().stage.expected_fields.len();
-        let (mut left, mut links) = (self.expression(first), Vec::new());
-        for (index, (comparison, right)) in rest.iter().enumerate() {
-            let (mut right, mut setup) = (self.expression(right), Vec::new());
-            let span = left.span().to(right.span());
-            if index + 1 < rest.len() {
-                left = self.bind_temporary(&mut setup, left);
-                right = self.bind_temporary(&mut setup, right);
-            }
-            let op = self.comparison(*comparison, &left, &right, span);
-            let carried = if index + 1 < rest.len() { right.clone() } else { Typed::unknown(span) };
-            links.push(Node::after(setup, Node::apply(op, vec![left.node, right.node], span)));
-            left = carried;
-        }
-        if is_null_test {
-            self.scope.frame().stage.expected_fields.truncate(expected_before);
-        }
-        Typed::new(balanced(&Form::And, links), Type::Bool)
-    }
-
-    fn comparison(
+    /// `left += right` and the like, which change a list, a set or a dict in place.
+    pub(super) fn binary_in_place(
         &mut self,
-        comparison: Comparison,
-        left: &Typed,
-        right: &Typed,
-        span: Span,
-    ) -> Op {
-        let (a, b) = (&left.ty, &right.ty);
-        match comparison {
-            Comparison::In | Comparison::NotIn if b.is(Kinds::LIST) => {
-                // One possible choice is enough: models list several spellings to be safe.
-                self.require_comparable(a, &b.item(), span);
+        operator: Binary,
+        left: &Shape<'m>,
+        right: &Shape<'m>,
+        place: Place,
+    ) -> Shape<'m> {
+        let changed = left.filtered(Flags::VALUES, |part| match part {
+            Part::Sequence(id) => {
+                !matches!(self.heap.class_of(id), SequenceClass::Tuple | SequenceClass::Other)
             }
-            Comparison::In | Comparison::NotIn
-                if b.is(Kinds::TEXT) && !a.may_be(Kinds::TEXT | Kinds::NULL) =>
-            {
-                self.report(
-                    Code::TypeMismatch,
-                    span,
-                    format!("only a string can be in a string, not {}; write str(x)", a.widened()),
-                );
-            }
-            Comparison::In | Comparison::NotIn if b.is(Kinds::NUMERIC) => {
-                self.report(
-                    Code::TypeMismatch,
-                    span,
-                    format!("`in` needs a list, string or object, not {}", b.widened()),
-                );
-            }
-            Comparison::In | Comparison::NotIn => {}
-            _ if left.is_set && right.is_set => return Op::CompareSets(comparison),
-            Comparison::Equal | Comparison::NotEqual => self.require_comparable(a, b, span),
-            _ if a.kinds() == Kinds::NULL || b.kinds() == Kinds::NULL => {}
-            _ if !a.kinds().without(Kinds::NULL | Kinds::OBJECT).meets(b.kinds()) => {
-                let advice = if a.is(Kinds::LIST) || b.is(Kinds::LIST) {
-                    "; write len(xs), or test each item"
-                } else {
-                    "; convert one side with float(x) or str(x)"
-                };
-                self.report(
-                    Code::TypeMismatch,
-                    span,
-                    format!("cannot order {} against {}{advice}", a.widened(), b.widened()),
-                );
-            }
-            _ => {}
+            _ => matches!(part, Part::Dict(_)),
+        });
+        if !right.is(Flags::NUMERIC | Flags::STR) {
+            self.heap.change_unknown(left, right);
         }
-        Op::Compare(comparison)
+        if changed.is_never() {
+            return self.binary(operator, left, right, place);
+        }
+        let adds = matches!(operator, Binary::Add | Binary::BitOr | Binary::BitXor);
+        let items = if adds { self.heap.iterate(right) } else { Shape::never() };
+        self.add_items(&changed, &items);
+        for id in changed.dicts() {
+            let record = self.entries(right);
+            self.update_dict(id, record);
+        }
+        let others = left.filtered(Flags::EMPTY, |part| changed.parts().all(|own| own != part));
+        self.combine(operator, &others, right, place).or(changed)
     }
 
-    pub(super) fn require_comparable(&mut self, a: &Type, b: &Type, span: Span) {
-        if a.is_comparable_with(b) {
-            return;
+    fn binary(
+        &mut self,
+        operator: Binary,
+        left: &Shape<'m>,
+        right: &Shape<'m>,
+        place: Place,
+    ) -> Shape<'m> {
+        let result = self.combine(operator, left, right, place);
+        if !result.is_never() || !left.is_known() || !right.is_known() {
+            return result;
         }
-        let advice = match (a, b) {
-            (_, Type::Literal(Value::Text(text))) if text.starts_with(['<', '>', '=', '!']) => {
-                "; write a test, as in filter(xs, _.field > 1)".to_owned()
-            }
-            (members, Type::Literal(Value::Text(text)))
-            | (Type::Literal(Value::Text(text)), members) => members.nearest_member(text),
-            _ if a.is(Kinds::LIST) != b.is(Kinds::LIST) => {
-                "; for membership write x in xs".to_owned()
-            }
-            _ => String::new(),
-        };
-        self.report(Code::TypeMismatch, span, format!("{a} can never equal {b}{advice}"));
+        self.mismatch(place.span, |this| {
+            let advice = advice(operator, left, right);
+            let left = this.heap.describe_kind(left);
+            let right = this.heap.describe_kind(right);
+            format!("`{}` does not apply to {left} and {right}{advice}", operator.symbol())
+        })
     }
 
-    pub(super) fn logic(&mut self, form: &Form, operands: &[Expr]) -> Typed {
-        let (mut nodes, mut ty, mut null_is_declared) =
-            (Vec::with_capacity(operands.len()), Type::Never, true);
-        for (index, operand) in operands.iter().enumerate() {
-            let next = operands.get(index + 1);
-            let is_last = next.is_none();
-            let operand = match (form, &operand.kind, next) {
-                (_, _, None) => self.expression(operand),
-                // `r and r.ok` and `not r or not r.ok` are needless, but right.
-                (Form::And, _, Some(next)) if asks_if_ok(operand, next) => self.expression(operand),
-                (Form::Or, ExprKind::Not(name), Some(Expr { kind: ExprKind::Not(next), .. }))
-                    if asks_if_ok(name, next) =>
-                {
-                    negation(self.expression(name), operand.span)
+    /// What the operator gives for each pair of values that it applies to.
+    pub(super) fn combine(
+        &mut self,
+        operator: Binary,
+        left: &Shape<'m>,
+        right: &Shape<'m>,
+        place: Place,
+    ) -> Shape<'m> {
+        let mut result = Shape::from(scalar_result(operator, left.scalars(), right.scalars()));
+        result.add_flags((left.flags | right.flags).only(Flags::UNKNOWN));
+        if operator == Binary::Modulo {
+            result.add_flags(left.scalars().only(Flags::STR | Flags::BYTES));
+        }
+        for (own, other) in [(left, right), (right, left)] {
+            for part in own.parts() {
+                match part {
+                    Part::Sequence(id) => {
+                        let class = self.heap.class_of(id);
+                        if let Some(class) = sequence_result(operator, class, other) {
+                            let items = self.heap.items(id);
+                            result.join(&self.heap.sequence(place.site, class, &items));
+                            if other.is_any() {
+                                self.heap.sequence(place.site, class, &Shape::any());
+                            }
+                        }
+                    }
+                    Part::Instance(class) => {
+                        result.join(&object_result(operator, class.name, other));
+                    }
+                    _ if part.is_callable() => {
+                        result.add_flags(Flags::ANY);
+                    }
+                    _ => {}
                 }
-                _ => self.condition(operand),
-            };
-            // `or` passes over a null, unless it is the last.
-            let can_give_null = matches!(form, Form::And) || is_last;
-            ty = ty.join(&if can_give_null { operand.ty } else { operand.ty.without_null() });
-            null_is_declared &= operand.null_is_declared || !can_give_null;
-            nodes.push(operand.node);
+            }
         }
-        Typed { null_is_declared, ..Typed::new(balanced(form, nodes), ty) }
+        result.or(self.dict_result(operator, left, right, place))
     }
 
-    pub(super) fn conditional(&mut self, [then, test, otherwise]: &[Expr; 3], span: Span) -> Typed {
-        let (test, then, otherwise) =
-            (self.condition(test), self.expression(then), self.expression(otherwise));
-        let null_is_declared = then.null_is_deliberate() && otherwise.null_is_deliberate();
-        let ty = then.ty.join(&otherwise.ty);
-        Typed {
-            null_is_declared,
-            ..Typed::new(Node::new(Form::If, vec![test.node, then.node, otherwise.node], span), ty)
+    fn dict_result(
+        &mut self,
+        operator: Binary,
+        left: &Shape<'m>,
+        right: &Shape<'m>,
+        place: Place,
+    ) -> Shape<'m> {
+        let Some(first) = left.dicts().chain(right.dicts()).next() else { return Shape::never() };
+        let may_be_dict = |shape: &Shape<'m>| !shape.is_known() || shape.dicts().next().is_some();
+        let class = self.heap.dict_class(first);
+        let applies = operator == Binary::BitOr || class == DictClass::Counter;
+        if !applies || !may_be_dict(left) || !may_be_dict(right) {
+            // A view of keys or a set can be combined with a dict's keys.
+            let has_view = left
+                .sequences()
+                .chain(right.sequences())
+                .any(|id| self.heap.class_of(id) == SequenceClass::Other);
+            return if has_view { Shape::any() } else { Shape::never() };
         }
+        let mut record: Record<'m> = self.copy_contents(left);
+        record.overwrite(self.copy_contents(right));
+        self.new_dict(place.site, class.of_copy(), record)
     }
 }
 
-impl Typed {
-    /// Whether it is never null by accident. Numbers can be, since arithmetic on null gives null.
-    pub(super) fn null_is_deliberate(&self) -> bool {
-        let is_count = matches!(self.node.form, Form::Apply(Op::Builtin(function)) if matches!(function.name(), "len" | "int" | "float" | "sum"));
-        self.null_is_declared || is_count || !self.ty.may_be(Kinds::NULL | Kinds::NUMBER)
+/// In a row builtin an operator may give `None`.
+pub(super) fn pass_on(shape: Shape<'_>, nulls: Nulls) -> Shape<'_> {
+    if nulls == Nulls::PassOn { shape.or(Flags::NONE) } else { shape }
+}
+
+fn scalar_result(operator: Binary, left: Flags, right: Flags) -> Flags {
+    let text = Flags::STR | Flags::BYTES;
+    let mut result = Flags::EMPTY;
+    if left.meets(Flags::NUMERIC) && right.meets(Flags::NUMERIC) {
+        result = match operator {
+            Binary::Divide | Binary::Power => Flags::NUMBER,
+            Binary::BitAnd | Binary::BitOr | Binary::BitXor => Flags::INT | Flags::BOOL,
+            _ => Flags::INT | (left | right).only(Flags::FLOAT),
+        };
+    }
+    match operator {
+        Binary::Add => result | left.only(right).only(text),
+        Binary::Multiply if (left | right).meets(Flags::NUMERIC) => {
+            result | (left | right).only(text)
+        }
+        _ => result,
+    }
+}
+
+/// The class of what a sequence and `other` give, if the operator can apply.
+fn sequence_result(
+    operator: Binary,
+    own: SequenceClass,
+    other: &Shape<'_>,
+) -> Option<SequenceClass> {
+    let may_be_sequence = !other.is_known() || other.sequences().next().is_some();
+    let is_set_operator =
+        matches!(operator, Binary::Subtract | Binary::BitAnd | Binary::BitOr | Binary::BitXor);
+    match own {
+        SequenceClass::Set | SequenceClass::Other if is_set_operator => Some(own),
+        _ if operator == Binary::Add && may_be_sequence => Some(own),
+        _ if operator == Binary::Multiply && other.has(Flags::NUMERIC | Flags::ANY) => Some(own),
+        _ => None,
+    }
+}
+
+/// What an object of the library's gives with `other`, on either side.
+fn object_result<'m>(operator: Binary, class: &str, other: &Shape<'m>) -> Shape<'m> {
+    let other = other.single().and_then(Part::instance_of).map(|class| class.name);
+    match (class, operator, other) {
+        ("datetime" | "date", Binary::Subtract, Some("datetime" | "date")) => instance("timedelta"),
+        ("datetime" | "date", Binary::Add | Binary::Subtract, Some("timedelta")) => instance(class),
+        ("timedelta", Binary::Add | Binary::Subtract, Some(other)) => instance(other),
+        ("timedelta", Binary::Multiply, _) => instance(class),
+        // `%` may be formatting a string.
+        ("Decimal", ..) if operator != Binary::Modulo => instance(class),
+        _ => Shape::any(),
+    }
+}
+
+fn advice(operator: Binary, left: &Shape<'_>, right: &Shape<'_>) -> &'static str {
+    let either = |test: fn(&Shape<'_>) -> bool| test(left) || test(right);
+    let has_list = either(|side| side.sequences().next().is_some());
+    match operator {
+        Binary::Add if has_list => "; to add one item write xs + [x]",
+        Binary::Add if either(|side| side.dicts().next().is_some()) => "; write {**a, **b}",
+        Binary::Subtract | Binary::BitAnd | Binary::BitOr if has_list => "; write set(xs) for each",
+        _ if either(|side| side.is(Flags::STR)) => "; convert one side with float(x) or str(x)",
+        _ => "",
     }
 }

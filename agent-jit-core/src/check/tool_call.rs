@@ -1,320 +1,274 @@
 //! A call's arguments against the tool's input schema.
 
-use std::sync::Arc;
+use serde_json::{Map, Value as Json};
+use smallvec::SmallVec;
 
-use foldhash::HashMap;
-use serde_json::Value as Json;
-use smol_str::SmolStr;
-
-use super::{Checker, Typed, habits};
+use super::findings::Fault;
+use super::record::Presence;
+use super::shape::{Part, Shape};
+use super::{Checker, Reach};
 use crate::diagnostic::Code;
-use crate::ir::{CallSite, Form, Node, Passing};
-use crate::ops::Op;
+use crate::ir::{Constant, Element, Entry, Expr, ExprKind, Name, ToolArgument, ToolCall};
+use crate::lower::habits::for_keyword;
 use crate::schemas::CompiledTool;
-use crate::syntax::Span;
-use crate::syntax::ast::{Argument, Entry, Expr, ExprKind, Label, Name};
+use crate::source::Span;
 use crate::types::{Field, Kinds, Type};
-use crate::value::Value;
-use crate::wording::{alternatives, listing, nearest};
+use crate::wording::{alternatives, did_you_mean, nearest};
 
-/// An argument's name, or none for `**object`, and its value.
-pub(super) type Given<T> = (Option<Name>, T);
+/// Duplicates are looked for among this many arguments, which keeps a huge call linear.
+const MAX_COMPARED: usize = 256;
 
-impl Checker<'_> {
-    pub(super) fn tool_call<'e>(
-        &mut self,
-        tool: Option<Arc<CompiledTool>>,
-        arguments: impl Iterator<Item = &'e Argument>,
-        span: Span,
-    ) -> Typed {
-        let Some(tool) = tool else { return self.check_loosely(arguments, span) };
-        let problems_before = self.problems.len();
-        let named = self.name_arguments(&tool, arguments);
-        let all_are_named = self.problems.len() == problems_before;
-        let given = named.into_iter().map(|(name, value)| (name, self.expression(value))).collect();
-        self.finish_call(tool, given, all_are_named, span)
-    }
-
-    /// Gives a positional argument its name, and opens up a `**{...}` whose keys are literals.
-    pub(super) fn name_arguments<'e>(
-        &mut self,
-        tool: &CompiledTool,
-        arguments: impl Iterator<Item = &'e Argument>,
-    ) -> Vec<Given<&'e Expr>> {
-        let mut required = tool
-            .parameters
-            .fields
-            .iter()
-            .filter(|(_, field)| !field.optional)
-            .map(|(name, _)| name);
-        let mut only_required = required.next().filter(|_| required.next().is_none());
-        let literal_pair = |entry: &'e Entry| match entry {
-            Entry::Pair(key, value) => {
-                Some((Some(Name { span: key.span, text: key.as_text()?.clone() }), value))
-            }
-            Entry::Spread(_) => None,
-        };
-        let (mut named, mut has_complained) = (Vec::new(), false);
-        for Argument { label, value } in arguments {
-            match (label, &value.kind) {
-                (Label::Keyword(name), _) => named.push((Some(name.clone()), value)),
-                (Label::Spread, ExprKind::Object(entries))
-                    if entries.iter().all(|entry| literal_pair(entry).is_some()) =>
-                {
-                    named.extend(entries.iter().filter_map(literal_pair));
-                }
-                (Label::Spread, _) => named.push((None, value)),
-                (Label::Positional, _) => match only_required.take() {
-                    Some(name) => {
-                        named.push((Some(Name { span: value.span, text: name.clone() }), value))
-                    }
-                    None if std::mem::replace(&mut has_complained, true) => {}
-                    None => {
-                        let usage =
-                            listing(tool.parameters.fields.keys().map(|name| format!("{name}=")));
-                        self.report(
-                            Code::UnknownArgument,
-                            value.span,
-                            format!("name this argument of {}: {usage}", tool.name()),
-                        );
-                    }
-                },
-            }
-        }
-        named
-    }
-
-    /// `all_are_named` is false if an argument was dropped with an error, so that none can be called missing.
-    pub(super) fn finish_call(
-        &mut self,
-        tool: Arc<CompiledTool>,
-        given: Vec<Given<Typed>>,
-        all_are_named: bool,
-        span: Span,
-    ) -> Typed {
-        let problems_before = self.problems.len();
-        let mut call = CallCheck {
-            tool: &tool,
-            named: HashMap::default(),
-            may_have_any: !all_are_named,
-            constants: serde_json::Map::new(),
-            has_variables: false,
-        };
-        let (arguments, children) = (given.into_iter())
-            .map(|(name, value)| match name {
-                Some(name) => call.named_argument(self, name, value),
-                None => call.spread_argument(self, value),
-            })
-            .unzip();
-        call.require_the_rest(self, span);
-        let is_complete =
-            !call.has_variables && !call.may_have_any && self.problems.len() == problems_before;
-        if is_complete || !call.constants.is_empty() {
-            for (argument, why) in tool.faults(&Json::Object(call.constants), is_complete) {
-                let named = argument.and_then(|argument| call.named.get(argument.as_str()));
-                self.report(
-                    Code::InvalidArgument,
-                    named.copied().unwrap_or(span),
-                    format!("{} refuses {why}", tool.name()),
-                );
-            }
-        }
-        let tool_index =
-            self.tools.iter().position(|known| known.name() == tool.name()).unwrap_or_else(|| {
-                self.tools.push(tool.clone());
-                self.tools.len() - 1
-            });
-        let ty = tool.result.ty.clone();
-        let site = CallSite {
-            tool,
-            tool_index,
-            arguments,
-            kept_fields: None,
-            position: self.next_position(),
-        };
-        Typed::new(Node::new(Form::Call(Box::new(site)), children, span), ty)
-    }
-}
-
-struct CallCheck<'t> {
-    tool: &'t CompiledTool,
-    named: HashMap<SmolStr, Span>,
+/// What has been seen of one call.
+struct Call<'m> {
+    tool: &'m CompiledTool,
+    /// The arguments that are sure to be given.
+    given: SmallVec<[(&'m str, Span); 4]>,
+    /// The arguments that a dict may give.
+    possible: Vec<&'m str>,
     may_have_any: bool,
     /// The arguments whose values are known now, for the validator.
-    constants: serde_json::Map<String, Json>,
-    has_variables: bool,
+    constants: Map<String, Json>,
+    /// Every argument is valid so far, and is among the constants.
+    is_constant: bool,
 }
 
-impl CallCheck<'_> {
-    fn named_argument(
-        &mut self,
-        checker: &mut Checker<'_>,
-        name: Name,
-        mut value: Typed,
-    ) -> (Passing, Node) {
-        if let Some(parameter) = self.parameter(checker, &name) {
-            convert_literal(&mut value, &parameter.ty);
-            let is_left_out = matches!(value.ty, Type::Null) && self.tool.omits_null(&name.text);
-            if self.fits(checker, &name.text, &parameter, &value.ty, value.span()) && !is_left_out {
-                match constant(&value.node).filter(|_| !matches!(value.ty, Type::Any)) {
-                    Some(json) => drop(self.constants.insert(name.text.to_string(), json)),
-                    None => self.has_variables = true,
+impl<'m> Checker<'m> {
+    pub(super) fn tool_call(&mut self, written: &'m ToolCall, span: Span) -> Shape<'m> {
+        let Some(tool) = self.module.tools.get(written.tool) else { return Shape::any() };
+        let mut call = Call {
+            tool,
+            given: SmallVec::new(),
+            possible: Vec::new(),
+            may_have_any: written.is_incomplete,
+            constants: Map::new(),
+            is_constant: !written.is_incomplete,
+        };
+        for argument in &written.arguments {
+            match argument {
+                ToolArgument::Named(name, value) => self.named_argument(&mut call, name, value),
+                ToolArgument::Spread(source) => self.spread_argument(&mut call, source),
+            }
+        }
+        self.require_the_rest(&mut call, span);
+        if call.is_constant || !call.constants.is_empty() {
+            for (argument, why) in tool.faults(&Json::Object(call.constants), call.is_constant) {
+                let named = call.given.iter().find(|(name, _)| Some(*name) == argument.as_deref());
+                let span = named.map_or(span, |(_, span)| *span);
+                self.report(Fault::Call, Code::InvalidArgument, span, |_| {
+                    format!("{} refuses {why}", tool.name())
+                });
+            }
+        }
+        self.guards.has_called_tool = true;
+        self.heap.data(&tool.result.ty)
+    }
+
+    fn named_argument(&mut self, call: &mut Call<'m>, name: &'m Name, value: &'m Expr) {
+        let shape = self.expression(value);
+        let was_constant = std::mem::take(&mut call.is_constant);
+        if !self.note_given(call, &name.text, name.span) {
+            return;
+        }
+        let Some(parameter) = call.tool.parameter(&name.text) else {
+            return self.unknown_argument(call.tool, &name.text, name.span);
+        };
+        let spelled = constant(value);
+        if spelled == Some(Json::Null) && !parameter.ty.may_be(Kinds::NULL) {
+            call.is_constant = was_constant && parameter.optional;
+            if !parameter.optional {
+                self.mistyped(call.tool, &name.text, &parameter, &shape, value.span);
+            }
+        } else if !self.heap.fits(&shape, &parameter.ty) {
+            self.mistyped(call.tool, &name.text, &parameter, &shape, value.span);
+        } else if let Some(json) = spelled.or_else(|| only_value(&shape)) {
+            call.constants.insert(name.text.as_str().to_owned(), json);
+            call.is_constant = was_constant;
+        }
+    }
+
+    /// Says whether the argument is new, and reports it if it is not.
+    fn note_given(&mut self, call: &mut Call<'m>, name: &'m str, span: Span) -> bool {
+        let is_new = call.given.iter().take(MAX_COMPARED).all(|(known, _)| *known != name);
+        if is_new {
+            call.given.push((name, span));
+        } else {
+            self.reject(Code::DuplicateArgument, span, || format!("`{name}` is given twice"));
+        }
+        is_new
+    }
+
+    fn spread_argument(&mut self, call: &mut Call<'m>, source: &'m Expr) {
+        let shape = self.expression(source);
+        self.require_dict(&shape, source.span, "`**`");
+        call.is_constant = false;
+        self.check_spread_names(call.tool, &shape, source.span);
+
+        let record = self.copy_contents(&shape);
+        call.may_have_any |= record.has_other_names();
+        for (name, field) in record.fields {
+            call.possible.push(name);
+            let span = field.keyword.unwrap_or(source.span);
+            let Some(parameter) = call.tool.parameter(name) else { continue };
+            if field.may_be_removed || field.presence == Presence::Possible {
+                continue;
+            }
+            let is_sure = field.presence == Presence::Always;
+            if is_sure && self.reach == Reach::Live && !self.note_given(call, name, span) {
+                continue;
+            }
+            if !self.heap.fits(&field.shape, &parameter.ty) {
+                if field.presence != Presence::Optional {
+                    self.mistyped(call.tool, name, &parameter, &field.shape, span);
+                }
+            } else if is_sure && let Some(json) = only_value(&field.shape) {
+                call.constants.insert(name.to_owned(), json);
+            }
+        }
+    }
+
+    /// Reports the keys that the program puts in a dict of arguments, and that no tool takes.
+    fn check_spread_names(&mut self, tool: &CompiledTool, source: &Shape<'m>, span: Span) {
+        for id in source.dicts() {
+            for (name, field) in self.current_contents(id).fields {
+                let is_meant = matches!(field.presence, Presence::Always | Presence::Assigned);
+                if tool.parameter(name).is_some() {
+                    let is_new = self.taken_keys.insert((id, name));
+                    self.heap.is_stale |= is_new && !self.findings.is_empty();
+                } else if is_meant
+                    && !field.may_be_removed
+                    && self.reach == Reach::Live
+                    && !self.taken_keys.contains(&(id, name))
+                    && !self.may_be_for_another_tool(tool, name, field.presence)
+                {
+                    self.unknown_argument(tool, name, field.keyword.unwrap_or(span));
                 }
             }
         }
-        (Passing::Named { name: name.text, null_is_declared: value.null_is_declared }, value.node)
     }
 
-    fn spread_argument(&mut self, checker: &mut Checker<'_>, value: Typed) -> (Passing, Node) {
-        let value = checker.require(value, Kinds::OBJECT, "`**`");
-        let (object, span) = (value.ty.as_object(), value.span());
-        self.has_variables = true;
-        self.may_have_any |= object.other_fields().is_some();
-        for (name, field) in &object.fields {
-            let name = Name { span, text: name.clone() };
-            if field.optional {
-                self.may_have_any |= self
-                    .tool
-                    .parameters
-                    .fields
-                    .get(&name.text)
-                    .is_some_and(|parameter| !parameter.optional);
-            } else if let Some(parameter) = self.parameter(checker, &name) {
-                self.fits(checker, &name.text, &parameter, &field.ty, span);
-            }
-        }
-
-        let declared_nulls = object
-            .fields
-            .iter()
-            .filter(|(name, _)| value.ty.declares_null_of(name))
-            .map(|(name, _)| name.clone())
-            .collect();
-        (Passing::Spread { declared_nulls }, value.node)
+    /// Code that is given a tool as a value may add an argument only for the tools that take it.
+    fn may_be_for_another_tool(&self, tool: &CompiledTool, name: &str, presence: Presence) -> bool {
+        let function = self.module.function(self.frame.function);
+        let is_tool_value = function.is_some_and(|function| function.name == tool.name());
+        let is_conditional = presence == Presence::Assigned || self.frame.has_branched;
+        let is_slip = || {
+            self.module.tools.iter().all(|other| other.parameter(name).is_none())
+                && !nearest(name, tool.parameters.fields.keys()).is_empty()
+        };
+        is_tool_value && is_conditional && !is_slip()
     }
 
-    /// The parameter with this name, unless there is none or it was already given.
-    fn parameter(&mut self, checker: &mut Checker<'_>, name: &Name) -> Option<Field> {
-        let (tool, text) = (self.tool.name(), &name.text);
-        if self.named.insert(text.clone(), name.span).is_some() {
-            checker.report(Code::DuplicateArgument, name.span, format!("`{text}` is given twice"));
-            return None;
-        }
-
-        let parameter = self.tool.parameter(text);
-        if parameter.is_none() && !checker.has_given_up() {
-            let declared: Vec<_> = self.tool.parameters.fields.keys().collect();
-            let advice = habits::for_keyword(text).map_or_else(
-                || alternatives(text, "it takes", &declared),
-                |rewrite| format!("; {rewrite}"),
-            );
-            checker.report(
-                Code::UnknownArgument,
-                name.span,
-                format!("{tool} has no argument `{text}`{advice}"),
-            );
-        }
-        parameter
+    #[cold]
+    fn unknown_argument(&mut self, tool: &CompiledTool, name: &str, span: Span) {
+        self.reject(Code::UnknownArgument, span, || {
+            let declared: Vec<_> = tool.parameters.fields.keys().collect();
+            let advice = match for_keyword(tool.name(), name) {
+                Some(rewrite) => format!("; {rewrite}"),
+                None => alternatives(name, "it takes", &declared),
+            };
+            format!("{} has no argument `{name}`{advice}", tool.name())
+        });
     }
 
-    fn fits(
-        &self,
-        checker: &mut Checker<'_>,
+    #[cold]
+    fn mistyped(
+        &mut self,
+        tool: &CompiledTool,
         name: &str,
         parameter: &Field,
-        given: &Type,
+        given: &Shape<'m>,
         span: Span,
-    ) -> bool {
-        let fits =
-            given.overlaps(&parameter.ty) || (parameter.optional && matches!(given, Type::Null));
-        if !fits {
-            let advice = match given {
-                Type::Literal(Value::Text(wrong)) if parameter.ty.may_be(Kinds::TEXT) => {
-                    parameter.ty.nearest_member(wrong)
-                }
-                Type::Object(_) if given.declares(name) => {
+    ) {
+        let wanted = &parameter.ty;
+        self.report(Fault::Call, Code::TypeMismatch, span, |this| {
+            let value = this.quote(span);
+            let advice = match given.texts().next() {
+                Some(wrong) if wanted.may_be(Kinds::TEXT) => nearest_member(wanted, wrong),
+                _ if this.heap.lookup(given, name).is_declared => {
                     format!("; write {name}=..., or pass the whole object with **")
                 }
-                _ if parameter.ty.is(Kinds::LIST) && given.overlaps(&parameter.ty.item()) => {
-                    format!("; write [{}]", checker.quote(span))
-                }
-                _ => habits::conversion(checker.quote(span), given, parameter.ty.kinds()),
+                _ if this.fits_as_item(given, wanted) => format!("; write [{value}]"),
+                _ => this.conversion(value, given, wanted.kinds()),
             };
-            checker.report(
-                Code::TypeMismatch,
-                span,
-                format!(
-                    "`{name}` of {} needs {}, not {given}{advice}",
-                    self.tool.name(),
-                    parameter.ty
-                ),
-            );
-        }
-        fits
+            let shown = this.heap.describe(given);
+            format!("`{name}` of {} needs {wanted}, not {shown}{advice}", tool.name())
+        });
     }
 
-    fn require_the_rest(&self, checker: &mut Checker<'_>, span: Span) {
-        let parameters = &self.tool.parameters.fields;
+    fn fits_as_item(&mut self, given: &Shape<'m>, wanted: &Type) -> bool {
+        let mut choices = wanted.alternatives().into_iter();
+        given.is_known()
+            && choices
+                .any(|choice| matches!(&choice, Type::List(item) if self.heap.fits(given, item)))
+    }
+
+    fn require_the_rest(&mut self, call: &mut Call<'m>, span: Span) {
+        if call.may_have_any {
+            return;
+        }
+        let tool = call.tool;
+        let names =
+            || call.given.iter().map(|(name, _)| *name).chain(call.possible.iter().copied());
         // A misspelt name has its own error, which already names the one that is missing.
-        let is_given = |name: &SmolStr| {
-            self.named.contains_key(name)
-                || self.named.keys().any(|named| {
-                    self.tool.parameter(named).is_none()
-                        && (self.named.len() == 1 || !nearest(named, [name]).is_empty())
-                })
+        let is_slip_for = |given: &str, name: &str| {
+            tool.parameter(given).is_none()
+                && (names().count() == 1 || !nearest(given, [name]).is_empty())
         };
-        let missing = parameters
-            .iter()
-            .filter(|(name, field)| !field.optional && !self.may_have_any && !is_given(name));
-        let missing: Vec<_> =
-            missing.map(|(name, field)| format!("{name}: {}", field.ty)).collect();
+        let mut missing = Vec::new();
+        for (name, field) in &tool.parameters.fields {
+            if !field.optional
+                && !names().any(|given| given == name)
+                && !names().any(|given| is_slip_for(given, name))
+            {
+                missing.push(format!("{name}: {}", field.ty));
+            }
+        }
         if !missing.is_empty() {
-            checker.report(
-                Code::MissingArgument,
-                span,
-                format!("{} needs {}", self.tool.name(), missing.join(", ")),
-            );
+            call.is_constant = false;
+            self.report(Fault::Call, Code::MissingArgument, span, |_| {
+                format!("{} needs {}", tool.name(), missing.join(", "))
+            });
         }
     }
 }
 
-/// Turns `"5"` or `"true"` into what it spells, where the parameter wants that and refuses the string.
-fn convert_literal(value: &mut Typed, wanted: &Type) {
-    let Form::Const(Value::Text(text)) = &value.node.form else { return };
-    if value.ty.overlaps(wanted) {
-        return;
-    }
-    let number = text
-        .parse::<serde_json::Number>()
-        .ok()
-        .map(|number| Value::from_json(Arc::new(number.into())));
-    let is_exact =
-        |number: &Value| !matches!(number, Value::Float(_)) || text.contains(['.', 'e', 'E']);
-    let flag = match &**text {
-        "true" | "True" | "1" => Some(true),
-        "false" | "False" | "0" => Some(false),
+/// `; did you mean …?` for the strings of an enum that are nearest to `wrong`, or nothing.
+fn nearest_member(wanted: &Type, wrong: &str) -> String {
+    let choices = wanted.alternatives();
+    let members = choices.iter().filter_map(|choice| match choice {
+        Type::Literal(member) => member.as_text(),
         _ => None,
-    };
-    if let Some(meant) = number
-        .filter(is_exact)
-        .into_iter()
-        .chain(flag.map(Value::Bool))
-        .find(|meant| Type::from(meant).overlaps(wanted))
-    {
-        *value = Typed::constant(meant, value.span());
+    });
+    did_you_mean(wrong, members)
+}
+
+/// The one value that a shape has, if it is a string or an integer.
+fn only_value(shape: &Shape<'_>) -> Option<Json> {
+    match shape.single()? {
+        Part::Text(text) => Some(text.into()),
+        Part::Integer(integer) => Some(integer.into()),
+        _ => None,
     }
 }
 
-/// The value of a literal, or of lists and objects of literals.
-fn constant(node: &Node) -> Option<Json> {
-    match &node.form {
-        Form::Const(value) => Some(value.copy_as_json()),
-        Form::Apply(Op::List) => node.children.iter().map(constant).collect(),
-        Form::Apply(Op::Record(keys)) => keys
-            .names()
-            .zip(&node.children)
-            .map(|(name, value)| Some((name, constant(value)?)))
-            .collect(),
+/// The value of a literal, or of lists and dicts of literals.
+fn constant(expr: &Expr) -> Option<Json> {
+    let item = |element: &Element| match element {
+        Element::One(item) => constant(item),
+        Element::Spread(_) => None,
+    };
+    let entry = |entry: &Entry| match entry {
+        Entry::Pair(key, value) => Some((key.as_text()?.as_str().to_owned(), constant(value)?)),
+        Entry::Spread(_) => None,
+    };
+    match &expr.kind {
+        ExprKind::SpelledNone | ExprKind::Constant(Constant::None) => Some(Json::Null),
+        ExprKind::Constant(Constant::Bool(flag)) => Some((*flag).into()),
+        ExprKind::Constant(Constant::Int(integer)) => Some((*integer).into()),
+        ExprKind::Constant(Constant::Float(float)) if float.is_finite() => Some((*float).into()),
+        ExprKind::Constant(Constant::Text(text)) => Some(text.as_str().into()),
+        ExprKind::List(elements) | ExprKind::Tuple(elements) => elements.iter().map(item).collect(),
+        ExprKind::Dict(entries) => entries.iter().map(entry).collect(),
         _ => None,
     }
 }

@@ -1,16 +1,16 @@
 //! One run's dealings with the journal: what it may reuse, what it must not repeat, what it writes.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use agent_jit_adapter::{ToolError, ToolErrorKind};
 use foldhash::HashMap;
+use jiff::Timestamp;
 use serde_json::Value as Json;
 
 use super::history::{Answer, CallKey, Entry, History, call_key};
 use super::{Journal, JournalStore, Record, Snapshot, StoreError};
-use crate::error::{ErrorKind, Fallible, RunError};
-use crate::ir::Position;
-use crate::value::Text;
+use crate::error::{ErrorKind, RunError};
 use crate::wording::clip;
 
 pub(crate) struct Ledger<'p> {
@@ -18,8 +18,6 @@ pub(crate) struct Ledger<'p> {
     caller: &'p str,
     run: &'p str,
     is_fresh: bool,
-    /// Reads further on in the program than this come after every effect.
-    last_order_before_an_effect: Option<u32>,
     /// Opened at the first effect, so that a program with none never touches the store.
     journal: Option<Box<dyn Journal>>,
     /// Whether this attempt has written anything.
@@ -81,14 +79,12 @@ impl<'p> Ledger<'p> {
         caller: &'p str,
         run: &'p str,
         is_fresh: bool,
-        last_order_before_an_effect: Option<u32>,
     ) -> Self {
         Self {
             store,
             caller,
             run,
             is_fresh,
-            last_order_before_an_effect,
             journal: None,
             has_begun: false,
             written: 0,
@@ -100,7 +96,7 @@ impl<'p> Ledger<'p> {
     }
 
     /// Takes over the journal of the run with this ledger's id.
-    pub(crate) fn resume(&mut self) -> Fallible<()> {
+    pub(crate) fn resume(&mut self) -> Result<(), RunError> {
         let (records, journal) = self.store.reopen(self.caller, self.run).map_err(|error| {
             let advice = if error == StoreError::NotFound {
                 "; only a run that attempted an effect can be resumed"
@@ -123,10 +119,6 @@ impl<'p> Ledger<'p> {
         self.resumed.is_some()
     }
 
-    pub(crate) fn wants_read(&self, position: Position) -> bool {
-        Some(position.order) <= self.last_order_before_an_effect
-    }
-
     pub(crate) fn note_read(&mut self, tool: &str, arguments: Json, result: Arc<Json>) {
         self.unwritten.push(Record::Read { tool: tool.to_owned(), arguments, result });
     }
@@ -141,22 +133,25 @@ impl<'p> Ledger<'p> {
     }
 
     /// The time that the resumed run saw at this point, or else the clock's.
-    pub(crate) fn time(&mut self, read_clock: impl FnOnce() -> Text) -> Text {
+    pub(crate) fn time(&mut self, read_clock: impl FnOnce() -> Duration) -> Duration {
         let earlier = self.resumed.as_mut().and_then(|resumed| {
             std::iter::from_fn(|| resumed.history.times.pop_front())
                 .find(|entry| entry.epoch >= resumed.epoch)
         });
-        if let Some(Entry { record, answer: Answer::Known(Some(time)), .. }) = earlier {
+        if let Some(Entry { record, answer: Answer::Known(Some(time)), .. }) = earlier
+            && let Some(time) = time.as_str().and_then(|text| text.parse::<Timestamp>().ok())
+        {
             self.unwritten.push(Record::Reused { record });
-            return Text::literal(time.as_str().unwrap_or_default());
+            return time.as_duration().unsigned_abs();
         }
         let time = read_clock();
-        self.unwritten.push(Record::Time { time: time.to_string() });
+        let timestamp = Timestamp::UNIX_EPOCH.checked_add(time).unwrap_or(Timestamp::MAX);
+        self.unwritten.push(Record::Time { time: timestamp.to_string() });
         time
     }
 
     /// The resumed run's answer to this call, if it has one to give.
-    pub(crate) fn reuse(&mut self, wanted: Wanted<'_>) -> Fallible<Option<Replay>> {
+    pub(crate) fn reuse(&mut self, wanted: Wanted<'_>) -> Result<Option<Replay>, RunError> {
         let Wanted { tool, arguments, is_effect, is_in_try, follows_new_effect } = wanted;
         let Some(Resumed { history, epoch }) = self.resumed.as_deref_mut() else { return Ok(None) };
         let (run, calls) =
@@ -206,7 +201,7 @@ impl<'p> Ledger<'p> {
     }
 
     /// Records that an effect is about to start, unless it must not. Gives its place in the journal.
-    pub(crate) fn intend(&mut self, tool: &str, arguments: &Json) -> Fallible<usize> {
+    pub(crate) fn intend(&mut self, tool: &str, arguments: &Json) -> Result<usize, RunError> {
         self.guard()?;
         if let Some(guard) =
             self.guard.as_mut().filter(|guard| !guard.effects.is_empty() && !self.is_fresh)
@@ -232,7 +227,7 @@ impl<'p> Ledger<'p> {
         &mut self,
         intent: usize,
         reply: Result<Option<&Arc<Json>>, &ToolError>,
-    ) -> Fallible<()> {
+    ) -> Result<(), RunError> {
         self.unwritten.push(match reply {
             Ok(Some(result)) => Record::Done { intent, result: result.clone() },
             Ok(None) => Record::DoneWithoutResult { intent },
@@ -246,7 +241,7 @@ impl<'p> Ledger<'p> {
     }
 
     /// Reads, once, what the caller's unfinished runs did.
-    fn guard(&mut self) -> Fallible<()> {
+    fn guard(&mut self) -> Result<(), RunError> {
         if self.guard.is_some() {
             return Ok(());
         }
@@ -294,7 +289,7 @@ impl<'p> Ledger<'p> {
         Ok(())
     }
 
-    fn write(&mut self) -> Fallible<()> {
+    fn write(&mut self) -> Result<(), RunError> {
         let mut records = std::mem::take(&mut self.unwritten);
         let journal = match &mut self.journal {
             Some(journal) => journal,
@@ -312,7 +307,21 @@ impl<'p> Ledger<'p> {
         Ok(())
     }
 
-    pub(crate) fn earlier_value(&self, run: &str) -> Fallible<Arc<Json>> {
+    /// The tools and arguments of the earlier attempts' finished effects that this one did not come to.
+    pub(crate) fn effects_not_reached(&self) -> Vec<String> {
+        let mut left = Vec::new();
+        for ((tool, arguments), entries) in
+            self.resumed.iter().flat_map(|resumed| &resumed.history.effects)
+        {
+            for entry in entries.iter().filter(|entry| matches!(entry.answer, Answer::Known(_))) {
+                left.push((entry.record, format!("{tool}({arguments})")));
+            }
+        }
+        left.sort_unstable();
+        left.into_iter().map(|(_, call)| call).collect()
+    }
+
+    pub(crate) fn earlier_value(&self, run: &str) -> Result<Arc<Json>, RunError> {
         self.store.value(self.caller, run).map_err(|error| {
             RunError::data(format!("result: run {:?} has no value: {error}", clip(run, 60)))
         })

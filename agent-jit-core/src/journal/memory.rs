@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use smol_str::SmolStr;
 
 use super::{Journal, JournalStore, Record, Snapshot, StoreError};
-use crate::value::measure;
+use crate::json::measure;
 
 /// The default [`JournalStore`]. Clones share their contents.
 ///

@@ -8,10 +8,11 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use super::{is_meta_tool, search};
+use crate::engine::Engine;
+use crate::json::measure;
 use crate::types::{Kinds, Purpose, Rest, SchemaType, Signature, Type};
-use crate::value::measure;
 use crate::wording::{clip, did_you_mean, is_identifier, summary};
-use crate::{Engine, builtins, syntax};
+use crate::{lower, syntax};
 
 const SEARCH_RESULTS: usize = 8;
 const SIGNATURE_BYTES: usize = 6_000;
@@ -182,7 +183,7 @@ fn name_list<'n>(names: impl ExactSizeIterator<Item = &'n String>, mut room: usi
 /// How a program can write this name before a bracket, if it can.
 fn callable_spelling(name: &str) -> Option<String> {
     let spelling = name.replace('-', "_");
-    let is_taken = builtins::beats_tools(&spelling)
+    let is_taken = lower::beats_tools(&spelling)
         || spelling.split('.').next().is_some_and(syntax::is_reserved);
     (spelling.split('.').all(is_identifier) && !is_taken).then_some(spelling)
 }

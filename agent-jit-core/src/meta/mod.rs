@@ -14,19 +14,12 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
-use crate::{Engine, Observer, RunOptions, Start, builtins};
+use crate::engine::{Engine, RunOptions, Start};
+use crate::lower::{DESCRIBE_TOOL, EXECUTE_TOOL, is_meta_tool};
+use crate::observer::Observer;
 
-/// The name of the tool that gives signatures.
-pub const DESCRIBE_TOOL: &str = "jit_describe_tools";
-/// The name of the tool that runs a program.
-pub const EXECUTE_TOOL: &str = "jit_execute_program";
 /// When to write a program, and the language. It is the description of [`EXECUTE_TOOL`].
 pub const MANUAL: &str = include_str!("manual.txt").trim_ascii_end();
-
-pub(crate) fn is_meta_tool(name: &str) -> bool {
-    name.starts_with("jit")
-        && [DESCRIBE_TOOL, EXECUTE_TOOL].contains(&canonical_name(name).as_str())
-}
 
 /// The contract of [`DESCRIBE_TOOL`].
 pub fn describe_contract() -> ToolContract {
@@ -134,7 +127,7 @@ impl Engine {
         let mut tools = Vec::new();
         if options.experiment_mode {
             // Chat APIs refuse dots. A host's own tool, such as a real `web_search`, is left in place.
-            let samples = crate::sample_tools()
+            let samples = crate::samples::sample_tools()
                 .into_iter()
                 .map(|tool| tool.clone().named(canonical_name(&tool.contract().name)));
             tools.extend(samples.filter(|tool| {
@@ -199,20 +192,4 @@ impl<Host: Executor> MetaTools<Host> {
         let outcome = self.engine.run(&self.host, context, &program, options).await;
         outcome.reply().map(|text| Arc::new(text.into())).map_err(ToolError::failed)
     }
-}
-
-/// Every builtin and method with its one line of documentation, as Markdown tables under headings.
-pub fn builtin_reference() -> String {
-    let row = |builtin: &builtins::Builtin| {
-        let aliases: String =
-            builtin.names.iter().skip(1).map(|alias| format!(", `{alias}`")).collect();
-        format!("| `{}`{aliases} | {} |\n", builtin.usage(), builtin.doc)
-    };
-    let table = |(heading, group): &(&str, &[builtins::Builtin])| {
-        format!(
-            "### {heading}\n\n| Call | Gives |\n|---|---|\n{}",
-            group.iter().map(row).collect::<String>()
-        )
-    };
-    builtins::GROUPS.iter().map(table).collect::<Vec<_>>().join("\n")
 }

@@ -1,162 +1,134 @@
-//! Fields, indexes and slices.
+//! `len`, and reading and changing one item.
 
-use crate::builtins::Args;
-use crate::caches::{character_count, characters};
-use crate::error::{Fallible, RunError, bail};
-use crate::meter::Meter;
-use crate::value::{List, Value};
-use crate::wording::{clip, counted, did_you_mean};
+use super::key_error;
+use crate::value::{DictKind, Fallible, Fault, Heap, Need, Value, raise};
 
-/// What reading something that is not there gives.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Absent {
-    Error,
-    /// Null, for a field that is declared optional.
-    Null,
-    /// Null, also when what holds it is null. For the path to a page's cursor.
-    NullThroughout,
-}
-
+/// `len(value)`
 #[inline]
-pub(super) fn field(
-    meter: &mut Meter,
-    holder: &Value,
-    name: &str,
-    absent: Absent,
-) -> Fallible<Value> {
-    match holder {
-        Value::Object(object) => match object.get(name) {
-            Some(value) => Ok(value),
-            None if absent == Absent::Error => Err(missing_field(holder, name)),
-            None => Ok(Value::Null),
+pub(crate) fn length(heap: &mut Heap, value: Value) -> Fallible<usize> {
+    match value {
+        Value::List(id) | Value::Tuple(id) | Value::Deque(id) => heap.list_len(id),
+        Value::Str(id) => heap.char_count(id),
+        Value::Dict(id) | Value::Set(id) | Value::FrozenSet(id) | Value::View(_, id) => {
+            heap.dict_len(id)
+        }
+        Value::Bytes(_) => Ok(heap.bytes(value)?.len()),
+        Value::Range(id) => match isize::try_from(heap.range(id)?.len()) {
+            Ok(length) => Ok(length.unsigned_abs()),
+            Err(_) => raise!(OVERFLOW_ERROR, "the range is too long to have a length"),
         },
-        Value::List(list) => field_of_each(meter, list, name, absent),
-        Value::Null if absent == Absent::NullThroughout => Ok(Value::Null),
-        _ => Err(not_an_object(holder, name)),
+        Value::Unknown | Value::Gap => Err(Fault::Unknown),
+        _ => raise!(TYPE_ERROR, "object of type '{}' has no len()", heap.class_of(value).name),
     }
 }
 
-fn field_of_each(meter: &mut Meter, list: &List, name: &str, absent: Absent) -> Fallible<Value> {
-    List::try_collect(meter, list.iter(), |meter, item| field(meter, &item, name, absent))
-        .map(Value::List)
-}
-
-#[cold]
-fn missing_field(holder: &Value, name: &str) -> RunError {
-    let fields = holder
-        .as_object()
-        .into_iter()
-        .flat_map(|object| object.fields().take(200).map(|(name, _)| name));
-    let guess = did_you_mean(name, fields);
-    let name = clip(name, 60);
-    let advice =
-        if guess.is_empty() { format!("; .get({name:?}) gives null instead") } else { guess };
-    RunError::data(format!("no field `{name}` in {}{advice}", holder.shape()))
-}
-
-#[cold]
-fn not_an_object(holder: &Value, name: &str) -> RunError {
-    let advice = match holder {
-        Value::Null => "; test for it first, as in x.field if x else None",
-        Value::Text(text) if text.trim_start().starts_with(['{', '[']) => {
-            "; parse it first with json.loads(text)"
-        }
-        _ => "",
-    };
-    RunError::data(format!("cannot read field `{}` of {}{advice}", clip(name, 60), holder.shape()))
-}
-
-/// A row's field of exactly this name, or else the end of the dotted path.
-pub(crate) fn key_path(row: &Value, path: &str) -> Option<Value> {
-    let step = |holder: Value, name| {
-        if holder.is_null() { Some(holder) } else { holder.as_object()?.get(name) }
-    };
-    row.as_object()?.get(path).or_else(|| path.split('.').try_fold(row.clone(), step))
-}
-
-pub(super) fn index(
-    meter: &mut Meter,
-    holder: &Value,
-    key: &Value,
-    absent: Absent,
-) -> Fallible<Value> {
-    let length = match (holder, key) {
-        (Value::Object(object), _) => {
-            return match object.lookup(meter, key)? {
-                None if absent == Absent::Error && key.is_null() => {
-                    Err(missing_field(holder, "null"))
-                }
-                None if absent == Absent::Error => Err(missing_field(holder, &key.display(meter)?)),
-                found => Ok(found.unwrap_or_default()),
-            };
-        }
-        (Value::Null, _) if absent == Absent::NullThroughout => return Ok(Value::Null),
-        (Value::List(_), Value::Text(name)) => {
-            bail!("a list has no key {:?}; it is {}", clip(name, 60), holder.shape())
-        }
-        (_, Value::Text(name)) => return Err(not_an_object(holder, name)),
-        (Value::List(list), _) => list.len(),
-        (Value::Text(text), _) => character_count(meter, text)?,
-        _ => return Err(holder.mismatch("a list, string or object to index")),
-    };
-    let position = key.as_position().ok_or_else(|| key.mismatch("an integer index"))?;
-    let from_start =
-        if position < 0 { position.saturating_add_unsigned(length as u64) } else { position };
-    match (usize::try_from(from_start).ok().filter(|index| *index < length), holder) {
-        (Some(index), Value::List(list)) => Ok(list.at(index)),
-        (Some(index), Value::Text(text)) => {
-            characters(meter, text, index..index + 1).and_then(|one| Value::text(meter, one))
-        }
-        _ if absent == Absent::NullThroughout => Ok(Value::Null),
-        (_, Value::Text(_)) => {
-            bail!("index {position} is outside a string of {}", counted(length, "character"))
-        }
-        _ => bail!("index {position} is outside a list of {}", counted(length, "item")),
-    }
-}
-
-pub(super) fn slice(meter: &mut Meter, args: Args<'_>) -> Fallible<Value> {
-    let holder = args.get(0);
-    let length = match holder {
-        Value::List(list) => list.len(),
-        Value::Text(text) => character_count(meter, text)?,
-        other => return Err(other.mismatch("a list or string to slice")),
-    };
-    let step = args.optional(3, Args::integer)?.unwrap_or(1);
-    if step == 0 {
-        bail!("a slice's step cannot be zero");
-    }
-    // A backward slice runs from its start down to just above its stop, so both bounds move up by one.
-    let bound = |position: i64| {
-        let from_start =
-            if position < 0 { position.saturating_add_unsigned(length as u64) } else { position };
-        usize::try_from(from_start.saturating_add(i64::from(step < 0)).max(0))
-            .map_or(length, |index| index.min(length))
-    };
-    let (start, stop) =
-        (args.optional(1, Args::integer)?.map(bound), args.optional(2, Args::integer)?.map(bound));
-    let (low, high) = if step > 0 { (start, stop) } else { (stop, start) };
-    let range = low.unwrap_or(0)..high.unwrap_or(length).max(low.unwrap_or(0));
-    let stride = usize::try_from(step.unsigned_abs()).unwrap_or(usize::MAX);
-    match holder {
-        Value::List(list) if step > 0 => {
-            Value::list(meter, range.step_by(stride).map(|index| list.at(index)))
-        }
-        Value::List(list) => {
-            Value::list(meter, range.rev().step_by(stride).map(|index| list.at(index)))
-        }
+/// The place in a sequence that an index names, counting from the end if it is negative.
+#[inline]
+pub(crate) fn position(heap: &mut Heap, sequence: Value, index: Value) -> Fallible<usize> {
+    let length = length(heap, sequence)?;
+    let index = match index {
+        Value::Int(index) => index,
+        Value::Bool(flag) => i64::from(flag),
+        Value::Big(_) => i64::MAX,
         _ => {
-            let part = characters(meter, args.text(0)?, range)?;
-            if step == 1 {
-                return Value::text(meter, part);
-            }
-            meter.step(part.len())?;
-            let picked: String = if step > 0 {
-                part.chars().step_by(stride).collect()
-            } else {
-                part.chars().rev().step_by(stride).collect()
-            };
-            Value::text(meter, &picked)
+            let class = heap.class_of(sequence).name;
+            return Err(heap.mismatch(index, &format!("an int as the index of a {class}")));
         }
+    };
+    let from_start = if index < 0 { index.saturating_add_unsigned(length as u64) } else { index };
+    match usize::try_from(from_start) {
+        Ok(position) if position < length => Ok(position),
+        _ if matches!(sequence, Value::Str(_)) => raise!(INDEX_ERROR, "string index out of range"),
+        _ => raise!(INDEX_ERROR, "{} index out of range", heap.class_of(sequence).name),
     }
+}
+
+/// `base[index]`. A key that a `defaultdict` lacks fails with [`Need::Python`].
+#[inline]
+pub(crate) fn get_item(heap: &mut Heap, base: Value, index: Value) -> Fallible<Value> {
+    match base {
+        Value::Dict(id) => match heap.dict_get(id, index)? {
+            Some(value) => Ok(value),
+            None => match heap.dict_kind(id) {
+                DictKind::Counter => Ok(Value::Int(0)),
+                DictKind::Default(factory) if !heap.cell(factory).is_none() => {
+                    Err(Fault::Needs(Need::Python))
+                }
+                _ => Err(key_error(heap, base, index)),
+            },
+        },
+        Value::List(id) | Value::Tuple(id) | Value::Deque(id) => {
+            let position = position(heap, base, index)?;
+            let item = heap.partial_list(id)?.get(position).copied();
+            item.filter(|item| !item.is_unknown()).ok_or(Fault::Unknown)
+        }
+        _ => get_other_item(heap, base, index),
+    }
+}
+
+fn get_other_item(heap: &mut Heap, base: Value, index: Value) -> Fallible<Value> {
+    match base {
+        Value::Str(id) => {
+            let position = position(heap, base, index)?;
+            let offset = heap.byte_offset(id, position)?;
+            let rest = heap.str_at(id).get(offset..).unwrap_or_default();
+            let character = rest.chars().next().unwrap_or_default();
+            heap.new_str(character.encode_utf8(&mut [0; 4]))
+        }
+        Value::Bytes(_) => {
+            let position = position(heap, base, index)?;
+            Ok(Value::Int(heap.bytes(base)?.get(position).copied().unwrap_or_default().into()))
+        }
+        Value::Range(id) => {
+            let position = position(heap, base, index)? as i64;
+            let range = heap.range(id)?;
+            Ok(Value::Int(range.start.wrapping_add(range.step.wrapping_mul(position))))
+        }
+        Value::Native(id) => heap.any_native(id)?.item(heap, index),
+        Value::Class(_) => {
+            Err(Fault::unsupported("a type such as list[int] is only an annotation"))
+        }
+        _ => Err(refusal(heap, base, "is not subscriptable")),
+    }
+}
+
+/// `base[index] = value`
+#[inline]
+pub(crate) fn set_item(heap: &mut Heap, base: Value, index: Value, value: Value) -> Fallible<()> {
+    match base {
+        Value::Dict(id) => heap.dict_set(id, index, value).map(|_| ()),
+        Value::List(id) | Value::Deque(id) => {
+            let position = position(heap, base, index)?;
+            heap.list_set(id, position, value)
+        }
+        Value::Native(id) => heap.any_native(id)?.set_item(heap, index, value),
+        _ => Err(refusal(heap, base, "does not support item assignment")),
+    }
+}
+
+/// `del base[index]`
+pub(crate) fn delete_item(heap: &mut Heap, base: Value, index: Value) -> Fallible<()> {
+    match base {
+        Value::Dict(id) => {
+            if heap.dict_remove(id, index)?.is_none() && heap.dict_kind(id) != DictKind::Counter {
+                return Err(key_error(heap, base, index));
+            }
+        }
+        Value::List(id) | Value::Deque(id) => {
+            let position = position(heap, base, index)?;
+            heap.list_remove(id, position)?;
+        }
+        _ => return Err(refusal(heap, base, "does not support item deletion")),
+    }
+    Ok(())
+}
+
+/// The `TypeError` that says what values of this class cannot do.
+#[cold]
+pub(super) fn refusal(heap: &Heap, base: Value, what: &str) -> Fault {
+    if base.is_unknown() {
+        return Fault::Unknown;
+    }
+    let message = format!("'{}' object {what}", heap.class_of(base).name);
+    Fault::new(&crate::value::class::TYPE_ERROR, message)
 }

@@ -1,208 +1,153 @@
-//! Format specs, as in `f"{total:,.2f}"`.
+//! `format(value, spec)`
 
-use winnow::ascii::digit1;
-use winnow::combinator::{alt, opt, preceded};
-use winnow::error::EmptyError;
-use winnow::prelude::*;
-use winnow::token::{any, one_of};
+use num_traits::Signed;
 
-use crate::error::{Fallible, RunError};
-use crate::meter::Meter;
-use crate::value::{Number, Text, TextBuilder, Value, float_text};
-use crate::wording::clip;
+use super::{Spec, str};
+use crate::value::{Fallible, Fault, Heap, Value, float_text, raise};
 
-/// `[[fill]align][sign][#][0][width][grouping][.precision][style]`
-pub(crate) struct Spec {
-    fill: Option<char>,
-    align: Option<char>,
-    sign: Option<char>,
-    shows_base: bool,
-    zero: bool,
-    width: usize,
-    grouping: Option<char>,
-    precision: Option<usize>,
+/// No float has a digit other than zero past this many places.
+const MAX_PLACES: usize = 1100;
+
+pub(crate) fn format(heap: &mut Heap, value: Value, spec: &str) -> Fallible<String> {
+    if spec.is_empty() {
+        return str(heap, value);
+    }
+    heap.step(4 + spec.len() / 8)?;
+    match value {
+        Value::Str(id) => format_text(heap, heap.str_at(id), &Spec::parse(spec)?),
+        Value::Float(float) => format_float(heap, float, &Spec::parse(spec)?),
+        Value::Int(_) | Value::Bool(_) | Value::Big(_) => {
+            format_integer(heap, value, &Spec::parse(spec)?)
+        }
+        Value::Native(id) => heap.any_native(id)?.format(heap, spec),
+        Value::Unknown | Value::Gap => Err(Fault::Unknown),
+        _ => {
+            let class = heap.class_of(value).name;
+            raise!(TYPE_ERROR, "unsupported format string passed to {class}.__format__")
+        }
+    }
+}
+
+fn format_text(heap: &Heap, text: &str, spec: &Spec) -> Fallible<String> {
+    if let Some(style) = spec.style.filter(|style| *style != 's') {
+        raise!(VALUE_ERROR, "Unknown format code '{style}' for object of type 'str'");
+    }
+    let has_flag = spec.sign.is_some() || spec.is_alternate || spec.drops_zero_sign;
+    if has_flag || spec.grouping.is_some() || spec.align == Some('=') {
+        raise!(VALUE_ERROR, "this format spec is for a number, but the value is a str");
+    }
+    spec.pad_text(heap, text)
+}
+
+fn format_integer(heap: &Heap, value: Value, spec: &Spec) -> Fallible<String> {
+    match spec.style {
+        Some('e' | 'E' | 'f' | 'F' | 'g' | 'G' | '%') => {
+            return format_float(heap, heap.float(value)?, spec);
+        }
+        Some('s') => raise!(VALUE_ERROR, "Unknown format code 's' for object of type 'int'"),
+        _ if spec.precision.is_some() || spec.drops_zero_sign => {
+            raise!(VALUE_ERROR, "this format spec is for a float, but the value is an int")
+        }
+        Some('c') if spec.sign.is_some() || spec.is_alternate => {
+            raise!(VALUE_ERROR, "the format code 'c' takes no sign or '#'")
+        }
+        Some('c') => return spec.pad_number(heap, false, &character(heap, value)?.to_string()),
+        _ => {}
+    }
+    let (is_negative, digits) = integer_digits(heap, value, spec.style)?;
+    spec.pad_number(heap, is_negative, &digits)
+}
+
+/// The character with this code, for the style `c`.
+pub(super) fn character(heap: &Heap, code: Value) -> Fallible<char> {
+    match u32::try_from(heap.int(code)?) {
+        Ok(code @ ..=0x10_ffff) => char::from_u32(code)
+            .ok_or_else(|| Fault::unsupported("a str cannot hold half of a surrogate pair")),
+        _ => raise!(OVERFLOW_ERROR, "a character's code must be in range(0x110000)"),
+    }
+}
+
+/// Whether an integer is negative, and its digits in the style's base.
+pub(super) fn integer_digits(
+    heap: &Heap,
+    value: Value,
     style: Option<char>,
+) -> Fallible<(bool, String)> {
+    let radix = match style {
+        Some('b') => 2,
+        Some('o') => 8,
+        Some('x' | 'X') => 16,
+        _ => 10,
+    };
+    if let (Value::Int(integer), 10) = (value, radix) {
+        return Ok((integer < 0, integer.unsigned_abs().to_string()));
+    }
+    let integer = heap.as_integer(value).ok_or_else(|| heap.mismatch(value, "an int"))?;
+    heap.step(integer.bits() as usize / 4)?;
+    let mut digits = integer.magnitude().to_str_radix(radix);
+    if style == Some('X') {
+        digits.make_ascii_uppercase();
+    }
+    Ok((integer.is_negative(), digits))
 }
 
-impl Spec {
-    pub(crate) fn parse(text: &str) -> Fallible<Self> {
-        let align = || one_of(['<', '>', '^', '=']);
-        let count = || digit1::<_, EmptyError>.parse_to::<u32>().map(|count| count as usize);
-        let mut grammar = (
-            opt(alt(((any.map(Some), align()), align().map(|align| (None, align))))),
-            opt(one_of(['+', '-', ' '])),
-            opt('#'),
-            opt('0'),
-            opt(count()),
-            opt(one_of([',', '_'])),
-            opt(preceded('.', count())),
-            opt(one_of(['s', 'd', 'f', 'F', 'e', 'E', 'g', 'G', '%', 'x', 'X', 'o', 'b'])),
-        );
-        let (aligned, sign, shows_base, zero, width, grouping, precision, style) =
-            grammar.parse(text).map_err(|_| {
-                let examples =
-                    "such as .2f, ,d, >8 or .1% (times are ISO text: slice them, as in t[:10])";
-                RunError::data(format!("{:?} is not a format spec {examples}", clip(text, 40)))
-            })?;
-        let (fill, align) = aligned.unzip();
-        Ok(Self {
-            fill: fill.flatten(),
-            align,
-            sign,
-            shows_base: shows_base.is_some(),
-            zero: zero.is_some(),
-            width: width.unwrap_or(0),
-            grouping,
-            precision,
-            style,
-        })
+pub(super) fn format_float(heap: &Heap, float: f64, spec: &Spec) -> Fallible<String> {
+    if let Some(style @ ('b' | 'c' | 'd' | 'o' | 's' | 'x' | 'X')) = spec.style {
+        raise!(VALUE_ERROR, "Unknown format code '{style}' for object of type 'float'");
     }
-
-    pub(super) fn format(&self, meter: &mut Meter, value: &Value) -> Fallible<Text> {
-        let is_plain = self.style.is_none_or(|style| style == 's');
-        let number = if is_plain {
-            value.as_number().filter(|_| self.style.is_none())
-        } else {
-            value.as_operand()
-        };
-        match number {
-            Some(number) => self.format_number(meter, number, value),
-            None if value.is_null() || (is_plain && self.sign.or(self.grouping).is_none()) => {
-                let text = value.display(meter)?;
-                let end = self
-                    .precision
-                    .and_then(|count| text.char_indices().nth(count))
-                    .map_or(text.len(), |(end, _)| end);
-                self.pad(meter, "", text.get(..end).unwrap_or(&text), '<')
-            }
-            None => Err(value.mismatch("a number for this format spec")),
+    let precision = spec.precision.unwrap_or(6);
+    heap.check_room(precision)?;
+    heap.step(precision)?;
+    let size = if spec.style == Some('%') { float.abs() * 100.0 } else { float.abs() };
+    let mut body = match spec.style {
+        _ if !size.is_finite() => float_text(size),
+        Some('f' | 'F' | '%') => fixed(size, precision),
+        Some('e' | 'E') => {
+            let (mantissa, exponent) = scientific(size, precision);
+            format!("{mantissa}e{exponent:+03}")
         }
+        None if spec.precision.is_none() => float_text(size),
+        _ => general(size, precision.max(1), spec),
+    };
+    if spec.is_alternate && size.is_finite() && !body.contains('.') {
+        body.insert(body.find('e').unwrap_or(body.len()), '.');
     }
-
-    fn format_number(&self, meter: &mut Meter, number: Number, value: &Value) -> Fallible<Text> {
-        // A float has no digits past this place.
-        let precision = self.precision.map(|digits| digits.min(1100));
-        let (digits, size) = (precision.unwrap_or(6), number.to_f64().abs());
-        let body = match (self.style, number) {
-            (None | Some('d'), Number::Int(integer)) if precision.is_none() => {
-                integer.unsigned_abs().to_string()
-            }
-            (Some('d'), Number::Float(_)) if size.fract() == 0.0 => format!("{size:.0}"),
-            (Some('x'), Number::Int(integer)) => format!("{:x}", integer.unsigned_abs()),
-            (Some('X'), Number::Int(integer)) => format!("{:X}", integer.unsigned_abs()),
-            (Some('o'), Number::Int(integer)) => format!("{:o}", integer.unsigned_abs()),
-            (Some('b'), Number::Int(integer)) => format!("{:b}", integer.unsigned_abs()),
-            (Some('f' | 'F'), _) => format!("{size:.digits$}"),
-            (Some('%'), _) => format!("{:.digits$}%", size * 100.0),
-            (Some('e'), _) => scientific(size, digits).0,
-            (Some('E'), _) => scientific(size, digits).0.to_uppercase(),
-            (Some('G'), _) => general(size, digits.max(1), false).to_uppercase(),
-            (None, _) if precision.is_none() => float_text(size),
-            (None | Some('g'), _) => general(size, digits.max(1), self.style.is_none()),
-            _ => return Err(value.mismatch("an integer and no precision for this format spec")),
-        };
-        meter.step(8 + body.len())?;
-        let sign = match self.sign {
-            _ if number.to_f64().is_sign_negative() => "-",
-            Some('+') => "+",
-            Some(' ') => " ",
-            _ => "",
-        };
-        let base = self.style.filter(|style| "xXob".contains(*style));
-        let sign = base
-            .filter(|_| self.shows_base)
-            .map_or(sign.to_owned(), |base| format!("{sign}0{base}"));
-        let body = match self.grouping {
-            None => body,
-            Some(separator) => {
-                // Zeros that pad are grouped too. Past any real width, plain padding takes over.
-                let pads_with_zeros = self.zero && self.align.is_none();
-                let width = if pads_with_zeros {
-                    self.width.min(1024).saturating_sub(sign.len())
-                } else {
-                    0
-                };
-                group(&body, separator, base.is_some(), width)
-            }
-        };
-        self.pad(meter, &sign, &body, if self.zero { '=' } else { '>' })
+    match spec.style {
+        Some('E' | 'F' | 'G') => body.make_ascii_uppercase(),
+        Some('%') => body.push('%'),
+        _ => {}
     }
-
-    fn pad(
-        &self,
-        meter: &mut Meter,
-        sign: &str,
-        body: &str,
-        default_align: char,
-    ) -> Fallible<Text> {
-        let gap = self.width.saturating_sub(sign.len() + body.chars().count());
-        let (before, between) = match self.align.unwrap_or(default_align) {
-            '<' => (0, 0),
-            '^' => (gap / 2, 0),
-            '=' => (0, gap),
-            _ => (gap, 0),
-        };
-        let fill = self.fill.unwrap_or(if self.zero { '0' } else { ' ' }).to_string();
-        let mut text = TextBuilder::new(meter)?;
-        for (piece, times) in [
-            (&*fill, before),
-            (sign, 1),
-            (&fill, between),
-            (body, 1),
-            (&fill, gap - before - between),
-        ] {
-            text.repeat(piece, times)?;
-        }
-        text.finish(meter)
-    }
+    spec.pad_number(heap, float.is_sign_negative() && !float.is_nan(), &body)
 }
 
-/// The text with a signed two-digit exponent, and that exponent.
-fn scientific(size: f64, digits: usize) -> (String, i64) {
-    let text = format!("{size:.digits$e}");
+fn fixed(size: f64, places: usize) -> String {
+    let exact = places.min(MAX_PLACES);
+    format!("{size:.exact$}") + &"0".repeat(places - exact)
+}
+
+/// The mantissa and the exponent.
+fn scientific(size: f64, places: usize) -> (String, i64) {
+    let exact = places.min(MAX_PLACES);
+    let text = format!("{size:.exact$e}");
     let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
-    let exponent = exponent.parse().unwrap_or(0);
-    (format!("{mantissa}e{exponent:+03}"), exponent)
+    (mantissa.to_owned() + &"0".repeat(places - exact), exponent.parse().unwrap_or(0))
 }
 
-/// `digits` significant digits with no trailing zeros. Python's default style keeps one after the point.
-fn general(size: f64, digits: usize, keeps_point: bool) -> String {
-    let trim = |text: &str| {
-        if text.contains('.') {
-            text.trim_end_matches('0').trim_end_matches('.').to_owned()
-        } else {
-            text.to_owned()
+/// This many significant digits. With no style, a number without an exponent keeps a decimal place.
+fn general(size: f64, digits: usize, spec: &Spec) -> String {
+    let trim = |mut text: String| {
+        if text.contains('.') && !spec.is_alternate {
+            text.truncate(text.trim_end_matches('0').trim_end_matches('.').len());
         }
+        text
     };
-    let (text, exponent) = scientific(size, digits - 1);
+    let keeps_place = spec.style.is_none();
+    let (mantissa, exponent) = scientific(size, digits - 1);
     match usize::try_from(digits as i64 - 1 - exponent) {
-        Ok(decimals) if exponent >= -4 && (decimals > 0 || !keeps_point) => {
-            let fixed = trim(&format!("{size:.decimals$}"));
-            if keeps_point && !fixed.contains('.') { fixed + ".0" } else { fixed }
+        Ok(places) if exponent >= -4 && (places > 0 || !keeps_place) => {
+            let text = trim(fixed(size, places));
+            if keeps_place && !text.contains('.') { text + ".0" } else { text }
         }
-        _ => text
-            .split_once('e')
-            .map_or(text.clone(), |(mantissa, exponent)| format!("{}e{exponent}", trim(mantissa))),
+        _ => format!("{}e{exponent:+03}", trim(mantissa)),
     }
-}
-
-/// Separates the whole part in threes, or in fours if it is not decimal, adding zeros up to `width`.
-fn group(body: &str, separator: char, has_base: bool, width: usize) -> String {
-    let (size, digits) = if has_base {
-        (4, body.len())
-    } else {
-        (3, body.bytes().take_while(u8::is_ascii_digit).count())
-    };
-    let fills_width =
-        |whole: &usize| whole + whole.saturating_sub(1) / size + body.len() - digits >= width;
-    let whole = (digits..=width).find(fills_width).unwrap_or(digits);
-    let separated = |(index, c): (usize, char)| {
-        [(index > 0 && index < whole && (whole - index) % size == 0).then_some(separator), Some(c)]
-    };
-    std::iter::repeat_n('0', whole - digits)
-        .chain(body.chars())
-        .enumerate()
-        .flat_map(separated)
-        .flatten()
-        .collect()
 }

@@ -1,4 +1,4 @@
-//! One call, from its operands to its checked result.
+//! One call, from its arguments to its checked answer.
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -11,47 +11,65 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use serde_json::Value as Json;
 
-use super::Machine;
-use super::arguments::Arguments;
-use super::dispatch::Company;
-use super::frames::{FrameId, OverlapRule};
-use super::join::Operands;
-use super::tasks::{Exit, Progress, State, Status, Step, TaskId};
-use crate::MAX_VALUE_DEPTH;
-use crate::error::{ErrorKind, Fallible, RunError};
-use crate::ir::{CallSite, Node};
-use crate::journal::Replay;
+use super::Run;
+use super::flights::{Landing, Sharing};
+use super::plan::Ticket;
+use crate::error::{ErrorKind, RunError};
+use crate::limits::MAX_VALUE_DEPTH;
+use crate::machine::{Position, Request};
 use crate::observer::CallState;
 use crate::outcome::Effect;
-use crate::schemas::Arrival;
-use crate::syntax::Span;
-use crate::value::{Object, Value};
-
-const STEPS_PER_CALL: usize = 50;
+use crate::schemas::{Arrival, CompiledTool};
+use crate::source::Span;
 
 /// A call whose arguments have passed their checks.
-pub(super) struct Request<'p> {
-    pub(super) site: &'p CallSite,
-    pub(super) company: Company,
-    pub(super) span: Span,
-    pub(super) frame: FrameId,
+pub(super) struct Prepared<'p> {
+    pub(super) tool: &'p CompiledTool,
     pub(super) arguments: Json,
-    operands: Operands,
     pub(super) is_effect: bool,
+    pub(super) sharing: Sharing,
+    pub(super) span: Span,
+    /// An effect's item in the innermost loop.
+    item: Option<usize>,
+    pub(super) is_in_try: bool,
+    /// Only in a resumed run.
+    pub(super) position: Option<Position>,
+}
+
+pub(super) enum Started<'p> {
+    Answered(Answer),
+    Pending(InProgress<'p>, Reply<'p>),
 }
 
 /// A call that the host has been given.
-pub(super) struct Started<'p> {
+pub(super) struct InProgress<'p> {
     pub(super) id: usize,
-    pub(super) site: &'p CallSite,
-    pub(super) company: Company,
-    /// An effect's index among the run's, and its place in the journal.
-    pub(super) effect: Option<(usize, usize)>,
-    span: Span,
-    /// The tool took the arguments, so an error's are made again from these.
-    operands: Operands,
-    /// A read's arguments, if the journal may want it.
-    journalled: Option<Json>,
+    pub(super) tool: &'p CompiledTool,
+    pub(super) sharing: Sharing,
+    pub(super) effect: Option<EffectPlace>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct EffectPlace {
+    /// Among the run's effects.
+    index: usize,
+    /// In the journal.
+    intent: usize,
+}
+
+/// How a call ended.
+pub(super) struct Answer {
+    pub(super) result: Result<Arc<Json>, RunError>,
+    /// What a read gave, even if that broke its schema. Nothing if it came from the journal.
+    pub(super) new_read: Option<Arc<Json>>,
+    /// The tool itself has just reported a failure. It tells whether the call was an effect.
+    pub(super) new_failure: Option<bool>,
+}
+
+impl From<Result<Arc<Json>, RunError>> for Answer {
+    fn from(result: Result<Arc<Json>, RunError>) -> Self {
+        Self { result, new_read: None, new_failure: None }
+    }
 }
 
 /// A host's future, in which a panic is a failed call.
@@ -69,336 +87,250 @@ impl Future for Reply<'_> {
 }
 
 fn panicked(panic: &(dyn Any + Send)) -> ToolError {
-    let message = panic
-        .downcast_ref::<&str>()
-        .copied()
-        .or(panic.downcast_ref::<String>().map(String::as_str));
+    let literal = panic.downcast_ref::<&str>().copied();
+    let message = literal.or(panic.downcast_ref::<String>().map(String::as_str));
     ToolError::failed(format!("the tool panicked: {}", message.unwrap_or("no message")))
 }
 
-impl<'p> Machine<'p> {
-    pub(super) fn call(
-        &mut self,
-        node: &'p Node,
-        site: &'p CallSite,
-        frame: FrameId,
-        operands: Operands,
-    ) -> Progress {
-        let request =
-            self.prepare(site, node.span, frame, operands).map_err(|error| error.at(node.span))?;
-        // With nothing else going on no call can have a better claim, and most need no task at all.
-        if self.dispatcher.is_idle() && self.ready.is_empty() && self.paused.is_empty() {
-            return match self.start(request) {
-                Ok(result) => Ok(result?),
-                Err((call, reply)) => {
-                    let id = self.spawn(node, frame);
-                    let step = self.take_off(id, call, reply);
-                    self.first_step(id, step)
-                }
-            };
-        }
-        let (id, status) = (self.spawn(node, frame), Status::holding_if(request.is_effect));
-        if request.is_effect {
-            self.dispatcher.queue_effect(id, request);
-        } else {
-            self.dispatcher.queue_read(
-                id,
-                self.frames.program_order(frame, site.position),
-                request,
-            );
-        }
-        self.first_step(id, Step::Wait(State::Bare, status))
+impl<'p> Run<'p> {
+    /// Checks the call that the machine is at.
+    pub(super) fn prepare(&mut self, request: Request<'p>) -> Result<Prepared<'p>, RunError> {
+        let behavior = self.check(&request)?;
+        let is_effect = !behavior.read_only;
+        Ok(Prepared {
+            tool: request.tool,
+            arguments: request.arguments,
+            is_effect,
+            sharing: self.sharing(behavior),
+            span: request.site.span,
+            item: if is_effect { self.machine.loops().next().map(|each| each.item) } else { None },
+            is_in_try: self.machine.is_in_try(),
+            position: self.ledger.is_resuming().then(|| self.machine.position()),
+        })
     }
 
-    fn prepare(
-        &mut self,
-        site: &'p CallSite,
-        span: Span,
-        frame: FrameId,
-        operands: Operands,
-    ) -> Fallible<Request<'p>> {
-        self.meter.step(STEPS_PER_CALL)?;
-        let (arguments, name) =
-            (Arguments::new(&mut self.meter, site, &operands)?, site.tool.name());
-        let (host, context) = (self.surroundings.host, self.surroundings.context);
-        let checked =
-            site.tool.check_arguments(&arguments.json).map_err(RunError::data).and_then(|()| {
-                let behavior = catch_unwind(AssertUnwindSafe(|| {
-                    host.behavior(context, name, &arguments.json)
-                }));
-                match behavior
-                    .map_err(|panic| RunError::new(ErrorKind::Tool, panicked(&*panic).message()))?
-                {
-                    behavior if behavior.read_only => Ok(behavior),
-                    // The whole schedule rests on this tool's calls being reads.
-                    _ if site.tool.contract.behavior.read_only => Err(RunError::new(
-                        ErrorKind::Conflict,
-                        "the tool was removed or changed during the run",
-                    )),
-                    behavior => arguments.check_for_effect().map(|()| behavior),
-                }
-            });
-        match checked {
-            Ok(behavior) => Ok(Request {
-                site,
-                company: self.company(behavior, frame),
-                span,
-                frame,
-                arguments: arguments.json,
-                operands,
-                is_effect: !behavior.read_only,
-            }),
-            Err(error) => Err(error.in_call(name, arguments.json)),
+    fn check(&self, request: &Request<'p>) -> Result<Behavior, RunError> {
+        let Request { tool, arguments, .. } = request;
+        tool.check_arguments(arguments).map_err(RunError::data)?;
+        let ask = || self.setting.host.behavior(self.setting.context, tool.name(), arguments);
+        let behavior = catch_unwind(AssertUnwindSafe(ask))
+            .map_err(|panic| RunError::new(ErrorKind::Tool, panicked(&*panic).message()))?;
+        if behavior.read_only {
+            return Ok(behavior);
+        }
+        // Looking ahead rests on this tool's calls being reads.
+        if tool.contract.behavior.read_only {
+            return Err(RunError::new(
+                ErrorKind::Conflict,
+                "the tool was removed or changed during the run",
+            ));
+        }
+        // A read can safely go without a filter that turned out to be `None`. An effect cannot.
+        match &request.stray_none {
+            Some(name) => Err(RunError::data(format!(
+                "`{name}` is None, and leaving it out could widen this effect; test for None first, or write `{name}=x or None` to leave it out on purpose"
+            ))),
+            None => Ok(behavior),
         }
     }
 
-    fn company(&self, behavior: Behavior, frame: FrameId) -> Company {
-        let place =
-            || self.frames.get(frame).and_then(|frame| Some((frame.owner?, *frame.key.first()?)));
-        match behavior.overlap {
-            Overlap::No => Company::Nothing,
-            _ if behavior.read_only => Company::Reads,
-            overlap => match place() {
-                Some((owner, item))
-                    if owner.overlap == OverlapRule::Unstated
-                        || (owner.overlap == OverlapRule::Stated && overlap == Overlap::Yes) =>
-                {
-                    Company::OtherItems { each: owner.task, item }
-                }
-                _ => Company::Nothing,
-            },
+    fn sharing(&self, behavior: Behavior) -> Sharing {
+        if behavior.overlap == Overlap::No {
+            return Sharing::Alone;
+        }
+        if behavior.read_only {
+            return Sharing::Reads;
+        }
+        match self.machine.loops().next() {
+            Some(active)
+                if active.each.may_overlap
+                    && (behavior.overlap == Overlap::Yes || active.each.concurrency.is_some())
+                    && !self.machine.is_in_try_statement() =>
+            {
+                Sharing::OtherItems { iterator: active.iterator, item: active.item }
+            }
+            _ => Sharing::Alone,
         }
     }
 
-    /// Whether a call started.
-    pub(super) fn start_next_call(&mut self) -> bool {
-        let Some((task, request)) =
-            self.dispatcher.next(|task| self.tasks.contains_key(task), self.paused.is_empty())
-        else {
-            return false;
+    /// Gives the call to the host, unless the journal answers it or it must not be made.
+    pub(super) fn start(&mut self, call: Prepared<'p>) -> Started<'p> {
+        let id = self.counts.calls + self.counts.replayed;
+        let intent = match self.replay(id, &call) {
+            Ok(Some(answer)) => return Started::Answered(answer),
+            Ok(None) => self.admit_call(&call),
+            Err(error) => Err(error),
         };
-        let step = match self.start(request) {
-            Ok(result) => Step::Done(result.map_err(Exit::Failed)),
-            Err((call, reply)) => self.take_off(task, call, reply),
-        };
-        self.step(task, step);
-        true
-    }
-
-    /// The call's result if it has one at once, and otherwise what will give it.
-    #[expect(
-        clippy::result_large_err,
-        reason = "the error side is the call in flight, which is moved straight on"
-    )]
-    fn start(&mut self, request: Request<'p>) -> Result<Fallible<Value>, (Started<'p>, Reply<'p>)> {
-        let (name, id) = (request.site.tool.name(), self.counts.calls + self.counts.replayed);
-        if let Some(fatal) = &self.fatal {
-            return Ok(Err(fatal.clone()));
-        }
-        let journal_place = match self.consult_journal(&request) {
-            Ok(Consulted::Replay(result)) => return Ok(self.replay(id, request, result)),
-            Ok(Consulted::Call(place)) => place,
-            Err(error) => return Ok(Err(error.in_call(name, request.arguments).at(request.span))),
+        let intent = match intent {
+            Ok(intent) => intent,
+            Err(error) => return Started::Answered(Err(error).into()),
         };
         self.counts.calls += 1;
-        let effect = self.announce(id, &request).zip(journal_place);
-        let Request { site, company, span, arguments, operands, is_effect, .. } = request;
-        let journalled =
-            (!is_effect && self.ledger.wants_read(site.position)).then(|| arguments.clone());
-        let call = Started { id, site, company, effect, span, operands, journalled };
+        let index = self.announce(id, &call);
+        let effect = index.zip(intent).map(|(index, intent)| EffectPlace { index, intent });
+        let Prepared { tool, arguments, sharing, is_effect, .. } = call;
+        let call = InProgress { id, tool, sharing, effect };
 
-        let (host, context) = (self.surroundings.host, self.surroundings.context);
-        let future = catch_unwind(AssertUnwindSafe(|| host.call(context, name, arguments)));
-        let future =
-            future.unwrap_or_else(|panic| std::future::ready(Err(panicked(&*panic))).boxed());
-        let mut reply =
-            Reply(future, tracing::debug_span!("call", tool = name, id, effect = is_effect));
+        let make = || self.setting.host.call(self.setting.context, tool.name(), arguments);
+        let future = catch_unwind(AssertUnwindSafe(make))
+            .unwrap_or_else(|panic| std::future::ready(Err(panicked(&*panic))).boxed());
+        let span = tracing::debug_span!("call", tool = tool.name(), id, effect = is_effect);
+        let mut reply = Reply(future, span);
         match reply.poll_unpin(&mut Context::from_waker(&self.waker)) {
-            Poll::Ready(result) => Ok(self.end(call, result)),
-            Poll::Pending => Err((call, reply)),
+            Poll::Ready(result) => Started::Answered(self.conclude(&call, result)),
+            Poll::Pending => Started::Pending(call, reply),
         }
     }
 
-    fn consult_journal(&mut self, request: &Request<'p>) -> Fallible<Consulted> {
-        let Request { site, frame, arguments, is_effect, .. } = request;
-        self.meter.check_cancellation()?;
-        if self.ledger.is_resuming()
-            && let Some(replay) = self.earlier_answer(request)?
-        {
-            return Ok(Consulted::Replay(replay));
-        }
-        let limits = self.surroundings.limits;
+    /// Holds the call against the limits. An effect is journalled, and its place there is given.
+    fn admit_call(&mut self, call: &Prepared<'p>) -> Result<Option<usize>, RunError> {
+        let limits = self.setting.limits;
         if self.counts.calls >= limits.calls {
             return Err(RunError::limit("call", limits.calls));
         }
-        if !is_effect {
-            return Ok(Consulted::Call(None));
+        if !call.is_effect {
+            return Ok(None);
         }
         if self.counts.effects >= limits.effects {
             return Err(RunError::limit("effect", limits.effects));
         }
-        self.meter.checkpoint()?;
-        let place = self.ledger.intend(site.tool.name(), arguments)?;
+        self.machine.heap.meter.checkpoint()?;
+        let intent = self.ledger.intend(call.tool.name(), &call.arguments)?;
         self.counts.effects += 1;
-        self.frames.note_new_effect(*frame, site.position);
-        Ok(Consulted::Call(Some(place)))
+        if let Some(position) = &call.position {
+            self.new_effects.note(position);
+        }
+        Ok(Some(intent))
     }
 
     /// Tells the observer, and lists an effect as unknown until it ends. Gives the effect's index.
-    pub(super) fn announce(&mut self, id: usize, request: &Request<'p>) -> Option<usize> {
-        let tool = request.site.tool.name();
-        if let Some(observer) = self.surroundings.observer {
-            observer.call_started(id, tool, &request.arguments, request.is_effect);
+    pub(super) fn announce(&mut self, id: usize, call: &Prepared<'p>) -> Option<usize> {
+        let tool = call.tool.name();
+        if let Some(observer) = self.setting.observer {
+            observer.call_started(id, tool, &call.arguments, call.is_effect);
         }
-        request.is_effect.then(|| {
-            let item = self
-                .frames
-                .get(request.frame)
-                .and_then(|frame| frame.key.first())
-                .map(|key| *key as usize - 1);
-            self.effects.push(Effect::new(tool, request.arguments.clone(), request.span, item));
-            self.effects.len() - 1
-        })
+        if !call.is_effect {
+            return None;
+        }
+        self.effects.push(Effect::new(tool, call.arguments.clone(), call.span, call.item));
+        Some(self.effects.len() - 1)
     }
 
-    pub(super) fn conclude(&mut self, id: usize, effect: Option<usize>, state: CallState) {
+    pub(super) fn announce_end(&mut self, id: usize, effect: Option<usize>, state: CallState) {
         if let Some(effect) = effect.and_then(|index| self.effects.get_mut(index)) {
             effect.state = state;
-            self.time = None;
         }
-        if let Some(observer) = self.surroundings.observer {
+        if let Some(observer) = self.setting.observer {
             observer.call_ended(id, state);
         }
     }
 
-    fn take_off(&mut self, task: TaskId, call: Started<'p>, reply: Reply<'p>) -> Step<'p> {
-        let holds = call.effect.is_some() && call.company == Company::Nothing;
-        let flight = self.dispatcher.take_off(task, call, reply, self.surroundings.clock.elapsed());
-        Step::Wait(State::Flying(flight), Status::holding_if(holds))
+    /// Keeps the call's answer under this ticket, now or when it comes.
+    pub(super) fn follow(&mut self, ticket: Ticket, started: Started<'p>) {
+        match started {
+            Started::Answered(answer) => self.plan.set_answer(ticket, answer),
+            Started::Pending(call, reply) => {
+                let is_read = call.effect.is_none();
+                let flight = self.flights.add(ticket, call, reply, self.setting.clock.elapsed());
+                self.plan.set_flight(ticket, flight, is_read);
+            }
+        }
     }
 
+    /// Takes in each call that has ended since the last time.
     pub(super) fn land_calls(&mut self, context: &mut Context<'_>) {
-        while let Some((flight, reply)) = self.dispatcher.poll_landing(context) {
-            let result = match reply {
-                Some(reply) => self.end(flight.call, reply),
-                None => {
-                    let limit = RunError::limit(
-                        "call time",
-                        format_args!("{:?}", self.surroundings.limits.call_time),
-                    );
-                    self.conclude(
-                        flight.call.id,
-                        flight.call.effect.map(|(index, _)| index),
-                        CallState::Unknown,
-                    );
-                    Err(if flight.timed_out { self.blame(&flight.call, limit) } else { limit })
+        while let Some((ticket, call, landing)) = self.flights.poll_landing(context) {
+            let answer = match landing {
+                Landing::Replied(reply) => self.conclude(&call, reply),
+                Landing::CutOff => {
+                    self.announce_end(call.id, None, CallState::Unknown);
+                    let time = self.setting.limits.call_time;
+                    let error = RunError::limit("call time", format_args!("{time:?}"));
+                    self.note_if_fatal(&call, &error);
+                    Err(error).into()
                 }
             };
-            self.step(flight.task, Step::Done(result.map_err(Exit::Failed)));
+            self.note_landing(ticket, answer.result.is_err());
+            self.plan.set_answer(ticket, answer);
         }
     }
 
     pub(super) fn abandon_calls(&mut self) {
-        for flight in self.dispatcher.abandon_all() {
-            self.conclude(flight.call.id, None, CallState::Unknown);
+        for id in self.flights.abandon_all() {
+            self.announce_end(id, None, CallState::Unknown);
         }
     }
 
-    /// Keeps one timer going, for the run's deadline or the first call's. All calls have the same
-    /// time, so one that starts later never needs an earlier timer.
-    pub(super) fn watch_deadlines(&mut self, context: &mut Context<'_>) {
-        if self.dispatcher.is_idle()
-            || self
-                .dispatcher
-                .timer
-                .as_mut()
-                .is_some_and(|timer| timer.poll_unpin(context).is_pending())
-        {
-            return;
-        }
-        let has_fired = self.dispatcher.timer.is_some();
-        let clock = self.surroundings.clock;
-        let wait = self
-            .dispatcher
-            .expire(clock.elapsed(), self.surroundings.limits.call_time)
-            .min(self.meter.time_left());
-        let mut timer = clock.sleep(wait);
-        let is_due = timer.poll_unpin(context).is_ready();
-        self.dispatcher.timer = (!is_due).then_some(timer);
-        if has_fired || is_due {
-            context.waker().wake_by_ref();
-        }
-    }
-
-    fn end(&mut self, mut call: Started<'p>, reply: ToolResult) -> Fallible<Value> {
-        let reply = reply.map(|json| call.site.tool.receive(json));
+    fn conclude(&mut self, call: &InProgress<'p>, reply: ToolResult) -> Answer {
+        let reply = reply.map(|json| call.tool.receive(json));
         let state = match &reply {
             Ok(_) => CallState::Done,
             Err(error) if error.kind() == ToolErrorKind::Interrupted => CallState::Unknown,
             Err(_) => CallState::Failed,
         };
         let kept = reply.as_ref().map(|result| result.as_ref().map(|arrival| &arrival.json));
-        let recorded = call.effect.map_or(Ok(()), |(_, place)| self.ledger.settle(place, kept));
-        if let (Some(arguments), Ok(Some(result))) = (call.journalled.take(), kept) {
-            self.ledger.note_read(call.site.tool.name(), arguments, result.clone());
+        let mut new_read = None;
+        let mut recorded = Ok(());
+        match call.effect {
+            Some(effect) => recorded = self.ledger.settle(effect.intent, kept),
+            None if self.machine.has_effects() => new_read = kept.ok().flatten().cloned(),
+            None => {}
         }
-        self.conclude(call.id, call.effect.map(|(index, _)| index), state);
-        let value = recorded.and_then(|()| match reply {
-            Ok(result) => self.accept(call.site, result),
-            Err(error) => {
-                self.meter.check_cancellation()?;
-                let kind = match error.kind() {
-                    ToolErrorKind::Denied => ErrorKind::Denied,
-                    ToolErrorKind::Interrupted if call.effect.is_some() => ErrorKind::Interrupted,
-                    _ => ErrorKind::Tool,
-                };
-                Err(RunError::new(kind, error.message()))
-            }
+        self.announce_end(call.id, call.effect.map(|effect| effect.index), state);
+        let result = recorded.and_then(|()| match reply {
+            Ok(result) => self.accept(call.tool, result),
+            Err(error) => Err(self.tool_error(&error, call.effect.is_some())),
         });
-        value.map_err(|error| {
-            let error = self.blame(&call, error);
-            self.note_if_caught(call.site, &error, call.effect.is_some());
-            error
-        })
+        let mut new_failure = None;
+        if let Err(error) = &result {
+            self.note_if_fatal(call, error);
+            new_failure = (error.kind() == ErrorKind::Tool).then_some(call.effect.is_some());
+        }
+        Answer { result, new_read, new_failure }
+    }
+
+    fn tool_error(&self, error: &ToolError, is_effect: bool) -> RunError {
+        if let Err(cancelled) = self.machine.heap.meter.check_cancellation() {
+            return cancelled;
+        }
+        let kind = match error.kind() {
+            ToolErrorKind::Denied => ErrorKind::Denied,
+            ToolErrorKind::Interrupted if is_effect => ErrorKind::Interrupted,
+            _ => ErrorKind::Tool,
+        };
+        RunError::new(kind, error.message())
     }
 
     #[cold]
-    fn blame(&mut self, call: &Started<'p>, error: RunError) -> RunError {
-        let arguments = Arguments::new(&mut self.meter, call.site, &call.operands)
-            .map(|arguments| arguments.json);
-        let error =
-            error.in_call(call.site.tool.name(), arguments.unwrap_or_default()).at(call.span);
-        if call.effect.is_some() && !error.is_catchable() {
-            self.fatal.get_or_insert_with(|| error.clone());
+    fn note_if_fatal(&mut self, call: &InProgress<'p>, error: &RunError) {
+        if self.fatal.is_none()
+            && !error.is_catchable()
+            && let Some(effect) = call.effect.and_then(|effect| self.effects.get(effect.index))
+        {
+            self.fatal =
+                Some(error.clone().in_call(&effect.tool, effect.arguments.clone()).at(effect.span));
         }
-        error
     }
 
-    pub(super) fn accept(&mut self, site: &CallSite, result: Option<Arrival>) -> Fallible<Value> {
+    pub(super) fn accept(
+        &mut self,
+        tool: &CompiledTool,
+        result: Option<Arrival>,
+    ) -> Result<Arc<Json>, RunError> {
         let result = result.ok_or_else(too_deep)?;
         self.counts.result_bytes = self.counts.result_bytes.saturating_add(result.size.text_bytes);
-        self.meter.received_bytes =
-            self.meter.received_bytes.saturating_add(result.size.footprint());
-        site.tool.check_result(&result).map_err(RunError::data)?;
-        // A result that the tool or the journal still holds would not be freed.
-        let kept = site.kept_fields.as_ref().filter(|_| Arc::strong_count(&result.json) == 1);
-        let excerpt = kept.and_then(|keys| Object::excerpt(&self.meter, &result.json, keys));
-        Ok(excerpt.map_or_else(|| Value::from_json(result.json), Value::Object))
+        self.machine.heap.note_received(result.size.footprint());
+        tool.check_result(&result).map_err(RunError::data)?;
+        Ok(result.json)
     }
 
     /// Takes in JSON that is no tool's result.
-    pub(super) fn admit(&mut self, json: Arc<Json>) -> Fallible<Value> {
+    pub(super) fn admit(&mut self, json: Arc<Json>) -> Result<Arc<Json>, RunError> {
         let Arrival { json, size, .. } = Arrival::new(json).ok_or_else(too_deep)?;
-        self.meter.scan(size.text_bytes)?;
-        self.meter.received_bytes = self.meter.received_bytes.max(size.footprint());
-        Ok(Value::from_json(json))
+        self.machine.heap.meter.step(size.nodes)?;
+        self.machine.heap.note_recalled(size.footprint());
+        Ok(json)
     }
-}
-
-enum Consulted {
-    /// With an effect's place in the journal.
-    Call(Option<usize>),
-    Replay(Replay),
 }
 
 fn too_deep() -> RunError {

@@ -1,52 +1,46 @@
-//! Running a checked program.
+//! Running a program against a host.
 //!
-//! There is one evaluator, and it walks the tree in program order. A node that cannot finish at once
-//! becomes a *task*, and the walk goes on past it unless the task *holds*: it may still make an effect
-//! or jump. So at most one effect is ever waiting, and all other live work comes before it. The effect
-//! may start when that work is done, which is when nothing else is ready, queued or in flight.
+//! The [`Machine`] runs the program from top to bottom, and alone decides its values and effects.
+//! This module makes the calls that it asks for. While one is waiting, the machine looks ahead, and
+//! the calls that it finds are started early; the run later takes their answers from the [`Plan`].
 
-mod arguments;
+mod allowance;
 mod calls;
-mod children;
-mod dispatch;
-mod each;
-mod evaluate;
-mod frames;
-mod join;
+mod flights;
+mod looking;
+mod plan;
 mod replay;
-mod steps;
-mod tasks;
 
-use std::collections::VecDeque;
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
+use std::time::Duration;
 
 use agent_jit_adapter::{CallContext, Clock, Executor};
-#[cfg(test)]
-pub(crate) use {arguments::Arguments, evaluate::attempted};
-
-use dispatch::Dispatcher;
-use foldhash::{HashMap, HashSet};
-use frames::{FrameId, Frames};
+use calls::{Answer, Prepared, Started};
+use flights::Flights;
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use looking::Looking;
+use plan::{Key, Plan, Ticket};
+use replay::NewEffects;
 use serde_json::Value as Json;
-use slotmap::SlotMap;
-use tasks::{Exit, Finished, Task, TaskId, settled};
 
-use crate::check::Checked;
-use crate::error::{Fallible, RunError};
-use crate::ir::Node;
+use crate::compile::Unit;
+use crate::error::RunError;
 use crate::journal::Ledger;
-use crate::meter::Meter;
-use crate::outcome::{Counts, Effect};
-use crate::value::Text;
-use crate::{Limits, Observer};
+use crate::limits::Limits;
+use crate::machine::{Cut, Event, Machine, Request};
+use crate::observer::Observer;
+use crate::outcome::{Counts, Effect, Printed};
+use crate::value::{Draft, Meter};
 
 /// Steps between yields to the executor: about a millisecond.
 const STEPS_PER_SLICE: u64 = 100_000;
 
 /// What a run is given.
-pub(crate) struct Surroundings<'p> {
+#[derive(Clone, Copy)]
+pub(crate) struct Setting<'p> {
     pub(crate) host: &'p dyn Executor,
     pub(crate) context: &'p CallContext,
     pub(crate) limits: &'p Limits,
@@ -56,138 +50,271 @@ pub(crate) struct Surroundings<'p> {
 
 /// What a run did.
 pub(crate) struct Trace {
-    pub(crate) result: Fallible<Arc<Json>>,
+    pub(crate) result: Result<Arc<Json>, RunError>,
+    pub(crate) printed: Printed,
+    /// After a resumed run that succeeded, the finished effects that it left unmatched.
+    pub(crate) not_reached: Vec<String>,
     pub(crate) effects: Vec<Effect>,
     pub(crate) counts: Counts,
 }
 
-pub(crate) async fn run<'p>(
-    program: &'p Checked,
-    surroundings: Surroundings<'p>,
-    ledger: Ledger<'p>,
-) -> Trace {
-    let mut cancelled = pin!(surroundings.context.cancellation().cancelled());
-    let mut machine = Machine::new(program, surroundings, ledger);
-    let finished = std::future::poll_fn(|context| match machine.poll(context) {
-        Poll::Pending if cancelled.as_mut().poll(context).is_ready() => machine.poll(context),
+pub(crate) async fn run<'p>(unit: &'p Unit, setting: Setting<'p>, ledger: Ledger<'p>) -> Trace {
+    let mut cancelled = pin!(setting.context.cancellation().cancelled());
+    let mut run = Run::new(unit, setting, ledger);
+    let result = std::future::poll_fn(|context| match run.poll(context) {
+        Poll::Pending if cancelled.as_mut().poll(context).is_ready() => run.poll(context),
         progress => progress,
-    });
-    let result = match finished.await {
-        Err(Exit::Return(_)) if let Some(fatal) = machine.fatal.take() => Err(fatal),
-        Err(Exit::Return(value)) => {
-            drop(machine.frames);
-            value.into_shared_json(&mut machine.meter)
-        }
-        Err(Exit::Failed(error)) => Err(error),
-        Ok(_) | Err(Exit::Skip | Exit::Break) => Ok(Arc::default()),
-    };
-    machine.counts.steps = machine.meter.steps();
-    machine.ledger.close(result.is_ok());
-    Trace { result, effects: machine.effects, counts: machine.counts }
+    })
+    .await;
+    run.machine.end_look();
+    run.counts.steps = run.machine.heap.meter.steps();
+    run.counts.look_ahead_steps = run.looking.allowance.spent();
+    run.counts.skipped = run.machine.skipped;
+    let not_reached = if result.is_ok() { run.ledger.effects_not_reached() } else { Vec::new() };
+    run.ledger.close(result.is_ok());
+    let heap = &mut run.machine.heap;
+    let printed = Printed { text: std::mem::take(&mut heap.output), dropped: heap.output_dropped };
+    drop(run.machine);
+    let result = result.map(Draft::finish);
+    Trace { result, printed, not_reached, effects: run.effects, counts: run.counts }
 }
 
-struct Machine<'p> {
-    surroundings: Surroundings<'p>,
-    meter: Meter,
-    frames: Frames,
-    tasks: SlotMap<TaskId, Task<'p>>,
-    /// Tasks with messages to act on.
-    ready: VecDeque<TaskId>,
-    /// Tasks that stopped so that the run could yield.
-    paused: Vec<TaskId>,
-    /// Tasks to wake when another next moves or is cancelled.
-    watchers: HashMap<TaskId, Vec<TaskId>>,
-    /// The calls whose failure a `try` would catch, by their order. Found when first needed.
-    caught_calls: Option<HashSet<u32>>,
-    root: &'p Node,
-    slice_end: u64,
-    waker: Waker,
-    dispatcher: Dispatcher<'p>,
+struct Run<'p> {
+    setting: Setting<'p>,
+    machine: Machine<'p>,
+    state: State<'p>,
+    flights: Flights<'p>,
+    plan: Plan<'p>,
+    looking: Looking,
     ledger: Ledger<'p>,
-    /// What `now()` gives until the next effect.
-    time: Option<Text>,
+    new_effects: NewEffects,
     effects: Vec<Effect>,
-    /// An effect's error that `try` may not catch. Among overlapping effects an earlier item's failure can
-    /// hide it, and that one may be caught; the run must stop all the same.
+    /// An effect's error that no handler may see. Among overlapping effects an earlier item's failure
+    /// can hide it, and that one may be caught; the run must stop all the same.
     fatal: Option<RunError>,
     counts: Counts,
-    unstarted: Option<(&'p Node, FrameId)>,
-    finished: Option<Finished>,
+    /// Until the next yield to the executor.
+    steps_left: u64,
+    waker: Waker,
 }
 
-impl<'p> Machine<'p> {
-    fn new(program: &'p Checked, surroundings: Surroundings<'p>, ledger: Ledger<'p>) -> Self {
-        let (frames, root_frame) = Frames::new(program.cells);
+/// What the program is doing.
+enum State<'p> {
+    Running,
+    /// Its call must wait for those in flight.
+    Starting(Box<Prepared<'p>>),
+    Waiting(Ticket),
+    Sleeping(BoxFuture<'static, ()>),
+    /// It is over, but effects in flight are awaited.
+    Ending(Result<Draft, RunError>),
+}
+
+impl<'p> Run<'p> {
+    fn new(unit: &'p Unit, setting: Setting<'p>, ledger: Ledger<'p>) -> Self {
+        let cancellation = setting.context.cancellation().clone();
+        let meter = Meter::new(setting.limits, setting.clock.clone(), cancellation);
         Self {
-            meter: Meter::new(
-                surroundings.limits,
-                surroundings.clock.clone(),
-                surroundings.context.cancellation().clone(),
-            ),
-            dispatcher: Dispatcher::new(&program.tools, surroundings.limits),
-            surroundings,
-            frames,
-            tasks: SlotMap::with_key(),
-            ready: VecDeque::new(),
-            paused: Vec::new(),
-            watchers: HashMap::default(),
-            caught_calls: None,
-            root: &program.root,
-            slice_end: 0,
-            waker: Waker::noop().clone(),
+            setting,
+            machine: Machine::new(unit, setting.limits, meter),
+            state: State::Running,
+            flights: Flights::new(setting.limits),
+            plan: Plan::default(),
+            looking: Looking::default(),
             ledger,
-            time: None,
+            new_effects: NewEffects::default(),
             effects: Vec::new(),
             fatal: None,
             counts: Counts::default(),
-            unstarted: Some((&program.root, root_frame)),
-            finished: None,
+            steps_left: 0,
+            waker: Waker::noop().clone(),
         }
     }
 
-    fn should_yield(&self) -> bool {
-        self.meter.steps() >= self.slice_end
-    }
-
-    fn poll(&mut self, context: &mut Context<'_>) -> Poll<Finished> {
+    fn poll(&mut self, context: &mut Context<'_>) -> Poll<Result<Draft, RunError>> {
         self.waker.clone_from(context.waker());
-        self.slice_end = self.meter.steps().saturating_add(STEPS_PER_SLICE);
-        if let Err(error) = self.meter.checkpoint() {
+        self.steps_left = STEPS_PER_SLICE;
+        if let Err(error) = self.machine.heap.meter.checkpoint() {
             return Poll::Ready(self.abandon(error));
-        }
-        if let Some((root, frame)) = self.unstarted.take() {
-            self.finished = settled(self.evaluate(root, frame)).ok();
-        } else {
-            std::mem::take(&mut self.paused).into_iter().for_each(|task| self.wake(task));
         }
         loop {
             self.land_calls(context);
-            while let Some(task) = self.ready.pop_front() {
-                self.resume(task);
-            }
-            if self.start_next_call() || self.dispatcher.take_news() {
-                // Paused work has used up the slice already, and must not keep reads from starting.
-                if self.meter.steps() >= self.slice_end.saturating_add(STEPS_PER_SLICE) {
-                    break context.waker().wake_by_ref();
+            let has_moved = match std::mem::replace(&mut self.state, State::Running) {
+                State::Running => self.advance(),
+                State::Starting(call) => self.start_own(*call),
+                State::Waiting(ticket) => self.wait(ticket),
+                State::Sleeping(mut timer) => {
+                    let is_over = timer.poll_unpin(context).is_ready();
+                    if is_over {
+                        self.machine.answer(Arc::default());
+                    } else {
+                        self.state = State::Sleeping(timer);
+                    }
+                    is_over
                 }
-            } else if let Some(finished) = self.finished.take_if(|_| self.dispatcher.is_idle()) {
-                return Poll::Ready(finished);
-            } else if !self.paused.is_empty() {
-                break context.waker().wake_by_ref();
-            } else {
-                break;
+                State::Ending(result) if self.flights.is_empty() => return Poll::Ready(result),
+                ending @ State::Ending(_) => {
+                    self.state = ending;
+                    false
+                }
+            };
+            if self.steps_left == 0 {
+                // Long work must not keep the reads that were found from starting.
+                if !matches!(self.state, State::Starting(_)) {
+                    self.start_queued();
+                }
+                context.waker().wake_by_ref();
+                return Poll::Pending;
+            }
+            if !has_moved && !self.flights.take_news() {
+                self.flights.watch_deadlines(
+                    context,
+                    self.setting,
+                    self.machine.heap.meter.time_left(),
+                );
+                return Poll::Pending;
             }
         }
-        self.watch_deadlines(context);
-        Poll::Pending
+    }
+
+    /// Runs the machine to its next event, within what is left of this slice.
+    fn next_event(&mut self) -> (Event<'p>, u64) {
+        let before = self.machine.heap.meter.steps();
+        let event = self.machine.run(before.saturating_add(self.steps_left));
+        let taken = self.machine.heap.meter.steps().saturating_sub(before);
+        self.steps_left = self.steps_left.saturating_sub(taken);
+        (event, taken)
+    }
+
+    fn advance(&mut self) -> bool {
+        let (event, steps) = self.next_event();
+        self.looking.allowance.earn_from_run(steps);
+        if let Some(cut) = self.machine.take_cut() {
+            self.forget_look();
+            if cut == Cut::Scope {
+                self.plan.drop_first_scope(&mut self.flights);
+            }
+        }
+        match event {
+            Event::Pause | Event::LookEnded => {}
+            Event::Call(request) => self.call(request),
+            Event::Clock => self.read_clock(),
+            Event::Sleep(time) => self.sleep(time),
+            Event::EarlierResult(run) => self.give_earlier_result(&run),
+            Event::Finished(value) => self.end(self.fatal.clone().map_or(Ok(value), Err)),
+            Event::Failed(error) => {
+                self.end(Err(error.with_items_begun(self.plan.effects_ahead())))
+            }
+        }
+        true
+    }
+
+    /// The program has come to a call.
+    fn call(&mut self, request: Request<'p>) {
+        if !self.plan.is_empty() {
+            let key = Key::of(&request);
+            if let Some(ticket) = self.plan.claim(&key, request.stray_none.is_some()) {
+                if self.plan.is_effect(ticket) {
+                    self.machine.set_time(None);
+                }
+                self.state = State::Waiting(ticket);
+                return;
+            }
+            if !self.plan.unqueue_first(&key) {
+                self.forget_look();
+            }
+        } else {
+            self.looking.forget();
+        }
+        match self.prepare(request) {
+            Ok(call) => {
+                if call.is_effect {
+                    self.pass_barrier();
+                }
+                self.start_own(call);
+            }
+            Err(error) => self.machine.fail_call(error),
+        }
+    }
+
+    /// What was read, and what the clock read, does not hold after an effect or a sleep.
+    fn pass_barrier(&mut self) {
+        self.forget_look();
+        self.plan.drop_all(&mut self.flights);
+        self.machine.set_time(None);
+    }
+
+    fn start_own(&mut self, call: Prepared<'p>) -> bool {
+        let may_start =
+            if call.is_effect { self.flights.is_empty() } else { self.flights.has_room_for(&call) };
+        if !may_start {
+            self.state = State::Starting(Box::new(call));
+            return false;
+        }
+        let Prepared { sharing, is_in_try, .. } = call;
+        match self.start(call) {
+            Started::Answered(answer) => self.deliver(answer),
+            pending => {
+                let ticket = self.plan.issue(sharing, is_in_try);
+                self.follow(ticket, pending);
+                self.state = State::Waiting(ticket);
+            }
+        }
+        true
+    }
+
+    fn wait(&mut self, ticket: Ticket) -> bool {
+        if let Some(answer) = self.plan.take_answer(ticket) {
+            self.stop_looking();
+            self.deliver(answer);
+            return true;
+        }
+        self.state = State::Waiting(ticket);
+        let has_looked = self.look_ahead(ticket);
+        // What a look-ahead is still to find may come before what is queued.
+        has_looked || self.start_queued()
+    }
+
+    /// Gives the program the answer to the call that it is at.
+    fn deliver(&mut self, answer: Answer) {
+        self.note_for_resume(&answer);
+        match answer.result {
+            Ok(json) => self.machine.answer(json),
+            Err(error) => self.machine.fail_call(error),
+        }
+    }
+
+    fn read_clock(&mut self) {
+        let time = self.ledger.time(|| self.setting.clock.unix_time());
+        self.machine.set_time(Some(time));
+    }
+
+    fn sleep(&mut self, time: Duration) {
+        self.pass_barrier();
+        let meter = &self.machine.heap.meter;
+        if time >= meter.time_left() {
+            return self.machine.fail_call(meter.time_error());
+        }
+        self.state = State::Sleeping(self.setting.clock.sleep(time));
+    }
+
+    fn give_earlier_result(&mut self, run: &str) {
+        match self.ledger.earlier_value(run).and_then(|json| self.admit(json)) {
+            Ok(json) => self.machine.answer(json),
+            Err(error) => self.machine.fail_call(error),
+        }
+    }
+
+    fn end(&mut self, result: Result<Draft, RunError>) {
+        self.pass_barrier();
+        self.state = State::Ending(result);
     }
 
     /// Ends the run at once. Nobody will learn what became of the calls in flight.
-    fn abandon(&mut self, error: RunError) -> Finished {
+    fn abandon(&mut self, error: RunError) -> Result<Draft, RunError> {
         self.abandon_calls();
-        match self.finished.take() {
-            Some(failed @ Err(Exit::Failed(_))) => failed,
-            _ => Err(Exit::Failed(error)),
+        match std::mem::replace(&mut self.state, State::Running) {
+            State::Ending(Err(first)) => Err(first),
+            _ => Err(error),
         }
     }
 }

@@ -1,86 +1,83 @@
-//! Calls that the journal answers, and the failures that it must be told of for that.
+//! Calls that the journal answers in a resumed run, and what it must be told for that.
 
-use foldhash::HashSet;
-
-use super::Machine;
-use super::calls::Request;
-use crate::error::{ErrorKind, Fallible, RunError};
-use crate::ir::{CallSite, Form, Node};
+use super::Run;
+use super::calls::{Answer, Prepared};
+use crate::error::{ErrorKind, RunError};
 use crate::journal::{Replay, Wanted};
+use crate::machine::Position;
 use crate::observer::CallState;
-use crate::value::Value;
 
-impl<'p> Machine<'p> {
-    pub(super) fn earlier_answer(&mut self, request: &Request<'p>) -> Fallible<Option<Replay>> {
-        let wanted = Wanted {
-            tool: request.site.tool.name(),
-            arguments: &request.arguments,
-            is_effect: request.is_effect,
-            is_in_try: self.is_in_try(request.site),
-            follows_new_effect: self
-                .frames
-                .follows_new_effect(request.frame, request.site.position),
-        };
-        self.ledger.reuse(wanted)
+/// Where a resumed run has made effects that the earlier attempts had not.
+#[derive(Default)]
+pub(super) struct NewEffects {
+    last: Option<Position>,
+    /// The outermost level of `last` at which an earlier statement made one.
+    outdated_from: Option<usize>,
+}
+
+impl NewEffects {
+    pub(super) fn note(&mut self, position: &Position) {
+        self.outdated_from = self.level_that_outdates(position);
+        self.last = Some(position.clone());
     }
 
+    /// One in the same statement, or in another item of the same loop, outdates no result.
+    fn level_that_outdates(&self, position: &Position) -> Option<usize> {
+        let (shared, is_later_statement) = self.last.as_ref()?.parting(position);
+        self.outdated_from.filter(|level| *level < shared).or(is_later_statement.then_some(shared))
+    }
+}
+
+impl<'p> Run<'p> {
+    /// The answer that an earlier attempt got, if this call is to reuse one.
     pub(super) fn replay(
         &mut self,
         id: usize,
-        request: Request<'p>,
-        replay: Replay,
-    ) -> Fallible<Value> {
+        call: &Prepared<'p>,
+    ) -> Result<Option<Answer>, RunError> {
+        if let Some(fatal) = &self.fatal {
+            return Err(fatal.clone());
+        }
+        self.machine.heap.meter.check_cancellation()?;
+        let Some(position) = &call.position else { return Ok(None) };
+        let wanted = Wanted {
+            tool: call.tool.name(),
+            arguments: &call.arguments,
+            is_effect: call.is_effect,
+            is_in_try: call.is_in_try,
+            follows_new_effect: self.new_effects.level_that_outdates(position).is_some(),
+        };
+        let Some(replay) = self.ledger.reuse(wanted)? else { return Ok(None) };
         self.counts.replayed += 1;
-        let effect = self.announce(id, &request);
-        let (state, value) = match replay {
-            Replay::Result(result) => (
-                CallState::Replayed,
-                self.accept(request.site, result.and_then(|json| request.site.tool.receive(json))),
-            ),
+        let effect = self.announce(id, call);
+        let (state, result) = match replay {
+            Replay::Result(json) => {
+                let arrival = json.and_then(|json| call.tool.receive(json));
+                (CallState::Replayed, self.accept(call.tool, arrival))
+            }
             Replay::Failure(message) => {
                 self.counts.replayed_failures += 1;
                 (CallState::Failed, Err(RunError::new(ErrorKind::Tool, message)))
             }
         };
-        self.conclude(id, effect, state);
-        value.map_err(|error| {
-            error.in_call(request.site.tool.name(), request.arguments).at(request.span)
-        })
+        self.announce_end(id, effect, state);
+        Ok(Some(result.into()))
     }
 
-    /// The effects after a caught failure rest on it just as they would on a result.
-    #[cold]
-    pub(super) fn note_if_caught(&mut self, site: &CallSite, error: &RunError, is_effect: bool) {
-        if error.kind() == ErrorKind::Tool
-            && self.ledger.wants_read(site.position)
-            && self.is_in_try(site)
-            && let Some((tool, arguments)) = error.call()
-        {
-            self.ledger.note_caught(tool, arguments.clone(), error.message(), is_effect);
+    /// Later effects rest on a read's answer, and on a caught failure just as much.
+    pub(super) fn note_for_resume(&mut self, answer: &Answer) {
+        let failure = answer.new_failure.filter(|_| self.machine.is_in_try());
+        if (answer.new_read.is_none() && failure.is_none()) || !self.machine.may_make_effect() {
+            return;
         }
-    }
-
-    fn is_in_try(&mut self, site: &CallSite) -> bool {
-        let root = self.root;
-        let calls = self.caught_calls.get_or_insert_with(|| {
-            let mut calls = HashSet::default();
-            find_caught_calls(root, false, &mut calls);
-            calls
-        });
-        calls.contains(&site.position.order)
-    }
-}
-
-fn find_caught_calls(node: &Node, is_in_try: bool, calls: &mut HashSet<u32>) {
-    if is_in_try && let Form::Call(site) = &node.form {
-        calls.insert(site.position.order);
-    }
-    for (index, child) in node.children.iter().enumerate().filter(|(_, child)| child.facts.calls())
-    {
-        find_caught_calls(
-            child,
-            is_in_try || (index == 0 && matches!(node.form, Form::Try)),
-            calls,
-        );
+        let Some(request) = self.machine.current_request() else { return };
+        let tool = request.tool.name();
+        match (&answer.new_read, &answer.result, failure) {
+            (Some(result), ..) => self.ledger.note_read(tool, request.arguments, result.clone()),
+            (_, Err(error), Some(is_effect)) => {
+                self.ledger.note_caught(tool, request.arguments, error.message(), is_effect);
+            }
+            _ => {}
+        }
     }
 }

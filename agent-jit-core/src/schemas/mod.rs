@@ -11,9 +11,9 @@ use jsonschema::{Draft, ValidationError, Validator};
 use outline::Outline;
 use serde_json::Value as Json;
 
-use crate::MAX_VALUE_DEPTH;
+use crate::json::{Size, dismantle, measure, measure_as};
+use crate::limits::MAX_VALUE_DEPTH;
 use crate::types::{Field, Kinds, ObjectType, Purpose, Rest, SchemaType};
-use crate::value::{Size, dismantle, measure, measure_as};
 use crate::wording::{clip, preview};
 
 #[derive(Debug)]

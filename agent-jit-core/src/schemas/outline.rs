@@ -8,8 +8,8 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use serde_json::{Map, Number, Value as Json};
 
+use crate::json::{Expectation, is_same_name};
 use crate::types::Kinds;
-use crate::value::{Expectation, is_same_name};
 
 /// Keywords that constrain nothing. Formats are not validated.
 const ANNOTATIONS: [&str; 11] = [

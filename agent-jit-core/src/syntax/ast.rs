@@ -1,10 +1,12 @@
 //! The syntax tree. Runs of operators, suffixes and `elif`s are flat, so that its depth is the
-//! program's nesting and not its length.
+//! program's nesting and not its length. Annotations leave no trace in it.
 
+use num_bigint::BigInt;
+use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use super::Span;
-use crate::ops::{Arithmetic, Comparison};
+use crate::operator::{Binary, Comparison, Conversion, Unary};
+use crate::source::Span;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Statement {
@@ -14,26 +16,183 @@ pub(crate) struct Statement {
 
 #[derive(Debug, Clone)]
 pub(crate) enum StatementKind {
-    Assign(Target, Expr),
     Expr(Expr),
-    Return(Expr),
+    /// `a = b = value`, or `a: int = value`.
+    Assign {
+        targets: SmallVec<[Target; 1]>,
+        value: Expr,
+    },
+    /// `a: int`, which makes a name local and gives it no value.
+    Declare(Target),
+    /// `target += value`. The target is never a [`TargetKind::Unpack`].
+    Update {
+        target: Box<Target>,
+        operator: Binary,
+        value: Expr,
+    },
+    Delete(Vec<Target>),
+    /// Each arm is a test and its body.
     If {
         arms: Vec<(Expr, Vec<Statement>)>,
         otherwise: Vec<Statement>,
     },
-    For {
-        target: Target,
-        source: Expr,
+    While {
+        test: Expr,
         body: Vec<Statement>,
+        otherwise: Vec<Statement>,
     },
+    For(Box<For>),
+    /// The parser does not check that `break` and `continue` are in a loop.
     Break,
     Continue,
-    /// `pass`, or an import.
-    Nothing,
-    /// Text that did not parse, with what it seems to do, so that no further errors come of it.
+    Pass,
+    Return(Option<Expr>),
+    /// `raise exception from cause`
+    Raise {
+        exception: Option<Expr>,
+        cause: Option<Box<Expr>>,
+    },
+    Assert {
+        test: Expr,
+        message: Option<Box<Expr>>,
+    },
+    Try(Box<Try>),
+    With {
+        items: Vec<WithItem>,
+        body: Vec<Statement>,
+    },
+    Match {
+        subject: Expr,
+        cases: Vec<Case>,
+    },
+    Def(Box<Def>),
+    Global(Vec<Name>),
+    Nonlocal(Vec<Name>),
+    /// `import a.b as c, d`
+    Import(Vec<Alias>),
+    /// `from module import a as b, c`. A relative module keeps its dots, and `*` is a name.
+    ImportFrom {
+        module: Name,
+        names: Vec<Alias>,
+    },
+    /// Text that has an error, with what it seems to do, so that no further errors come of it.
+    /// A `class` is one of these.
     Broken {
         binds: Vec<SmolStr>,
-        returns: bool,
+    },
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct For {
+    pub(crate) target: Target,
+    pub(crate) source: Expr,
+    pub(crate) body: Vec<Statement>,
+    pub(crate) otherwise: Vec<Statement>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Try {
+    pub(crate) body: Vec<Statement>,
+    pub(crate) handlers: Vec<Handler>,
+    pub(crate) otherwise: Vec<Statement>,
+    pub(crate) finally: Vec<Statement>,
+}
+
+/// `except classes as name:`
+#[derive(Debug, Clone)]
+pub(crate) struct Handler {
+    pub(crate) classes: Option<Expr>,
+    pub(crate) name: Option<Name>,
+    pub(crate) body: Vec<Statement>,
+}
+
+/// `manager as target`
+#[derive(Debug, Clone)]
+pub(crate) struct WithItem {
+    pub(crate) manager: Expr,
+    pub(crate) target: Option<Target>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Def {
+    /// In source order, so the last is applied first.
+    pub(crate) decorators: Vec<Expr>,
+    pub(crate) is_async: bool,
+    pub(crate) name: Name,
+    pub(crate) parameters: Vec<Parameter>,
+    pub(crate) body: Vec<Statement>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Lambda {
+    pub(crate) parameters: Vec<Parameter>,
+    pub(crate) body: Expr,
+}
+
+/// The parser has checked that parameters are in a legal order and have different names.
+#[derive(Debug, Clone)]
+pub(crate) struct Parameter {
+    pub(crate) name: Name,
+    pub(crate) kind: ParameterKind,
+    pub(crate) default: Option<Expr>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ParameterKind {
+    PositionalOnly,
+    Ordinary,
+    /// `*args`
+    Rest,
+    KeywordOnly,
+    /// `**kwargs`
+    Keywords,
+}
+
+/// `name as rename` in an import. A module's name may have dots.
+#[derive(Debug, Clone)]
+pub(crate) struct Alias {
+    pub(crate) name: Name,
+    pub(crate) rename: Option<Name>,
+}
+
+/// `case pattern if guard:`
+#[derive(Debug, Clone)]
+pub(crate) struct Case {
+    pub(crate) pattern: Pattern,
+    pub(crate) guard: Option<Expr>,
+    pub(crate) body: Vec<Statement>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Pattern {
+    pub(crate) span: Span,
+    pub(crate) kind: PatternKind,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum PatternKind {
+    /// `_`
+    Wildcard,
+    Capture(Name),
+    /// A literal or a dotted name. `None`, `True` and `False` match by `is`, the rest by `==`.
+    Value(Expr),
+    Or(Vec<Pattern>),
+    As(Box<Pattern>, Name),
+    /// `[a, *b, c]`, where `starred` is the position of `b`: a capture or a wildcard.
+    Sequence {
+        parts: Vec<Pattern>,
+        starred: Option<usize>,
+    },
+    /// `{key: pattern, **rest}`
+    Mapping {
+        entries: Vec<(Expr, Pattern)>,
+        rest: Option<Name>,
+    },
+    /// `class(positional, keyword=pattern)`
+    Class {
+        class: Expr,
+        positional: Vec<Pattern>,
+        keywords: Vec<(Name, Pattern)>,
     },
 }
 
@@ -43,10 +202,41 @@ pub(crate) struct Name {
     pub(crate) text: SmolStr,
 }
 
+/// What can be assigned or deleted.
 #[derive(Debug, Clone)]
-pub(crate) enum Target {
-    Name(Name),
-    Tuple(Span, Vec<Target>),
+pub(crate) struct Target {
+    pub(crate) span: Span,
+    pub(crate) kind: TargetKind,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum TargetKind {
+    Name(SmolStr),
+    /// `base.name`
+    Field {
+        base: Box<Expr>,
+        name: Name,
+    },
+    Item {
+        base: Box<Expr>,
+        index: Box<Expr>,
+    },
+    Slice {
+        base: Box<Expr>,
+        bounds: Box<Bounds>,
+    },
+    /// `a, *b, c`, where `starred` is the position of `b`.
+    Unpack {
+        parts: Vec<Target>,
+        starred: Option<usize>,
+    },
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Bounds {
+    pub(crate) start: Option<Expr>,
+    pub(crate) stop: Option<Expr>,
+    pub(crate) step: Option<Expr>,
 }
 
 #[derive(Debug, Clone)]
@@ -57,38 +247,59 @@ pub(crate) struct Expr {
 
 #[derive(Debug, Clone)]
 pub(crate) enum ExprKind {
-    Null,
+    None,
     Bool(bool),
-    Int(u64),
+    /// Never negative: a sign is a [`ExprKind::Unary`].
+    Int(i64),
+    /// Only for integers above `i64::MAX`.
+    Big(Box<BigInt>),
     Float(f64),
     Text(SmolStr),
+    Bytes(Box<[u8]>),
+    /// `...`
+    Ellipsis,
+    /// An f-string.
     Template(Vec<Piece>),
+    /// `true`, `false` and `null` are names here, because a program may bind them.
     Name(SmolStr),
-    /// A list or a tuple.
     List(Vec<Element>),
+    Tuple(Vec<Element>),
     Set(Vec<Element>),
-    Object(Vec<Entry>),
+    Dict(Vec<Entry>),
     Comprehension(Box<Comprehension>),
+    /// Our `try(...)` is a call of the name `try`.
     Postfix(Box<Expr>, Vec<Suffix>),
-    Negate(Box<Expr>),
-    Not(Box<Expr>),
-    /// Operators of one precedence, applied left to right.
-    Arithmetic(Box<Expr>, Vec<(Arithmetic, Expr)>),
+    Unary(Unary, Box<Expr>),
+    /// Operators of one precedence, applied left to right. `**` has one operand on its right.
+    Binary(Box<Expr>, Vec<(Binary, Expr)>),
     Compare(Box<Expr>, Vec<(Comparison, Expr)>),
     And(Vec<Expr>),
     Or(Vec<Expr>),
-    /// `then if test else otherwise`, in that order.
-    Conditional(Box<[Expr; 3]>),
-    Lambda(Target, Box<Expr>),
-    /// Text that did not parse.
+    Conditional {
+        test: Box<Expr>,
+        then: Box<Expr>,
+        otherwise: Box<Expr>,
+    },
+    Lambda(Box<Lambda>),
+    /// `name := value`
+    Assign(Box<Name>, Box<Expr>),
+    Await(Box<Expr>),
+    Yield(Option<Box<Expr>>),
+    YieldFrom(Box<Expr>),
+    /// Text that has an error, which has been reported.
     Broken,
 }
 
-/// A part of an f-string.
+/// A part of an f-string. `{x=}` is already the text `x=` and a field with its conversion.
 #[derive(Debug, Clone)]
 pub(crate) enum Piece {
     Text(String),
-    Field { value: Expr, repr: bool, spec: Vec<Piece> },
+    /// `spec` is what follows the colon.
+    Field {
+        value: Expr,
+        conversion: Option<Conversion>,
+        spec: Vec<Piece>,
+    },
 }
 
 #[derive(Debug, Clone)]
@@ -105,17 +316,17 @@ pub(crate) enum Entry {
 
 #[derive(Debug, Clone)]
 pub(crate) struct Comprehension {
-    pub(crate) yields: Yield,
+    pub(crate) output: Output,
     /// Never empty.
     pub(crate) clauses: Vec<Clause>,
 }
 
 #[derive(Debug, Clone)]
-pub(crate) enum Yield {
-    /// Of a list comprehension or a generator.
-    Item(Expr),
-    Member(Expr),
-    Pair(Expr, Expr),
+pub(crate) enum Output {
+    List(Expr),
+    Generator(Expr),
+    Set(Expr),
+    Dict { key: Expr, value: Expr },
 }
 
 /// `for target in source if condition ...`
@@ -136,11 +347,12 @@ pub(crate) struct Suffix {
 pub(crate) enum SuffixKind {
     Field(SmolStr),
     Index(Expr),
-    /// Start, stop and step.
-    Slice(Box<[Option<Expr>; 3]>),
+    Slice(Box<Bounds>),
     Call(Vec<Argument>),
 }
 
+/// Arguments stay in source order. The parser does not check their order, or for a keyword that
+/// is given twice, because the row builtins have rules of their own.
 #[derive(Debug, Clone)]
 pub(crate) struct Argument {
     pub(crate) label: Label,
@@ -150,13 +362,22 @@ pub(crate) struct Argument {
 #[derive(Debug, Clone)]
 pub(crate) enum Label {
     Positional,
-    Keyword(Name),
-    /// `**object`
+    /// `*items`
     Spread,
+    Keyword(Name),
+    /// `**fields`
+    SpreadKeywords,
 }
 
 impl Expr {
+    pub(crate) fn new(span: Span, kind: ExprKind) -> Self {
+        Self { span, kind }
+    }
+
     pub(crate) fn as_text(&self) -> Option<&SmolStr> {
-        if let ExprKind::Text(text) = &self.kind { Some(text) } else { None }
+        match &self.kind {
+            ExprKind::Text(text) => Some(text),
+            _ => None,
+        }
     }
 }

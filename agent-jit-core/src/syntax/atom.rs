@@ -1,170 +1,127 @@
-//! Operands: literals, names and brackets, with the fields, indexes and calls that follow them.
+//! Operands: literals, names and brackets.
 
-use winnow::combinator::{opt, preceded, repeat};
+use winnow::combinator::{preceded, repeat};
 use winnow::prelude::*;
 
-use super::ast::{
-    Argument, Clause, Comprehension, Element, Entry, Expr, ExprKind, Label, Name, Piece, Suffix,
-    SuffixKind, Yield,
-};
+use super::ast::{Clause, Comprehension, Element, Entry, Expr, ExprKind, Output};
 use super::cursor::{
     Failure, Parsed, Tokens, advance, ahead, at_line_end, close, eat, exactly, expect, expected,
     nested, next_is, rest_of_list, span_from,
 };
-use super::expression::{Precedence, binary, expression, expression_list, is_reserved, target};
-use super::lexer::{Kind, Token};
-use super::{Span, habits, string};
-use crate::diagnostic::Code;
+use super::expression::{Precedence, at_yield, binary, element, expression, expression_list};
+use super::lexer::Kind;
+use super::number::number;
+use super::string::strings;
+use super::target::target_list;
+use crate::source::Span;
 
-pub(super) fn postfix(tokens: &mut Tokens<'_>) -> Parsed<Expr> {
-    let start = ahead(tokens, 0).span;
-    let base = Expr { kind: atom(tokens)?, span: span_from(tokens, start) };
-    if !matches!(ahead(tokens, 0).text, "." | "(" | "[") {
-        return Ok(base);
+pub(super) fn atom(tokens: &mut Tokens<'_>) -> Parsed<Expr> {
+    let token = ahead(tokens, 0);
+    if token.is_name() {
+        advance(tokens);
+        return Ok(Expr::new(token.span, ExprKind::Name(token.text.into())));
     }
-    let suffixes = repeat(0.., suffix).parse_next(tokens)?;
-    Ok(Expr { span: span_from(tokens, start), kind: ExprKind::Postfix(Box::new(base), suffixes) })
+    let kind = match (token.kind, token.text) {
+        (Kind::Text, _) => strings(tokens),
+        (Kind::Symbol, "(") => parenthesized(tokens),
+        (Kind::Symbol, "[") => list(tokens),
+        (Kind::Symbol, "{") => braced(tokens),
+        _ => single_token(tokens),
+    }?;
+    Ok(Expr::new(span_from(tokens, token.span), kind))
 }
 
-fn atom(tokens: &mut Tokens<'_>) -> Parsed<ExprKind> {
+fn single_token(tokens: &mut Tokens<'_>) -> Parsed<ExprKind> {
     let token = ahead(tokens, 0);
-    let kind = match (token.kind, token.text) {
-        (Kind::Text, _) => return strings(tokens),
-        (Kind::Symbol, "(") => return parenthesized(tokens),
-        (Kind::Symbol, "[") => return list(tokens),
-        (Kind::Symbol, "{") => return braced(tokens),
-        (Kind::Symbol, "//") => {
-            return Err(Failure::new(Code::Unsupported, token.span, "a comment starts with #"));
-        }
-        (Kind::Number, _) => number(token)?,
-        (Kind::Word, "true" | "True") => ExprKind::Bool(true),
-        (Kind::Word, "false" | "False") => ExprKind::Bool(false),
-        (Kind::Word, "null" | "None") => ExprKind::Null,
-        (Kind::Word, "await") if ahead(tokens, 1).kind == Kind::Word => {
-            return Err(Failure::new(Code::Unsupported, token.span, habits::AWAIT));
-        }
-        (Kind::Word, word) if !is_reserved(word) => ExprKind::Name(word.into()),
+    let kind = match token.text {
+        _ if token.kind == Kind::Number => number(token)?,
+        "True" => ExprKind::Bool(true),
+        "False" => ExprKind::Bool(false),
+        "None" => ExprKind::None,
+        "..." => ExprKind::Ellipsis,
+        "//" => return Err(Failure::unsupported(token.span, "a comment starts with #")),
         _ => return Err(expected(tokens, "a value")),
     };
-    advance(tokens).map(|_| kind)
-}
-
-fn number(token: Token<'_>) -> Parsed<ExprKind> {
-    if let Ok(integer) = token.text.parse() {
-        return Ok(ExprKind::Int(integer));
-    }
-    let digits = token.text.replace('_', "").to_lowercase();
-    let parsed = match digits.split_at_checked(2) {
-        Some(("0x", digits)) => u64::from_str_radix(digits, 16).ok().map(ExprKind::Int),
-        Some(("0o", digits)) => u64::from_str_radix(digits, 8).ok().map(ExprKind::Int),
-        Some(("0b", digits)) => u64::from_str_radix(digits, 2).ok().map(ExprKind::Int),
-        _ if digits.contains(['.', 'e']) => {
-            digits.parse().ok().filter(|float: &f64| float.is_finite()).map(ExprKind::Float)
-        }
-        _ => digits.parse().ok().map(ExprKind::Int),
-    };
-    let message =
-        "this is not a number in range; integers have 64 bits, and a larger value needs a `.0`";
-    parsed.ok_or_else(|| Failure::new(Code::Syntax, token.span, message))
-}
-
-/// One string, or several side by side, which are joined.
-fn strings(tokens: &mut Tokens<'_>) -> Parsed<ExprKind> {
-    let mut pieces = Vec::new();
-    let mut is_template = false;
-    while ahead(tokens, 0).kind == Kind::Text {
-        is_template |= string::decode(advance(tokens)?, tokens.state, &mut pieces)?;
-    }
-    Ok(match (is_template, pieces.as_slice()) {
-        (false, [Piece::Text(text)]) => ExprKind::Text(text.into()),
-        (false, _) => ExprKind::Text("".into()),
-        (true, _) => ExprKind::Template(pieces),
-    })
-}
-
-fn element(tokens: &mut Tokens<'_>) -> Parsed<Element> {
-    if eat(tokens, "*")? {
-        expression(tokens).map(Element::Spread)
-    } else {
-        expression(tokens).map(Element::One)
-    }
+    advance(tokens);
+    Ok(kind)
 }
 
 fn parenthesized(tokens: &mut Tokens<'_>) -> Parsed<ExprKind> {
-    let open = advance(tokens)?.span;
-    if eat(tokens, ")")? {
-        return Ok(ExprKind::List(Vec::new()));
+    let open = advance(tokens).span;
+    if eat(tokens, ")") {
+        return Ok(ExprKind::Tuple(Vec::new()));
     }
-    match element(tokens)? {
-        Element::One(inner) if eat(tokens, ")")? => Ok(inner.kind),
-        first => sequence(tokens, open, ")", first),
+    if at_yield(tokens) {
+        let inner = expression_list(tokens)?;
+        return close(tokens, open, ")").map(|()| inner.kind);
+    }
+    match element(tokens, expression)? {
+        Element::One(inner) if eat(tokens, ")") => Ok(inner.kind),
+        first => sequence(tokens, open, &PARENTHESES, first),
     }
 }
 
 fn list(tokens: &mut Tokens<'_>) -> Parsed<ExprKind> {
-    let open = advance(tokens)?.span;
-    if is_empty_or_unclosed(tokens, open, "]")? {
-        return Ok(ExprKind::List(Vec::new()));
+    let open = advance(tokens).span;
+    if next_is(tokens, "]") || at_line_end(tokens) {
+        return close(tokens, open, "]").map(|()| ExprKind::List(Vec::new()));
     }
-    let first = element(tokens)?;
-    sequence(tokens, open, "]", first)
+    let first = element(tokens, expression)?;
+    sequence(tokens, open, &SQUARE_BRACKETS, first)
 }
 
-fn is_empty_or_unclosed(tokens: &mut Tokens<'_>, open: Span, closer: &'static str) -> Parsed<bool> {
-    if next_is(tokens, closer) || at_line_end(tokens) {
-        close(tokens, open, closer).map(|()| true)
-    } else {
-        Ok(false)
-    }
+/// What one kind of bracket makes of elements, and of a comprehension.
+struct Brackets {
+    closer: &'static str,
+    display: fn(Vec<Element>) -> ExprKind,
+    output: fn(Expr) -> Output,
 }
+
+const PARENTHESES: Brackets =
+    Brackets { closer: ")", display: ExprKind::Tuple, output: Output::Generator };
+const SQUARE_BRACKETS: Brackets =
+    Brackets { closer: "]", display: ExprKind::List, output: Output::List };
+const BRACES: Brackets = Brackets { closer: "}", display: ExprKind::Set, output: Output::Set };
 
 /// The rest of a list, tuple, set or comprehension, after its first element.
 fn sequence(
     tokens: &mut Tokens<'_>,
     open: Span,
-    closer: &'static str,
+    brackets: &Brackets,
     first: Element,
 ) -> Parsed<ExprKind> {
-    let is_set = closer == "}";
     match first {
-        Element::One(item) if next_is(tokens, "for") => {
-            let built = comprehension(
-                tokens,
-                if is_set { Yield::Member(item) } else { Yield::Item(item) },
-            )?;
-            close(tokens, open, closer).map(|()| built)
+        Element::One(item) if at_clause(tokens) => {
+            let built = comprehension(tokens, (brackets.output)(item))?;
+            close(tokens, open, brackets.closer).map(|()| built)
         }
-        first => rest_of_list(tokens, open, closer, vec![first], element).map(if is_set {
-            ExprKind::Set
-        } else {
-            ExprKind::List
-        }),
+        first => {
+            let next = |tokens: &mut Tokens<'_>| element(tokens, expression);
+            rest_of_list(tokens, open, brackets.closer, vec![first], next).map(brackets.display)
+        }
     }
 }
 
 fn braced(tokens: &mut Tokens<'_>) -> Parsed<ExprKind> {
-    let open = advance(tokens)?.span;
-    if is_empty_or_unclosed(tokens, open, "}")? {
-        return Ok(ExprKind::Object(Vec::new()));
-    }
+    let open = advance(tokens).span;
     let mut entries = Vec::new();
-    if !next_is(tokens, "**") {
-        let key = match element(tokens)? {
-            Element::One(key) if eat(tokens, ":")? => key,
-            first => return sequence(tokens, open, "}", first),
+    if !matches!(ahead(tokens, 0).text, "}" | "**") && !at_line_end(tokens) {
+        let key = match element(tokens, expression)? {
+            Element::One(key) if eat(tokens, ":") => key,
+            first => return sequence(tokens, open, &BRACES, first),
         };
         let value = expression(tokens)?;
-        if next_is(tokens, "for") {
-            let built = comprehension(tokens, Yield::Pair(key, value))?;
+        if at_clause(tokens) {
+            let built = comprehension(tokens, Output::Dict { key, value })?;
             return close(tokens, open, "}").map(|()| built);
         }
         entries.push(Entry::Pair(key, value));
     }
-    rest_of_list(tokens, open, "}", entries, entry).map(ExprKind::Object)
+    rest_of_list(tokens, open, "}", entries, entry).map(ExprKind::Dict)
 }
 
 fn entry(tokens: &mut Tokens<'_>) -> Parsed<Entry> {
-    if eat(tokens, "**")? {
+    if eat(tokens, "**") {
         return expression(tokens).map(Entry::Spread);
     }
     let key = expression(tokens)?;
@@ -172,89 +129,26 @@ fn entry(tokens: &mut Tokens<'_>) -> Parsed<Entry> {
     Ok(Entry::Pair(key, expression(tokens)?))
 }
 
-fn comprehension(tokens: &mut Tokens<'_>, yields: Yield) -> Parsed<ExprKind> {
-    let clauses = repeat(0.., preceded(exactly("for"), clause)).parse_next(tokens)?;
-    Ok(ExprKind::Comprehension(Box::new(Comprehension { yields, clauses })))
+pub(super) fn at_clause(tokens: &Tokens<'_>) -> bool {
+    next_is(tokens, "for") || (next_is(tokens, "async") && ahead(tokens, 1).text == "for")
+}
+
+/// Reads the clauses that follow `output`.
+pub(super) fn comprehension(tokens: &mut Tokens<'_>, output: Output) -> Parsed<ExprKind> {
+    let mut clauses = Vec::with_capacity(1);
+    while at_clause(tokens) {
+        clauses.push(clause(tokens)?);
+    }
+    Ok(ExprKind::Comprehension(Box::new(Comprehension { output, clauses })))
 }
 
 fn clause(tokens: &mut Tokens<'_>) -> Parsed<Clause> {
     let operand = |tokens: &mut Tokens<'_>| nested(tokens, |tokens| binary(tokens, Precedence::Or));
-    let target = target(tokens)?;
+    eat(tokens, "async");
+    advance(tokens);
+    let target = target_list(tokens)?;
     expect(tokens, "in")?;
     let source = operand(tokens)?;
-    Ok(Clause {
-        target,
-        source,
-        conditions: repeat(0.., preceded(exactly("if"), operand)).parse_next(tokens)?,
-    })
-}
-
-fn suffix(tokens: &mut Tokens<'_>) -> Parsed<Suffix> {
-    let open = ahead(tokens, 0);
-    if !matches!(open.text, "." | "(" | "[") {
-        return Err(Failure::Mismatch);
-    }
-    advance(tokens)?;
-    let kind = match open.text {
-        "(" => SuffixKind::Call(rest_of_list(tokens, open.span, ")", Vec::new(), argument)?),
-        "[" => subscript(tokens).and_then(|kind| close(tokens, open.span, "]").map(|()| kind))?,
-        _ if ahead(tokens, 0).kind == Kind::Word => {
-            return advance(tokens).map(|field| Suffix {
-                span: field.span,
-                kind: SuffixKind::Field(field.text.into()),
-            });
-        }
-        _ => return Err(expected(tokens, "a field name")),
-    };
-    Ok(Suffix { span: span_from(tokens, open.span), kind })
-}
-
-fn subscript(tokens: &mut Tokens<'_>) -> Parsed<SuffixKind> {
-    let bound = |tokens: &mut Tokens<'_>| match ahead(tokens, 0).text {
-        ":" | "]" => Ok(None),
-        _ => expression(tokens).map(Some),
-    };
-    let start = if matches!(ahead(tokens, 0).text, ":" | "]") {
-        None
-    } else {
-        Some(expression_list(tokens)?)
-    };
-    if !eat(tokens, ":")? {
-        return start.map(SuffixKind::Index).ok_or_else(|| expected(tokens, "an index"));
-    }
-    let stop = bound(tokens)?;
-    let step = opt(preceded(exactly(":"), bound)).parse_next(tokens)?.flatten();
-    Ok(SuffixKind::Slice(Box::new([start, stop, step])))
-}
-
-fn argument(tokens: &mut Tokens<'_>) -> Parsed<Argument> {
-    let first = ahead(tokens, 0);
-    let label = match (first.kind, first.text, ahead(tokens, 1).text) {
-        (Kind::Word, keyword, "=") => {
-            advance(tokens).and_then(|_| advance(tokens))?;
-            Label::Keyword(Name { span: first.span, text: keyword.into() })
-        }
-        (Kind::Word, keyword, ":") => {
-            return Err(Failure::new(
-                Code::Unsupported,
-                first.span,
-                format!("write {keyword}=value, not {keyword}: value"),
-            ));
-        }
-        (_, "*", _) => {
-            let message = "`*` cannot spread arguments; pass the list itself, as in flatten(lists) or max(xs)";
-            return Err(Failure::new(Code::Unsupported, first.span, message));
-        }
-        _ if eat(tokens, "**")? => Label::Spread,
-        _ => Label::Positional,
-    };
-    let mut value = expression(tokens)?;
-    if next_is(tokens, "for") {
-        let start = value.span;
-        value = Expr {
-            kind: comprehension(tokens, Yield::Item(value))?,
-            span: span_from(tokens, start),
-        };
-    }
-    Ok(Argument { label, value })
+    let conditions = repeat(0.., preceded(exactly("if"), operand)).parse_next(tokens)?;
+    Ok(Clause { target, source, conditions })
 }

@@ -5,10 +5,12 @@ use winnow::prelude::*;
 use winnow::stream::{Stateful, Stream, TokenSlice};
 use winnow::token::any;
 
+use super::ast::Name;
+use super::habits;
 use super::lexer::{Kind, Token};
-use super::{Span, habits};
-use crate::MAX_NESTING;
 use crate::diagnostic::{Code, Problem};
+use crate::limits::MAX_NESTING;
+use crate::source::Span;
 use crate::wording::clip;
 
 /// The state is the nesting depth.
@@ -45,8 +47,14 @@ impl From<Problem> for Failure {
 }
 
 impl Failure {
-    pub(super) fn new(code: Code, span: Span, message: impl Into<String>) -> Self {
-        Problem::new(code, span, message).into()
+    #[cold]
+    pub(super) fn syntax(span: Span, message: impl Into<String>) -> Self {
+        Problem::new(Code::Syntax, span, message).into()
+    }
+
+    #[cold]
+    pub(super) fn unsupported(span: Span, rewrite: impl Into<String>) -> Self {
+        Problem::new(Code::Unsupported, span, rewrite).into()
     }
 
     pub(super) fn into_problem(self, tokens: &Tokens<'_>) -> Problem {
@@ -76,9 +84,14 @@ pub(super) fn span_from(tokens: &Tokens<'_>, start: Span) -> Span {
     start.to(tokens.input.previous_tokens().next().map_or(start, |token| token.span))
 }
 
-/// Reads any token but the end.
-pub(super) fn advance<'t>(tokens: &mut Tokens<'t>) -> Parsed<&'t Token<'t>> {
-    any.verify(|token: &&Token<'_>| token.kind != Kind::End).parse_next(tokens)
+/// Reads the next token. The end is never passed.
+#[inline]
+pub(super) fn advance<'t>(tokens: &mut Tokens<'t>) -> Token<'t> {
+    let token = ahead(tokens, 0);
+    if token.kind != Kind::End {
+        tokens.next_token();
+    }
+    token
 }
 
 /// Matches a symbol or keyword.
@@ -89,12 +102,22 @@ pub(super) fn exactly<'t>(text: &'static str) -> impl Parser<Tokens<'t>, &'t Tok
 
 /// Reads a symbol or keyword if it is next.
 #[inline]
-pub(super) fn eat(tokens: &mut Tokens<'_>, text: &'static str) -> Parsed<bool> {
-    Ok(next_is(tokens, text) && tokens.next_token().is_some())
+pub(super) fn eat(tokens: &mut Tokens<'_>, text: &'static str) -> bool {
+    next_is(tokens, text) && tokens.next_token().is_some()
+}
+
+/// What `parser` reads after `text`, if that is next.
+#[inline]
+pub(super) fn after<'t, T>(
+    tokens: &mut Tokens<'t>,
+    text: &'static str,
+    parser: impl FnOnce(&mut Tokens<'t>) -> Parsed<T>,
+) -> Parsed<Option<T>> {
+    if eat(tokens, text) { parser(tokens).map(Some) } else { Ok(None) }
 }
 
 pub(super) fn expect(tokens: &mut Tokens<'_>, text: &'static str) -> Parsed<()> {
-    if eat(tokens, text)? { Ok(()) } else { Err(expected(tokens, &format!("`{text}`"))) }
+    if eat(tokens, text) { Ok(()) } else { Err(expected(tokens, &format!("`{text}`"))) }
 }
 
 /// The error for finding the next token where `what` should be.
@@ -102,7 +125,7 @@ pub(super) fn expect(tokens: &mut Tokens<'_>, text: &'static str) -> Parsed<()> 
 pub(super) fn expected(tokens: &Tokens<'_>, what: &str) -> Failure {
     let token = ahead(tokens, 0);
     if let Some(rewrite) = habits::rewrite_for_token(token.text) {
-        return Failure::new(Code::Unsupported, token.span, rewrite);
+        return Failure::unsupported(token.span, rewrite);
     }
     let message = match token.kind {
         Kind::UnclosedText => {
@@ -117,7 +140,7 @@ pub(super) fn expected(tokens: &Tokens<'_>, what: &str) -> Failure {
             .replace("\\\"", "\"")
             .replace("\\'", "'"),
     };
-    Failure::new(Code::Syntax, token.span, message)
+    Failure::syntax(token.span, message)
 }
 
 /// Runs `parser` one level deeper. All recursion in the grammar passes through here.
@@ -143,9 +166,7 @@ pub(super) fn rest_of_list<'t, T>(
     mut items: Vec<T>,
     mut item: impl FnMut(&mut Tokens<'t>) -> Parsed<T>,
 ) -> Parsed<Vec<T>> {
-    while (items.is_empty() || eat(tokens, ",")?)
-        && !next_is(tokens, closer)
-        && !at_line_end(tokens)
+    while (items.is_empty() || eat(tokens, ",")) && !next_is(tokens, closer) && !at_line_end(tokens)
     {
         items.push(item(tokens)?);
     }
@@ -153,19 +174,35 @@ pub(super) fn rest_of_list<'t, T>(
 }
 
 pub(super) fn close(tokens: &mut Tokens<'_>, open: Span, closer: &'static str) -> Parsed<()> {
-    if eat(tokens, closer)? {
+    if eat(tokens, closer) {
         Ok(())
     } else if at_line_end(tokens) {
-        Err(Failure::new(
-            Code::Syntax,
-            open,
-            format!("this bracket is never closed; expected `{closer}`"),
-        ))
+        Err(Failure::syntax(open, format!("this bracket is never closed; expected `{closer}`")))
     } else {
         Err(expected(tokens, &format!("`,` or `{closer}`")))
     }
 }
 
 pub(super) fn at_line_end(tokens: &Tokens<'_>) -> bool {
-    matches!(ahead(tokens, 0).kind, Kind::Line(_) | Kind::End)
+    ahead(tokens, 0).ends_line()
+}
+
+/// Whether a list without brackets, such as `a, b,`, stops here.
+pub(super) fn at_list_end(tokens: &Tokens<'_>) -> bool {
+    let token = ahead(tokens, 0);
+    token.ends_line() || matches!(token.text, ")" | "]" | "}" | "=" | ":" | ";" | "in")
+}
+
+/// Reads the name of a variable.
+pub(super) fn name(tokens: &mut Tokens<'_>) -> Parsed<Name> {
+    if ahead(tokens, 0).is_name() { word(tokens) } else { Err(expected(tokens, "a name")) }
+}
+
+/// Reads the name of a field or an argument, which may be a keyword.
+pub(super) fn word(tokens: &mut Tokens<'_>) -> Parsed<Name> {
+    if ahead(tokens, 0).kind != Kind::Word {
+        return Err(expected(tokens, "a field name"));
+    }
+    let token = advance(tokens);
+    Ok(Name { span: token.span, text: token.text.into() })
 }

@@ -2,31 +2,38 @@
 
 use winnow::stream::TokenSlice;
 
-use super::ast::{Element, Expr, ExprKind, Name, Target};
-use super::atom::postfix;
+use super::ast::{Element, Expr, ExprKind};
+use super::atom::atom;
 use super::cursor::{
-    Failure, Parsed, Tokens, advance, ahead, close, eat, expect, expected, nested, next_is,
+    Parsed, Tokens, advance, ahead, at_list_end, eat, expect, expected, name, nested, next_is,
     span_from,
 };
-use super::habits;
+use super::function::lambda;
 use super::lexer::{Kind, tokenize};
-use crate::diagnostic::{Code, Problem};
-use crate::ops::{Arithmetic, Comparison};
+use super::postfix::postfix;
+use crate::diagnostic::Problem;
+use crate::operator::{Binary, Comparison, Unary};
 
 /// Parses an expression written inside a string, which starts `offset` bytes into the source.
 pub(crate) fn parse_fragment(text: &str, offset: usize, depth: usize) -> Result<Expr, Problem> {
+    fragment(text, offset, depth, expression)
+}
+
+/// Reads all of `text` with `parser`.
+pub(super) fn fragment(
+    text: &str,
+    offset: usize,
+    depth: usize,
+    parser: fn(&mut Tokens<'_>) -> Parsed<Expr>,
+) -> Result<Expr, Problem> {
     let mut all = tokenize(text, offset);
     all.retain(|token| !matches!(token.kind, Kind::Line(_)));
     let tokens = &mut Tokens { input: TokenSlice::new(&all), state: depth };
-    let parsed = expression(tokens).and_then(|parsed| match ahead(tokens, 0).kind {
+    let parsed = parser(tokens).and_then(|parsed| match ahead(tokens, 0).kind {
         Kind::End => Ok(parsed),
         _ => Err(expected(tokens, "an operator")),
     });
     parsed.map_err(|failure| failure.into_problem(tokens))
-}
-
-pub(super) fn fragment(text: &str, offset: usize, depth: usize) -> Parsed<Expr> {
-    Ok(parse_fragment(text, offset, depth)?)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,219 +42,254 @@ pub(super) enum Precedence {
     And,
     Not,
     Comparison,
-    Intersection,
+    BitOr,
+    BitXor,
+    BitAnd,
+    Shift,
     Sum,
     Product,
     Sign,
     Power,
-    Operand,
 }
 
-#[derive(Clone, Copy)]
-enum Operator {
-    Logic,
-    Compare(Comparison),
-    Arithmetic(Arithmetic),
+impl Precedence {
+    /// The weakest operator that the right operand of one of this precedence can hold.
+    fn of_right_operand(self) -> Self {
+        match self {
+            Self::Or => Self::And,
+            Self::And | Self::Not => Self::Not,
+            Self::Comparison => Self::BitOr,
+            Self::BitOr => Self::BitXor,
+            Self::BitXor => Self::BitAnd,
+            Self::BitAnd => Self::Shift,
+            Self::Shift => Self::Sum,
+            Self::Sum => Self::Product,
+            Self::Product | Self::Sign | Self::Power => Self::Sign,
+        }
+    }
+}
+
+/// `a, *b` without brackets, one expression, or a `yield`.
+pub(super) fn expression_list(tokens: &mut Tokens<'_>) -> Parsed<Expr> {
+    if at_yield(tokens) { nested(tokens, yielded) } else { bare_tuple(tokens, expression) }
+}
+
+/// One `item`, or a tuple of them if there is a comma or a star.
+#[inline]
+pub(super) fn bare_tuple(
+    tokens: &mut Tokens<'_>,
+    item: fn(&mut Tokens<'_>) -> Parsed<Expr>,
+) -> Parsed<Expr> {
+    let start = ahead(tokens, 0).span;
+    let mut elements = match element(tokens, item)? {
+        Element::One(only) if !next_is(tokens, ",") => return Ok(only),
+        first => vec![first],
+    };
+    while eat(tokens, ",") && !at_list_end(tokens) {
+        elements.push(element(tokens, item)?);
+    }
+    Ok(Expr::new(span_from(tokens, start), ExprKind::Tuple(elements)))
+}
+
+/// An `item`, with or without a star.
+#[inline]
+pub(super) fn element(
+    tokens: &mut Tokens<'_>,
+    item: fn(&mut Tokens<'_>) -> Parsed<Expr>,
+) -> Parsed<Element> {
+    if eat(tokens, "*") {
+        item(tokens).map(Element::Spread)
+    } else {
+        item(tokens).map(Element::One)
+    }
+}
+
+/// In `yield > 3` and `yield.rate` the word names a field.
+pub(super) fn at_yield(tokens: &Tokens<'_>) -> bool {
+    if !next_is(tokens, "yield") {
+        return false;
+    }
+    let next = ahead(tokens, 1);
+    next.starts_operand()
+        || next.ends_line()
+        || matches!(next.text, ")" | ";" | "*" | "-" | "+" | "~" | "not" | "lambda")
+}
+
+fn yielded(tokens: &mut Tokens<'_>) -> Parsed<Expr> {
+    let start = advance(tokens).span;
+    let kind = if eat(tokens, "from") {
+        ExprKind::YieldFrom(Box::new(expression(tokens)?))
+    } else if at_list_end(tokens) {
+        ExprKind::Yield(None)
+    } else {
+        ExprKind::Yield(Some(Box::new(bare_tuple(tokens, expression)?)))
+    };
+    Ok(Expr::new(span_from(tokens, start), kind))
 }
 
 pub(super) fn expression(tokens: &mut Tokens<'_>) -> Parsed<Expr> {
     nested(tokens, |tokens| {
+        if at_lone_operand(tokens) {
+            return atom(tokens);
+        }
         if next_is(tokens, "lambda") {
             return lambda(tokens);
+        }
+        if ahead(tokens, 1).text == ":=" {
+            return assignment(tokens);
         }
         let then = binary(tokens, Precedence::Or)?;
         if next_is(tokens, "if") { conditional(tokens, then) } else { Ok(then) }
     })
 }
 
-fn lambda(tokens: &mut Tokens<'_>) -> Parsed<Expr> {
-    let start = advance(tokens)?.span;
-    let parameter = target(tokens)?;
-    expect(tokens, ":")?;
-    let body = expression(tokens)?;
-    Ok(Expr { span: start.to(body.span), kind: ExprKind::Lambda(parameter, Box::new(body)) })
+/// Whether the next token is a whole expression, as it most often is.
+fn at_lone_operand(tokens: &Tokens<'_>) -> bool {
+    let token = ahead(tokens, 0);
+    matches!(ahead(tokens, 1).text, "" | "," | ")" | "]" | "}" | ":" | "=")
+        && (token.is_name() || matches!(token.kind, Kind::Number | Kind::Text))
+}
+
+fn assignment(tokens: &mut Tokens<'_>) -> Parsed<Expr> {
+    let variable = name(tokens)?;
+    advance(tokens);
+    let value = expression(tokens)?;
+    let span = variable.span.to(value.span);
+    Ok(Expr::new(span, ExprKind::Assign(Box::new(variable), Box::new(value))))
 }
 
 fn conditional(tokens: &mut Tokens<'_>, then: Expr) -> Parsed<Expr> {
-    advance(tokens)?;
-    let test = binary(tokens, Precedence::Or)?;
+    advance(tokens);
+    let test = Box::new(binary(tokens, Precedence::Or)?);
     expect(tokens, "else")?;
-    let otherwise = expression(tokens)?;
-    Ok(Expr {
-        span: then.span.to(otherwise.span),
-        kind: ExprKind::Conditional(Box::new([then, test, otherwise])),
-    })
+    let otherwise = Box::new(expression(tokens)?);
+    let span = then.span.to(otherwise.span);
+    Ok(Expr::new(span, ExprKind::Conditional { test, then: Box::new(then), otherwise }))
 }
 
 /// An expression of operators that bind at least as tightly as `weakest`.
 pub(super) fn binary(tokens: &mut Tokens<'_>, weakest: Precedence) -> Parsed<Expr> {
     let start = ahead(tokens, 0).span;
     let mut left = prefix(tokens)?;
-    while let Some((precedence, ..)) =
-        operator(tokens).filter(|(precedence, ..)| *precedence >= weakest)
+    while let Some(precedence) = next_precedence(tokens)
+        && precedence >= weakest
     {
-        let kind = run_of(tokens, precedence, left)?;
-        left = Expr { span: span_from(tokens, start), kind };
+        let kind = match precedence {
+            Precedence::Or => logic(tokens, "or", precedence, left).map(ExprKind::Or),
+            Precedence::And => logic(tokens, "and", precedence, left).map(ExprKind::And),
+            Precedence::Comparison => comparisons(tokens, left),
+            _ => operations(tokens, precedence, left),
+        }?;
+        left = Expr::new(span_from(tokens, start), kind);
     }
     Ok(left)
 }
 
-/// Every following operator of one precedence, with its operands.
-fn run_of(tokens: &mut Tokens<'_>, precedence: Precedence, first: Expr) -> Parsed<ExprKind> {
-    use Precedence as P;
-    let (mut operands, mut comparisons, mut arithmetic) = (Vec::new(), Vec::new(), Vec::new());
-    while let Some((_, operator, length)) =
-        operator(tokens).filter(|(found, ..)| *found == precedence)
-    {
-        let spelling = ahead(tokens, 0);
-        (0..length).try_for_each(|_| advance(tokens).map(drop))?;
-        let right = match precedence {
-            P::Or => binary(tokens, P::And),
-            P::And => binary(tokens, P::Not),
-            P::Not | P::Comparison => binary(tokens, P::Intersection),
-            P::Intersection => binary(tokens, P::Sum),
-            P::Sum => binary(tokens, P::Product),
-            P::Product => binary(tokens, P::Sign),
-            P::Sign | P::Power | P::Operand => nested(tokens, |tokens| binary(tokens, P::Sign)),
-        }?;
-        if spelling.text == "is" && !matches!(right.kind, ExprKind::Null | ExprKind::Bool(_)) {
-            return Err(Failure::new(
-                Code::Unsupported,
-                spelling.span,
-                "`is` goes only with None, True and False; write ==",
-            ));
-        }
-        match operator {
-            Operator::Logic => operands.push(right),
-            Operator::Compare(comparison) => comparisons.push((comparison, right)),
-            Operator::Arithmetic(operation) => arithmetic.push((operation, right)),
-        }
+fn right_operand(tokens: &mut Tokens<'_>, operator: Precedence) -> Parsed<Expr> {
+    nested(tokens, |tokens| binary(tokens, operator.of_right_operand()))
+}
+
+fn logic(
+    tokens: &mut Tokens<'_>,
+    keyword: &'static str,
+    precedence: Precedence,
+    first: Expr,
+) -> Parsed<Vec<Expr>> {
+    let mut operands = Vec::with_capacity(2);
+    operands.push(first);
+    while eat(tokens, keyword) {
+        operands.push(right_operand(tokens, precedence)?);
     }
-    Ok(match precedence {
-        P::Or | P::And => {
-            operands.insert(0, first);
-            if precedence == P::Or { ExprKind::Or(operands) } else { ExprKind::And(operands) }
+    Ok(operands)
+}
+
+fn comparisons(tokens: &mut Tokens<'_>, first: Expr) -> Parsed<ExprKind> {
+    let mut rest = Vec::with_capacity(1);
+    while let Some(comparison) = next_comparison(tokens) {
+        advance(tokens);
+        if matches!(comparison, Comparison::IsNot | Comparison::NotIn) {
+            advance(tokens);
         }
-        P::Comparison => ExprKind::Compare(Box::new(first), comparisons),
-        _ => ExprKind::Arithmetic(Box::new(first), arithmetic),
+        rest.push((comparison, right_operand(tokens, Precedence::Comparison)?));
+    }
+    Ok(ExprKind::Compare(Box::new(first), rest))
+}
+
+/// Every following operator of one precedence, with its operand.
+fn operations(tokens: &mut Tokens<'_>, precedence: Precedence, first: Expr) -> Parsed<ExprKind> {
+    let mut rest = Vec::with_capacity(1);
+    while let Some((operator, found)) = binary_operator(ahead(tokens, 0).text)
+        && found == precedence
+    {
+        advance(tokens);
+        rest.push((operator, right_operand(tokens, precedence)?));
+    }
+    Ok(ExprKind::Binary(Box::new(first), rest))
+}
+
+fn next_precedence(tokens: &Tokens<'_>) -> Option<Precedence> {
+    match ahead(tokens, 0).text {
+        "" | "," | ")" | "]" | "}" | ":" | "=" => None,
+        "or" => Some(Precedence::Or),
+        "and" => Some(Precedence::And),
+        _ if next_comparison(tokens).is_some() => Some(Precedence::Comparison),
+        symbol => binary_operator(symbol).map(|(_, precedence)| precedence),
+    }
+}
+
+fn next_comparison(tokens: &Tokens<'_>) -> Option<Comparison> {
+    Some(match ahead(tokens, 0).text {
+        "==" => Comparison::Equal,
+        "!=" => Comparison::NotEqual,
+        "<" => Comparison::Less,
+        "<=" => Comparison::LessOrEqual,
+        ">" => Comparison::Greater,
+        ">=" => Comparison::GreaterOrEqual,
+        "in" => Comparison::In,
+        "not" if ahead(tokens, 1).text == "in" => Comparison::NotIn,
+        "is" if ahead(tokens, 1).text == "not" => Comparison::IsNot,
+        "is" => Comparison::Is,
+        _ => return None,
     })
 }
 
-/// The operator that comes next, and how many tokens spell it.
-fn operator(tokens: &Tokens<'_>) -> Option<(Precedence, Operator, usize)> {
-    let compare =
-        |comparison, length| (Precedence::Comparison, Operator::Compare(comparison), length);
-    Some(match ahead(tokens, 0).text {
-        "" | "," | ")" => return None,
-        "or" => (Precedence::Or, Operator::Logic, 1),
-        "and" => (Precedence::And, Operator::Logic, 1),
-        "is" if ahead(tokens, 1).text == "not" => compare(Comparison::NotEqual, 2),
-        "not" if ahead(tokens, 1).text == "in" => compare(Comparison::NotIn, 2),
-        "==" | "is" => compare(Comparison::Equal, 1),
-        "!=" => compare(Comparison::NotEqual, 1),
-        "<" => compare(Comparison::Less, 1),
-        "<=" => compare(Comparison::LessOrEqual, 1),
-        ">" => compare(Comparison::Greater, 1),
-        ">=" => compare(Comparison::GreaterOrEqual, 1),
-        "in" => compare(Comparison::In, 1),
-        // Each of `re`'s flags is a bit of its own, so their sum is their union.
-        "|" if ahead(tokens, 1).text == "re" && ahead(tokens, 2).text == "." => {
-            (Precedence::Sum, Operator::Arithmetic(Arithmetic::Add), 1)
-        }
-        symbol => {
-            let operation = Arithmetic::from_symbol(symbol)?;
-            let precedence = match operation {
-                Arithmetic::Intersect => Precedence::Intersection,
-                Arithmetic::Add | Arithmetic::Subtract => Precedence::Sum,
-                Arithmetic::Power => Precedence::Power,
-                _ => Precedence::Product,
-            };
-            (precedence, Operator::Arithmetic(operation), 1)
-        }
+pub(super) fn binary_operator(symbol: &str) -> Option<(Binary, Precedence)> {
+    Some(match symbol {
+        "|" => (Binary::BitOr, Precedence::BitOr),
+        "^" => (Binary::BitXor, Precedence::BitXor),
+        "&" => (Binary::BitAnd, Precedence::BitAnd),
+        "<<" => (Binary::ShiftLeft, Precedence::Shift),
+        ">>" => (Binary::ShiftRight, Precedence::Shift),
+        "+" => (Binary::Add, Precedence::Sum),
+        "-" => (Binary::Subtract, Precedence::Sum),
+        "*" => (Binary::Multiply, Precedence::Product),
+        "/" => (Binary::Divide, Precedence::Product),
+        "//" => (Binary::FloorDivide, Precedence::Product),
+        "%" => (Binary::Modulo, Precedence::Product),
+        "**" => (Binary::Power, Precedence::Power),
+        _ => return None,
     })
 }
 
 fn prefix(tokens: &mut Tokens<'_>) -> Parsed<Expr> {
-    let (precedence, build): (_, fn(Box<Expr>) -> ExprKind) = match ahead(tokens, 0).text {
-        "not" => (Precedence::Not, ExprKind::Not),
-        "-" => (Precedence::Sign, ExprKind::Negate),
-        "+" if ahead(tokens, 1).kind == Kind::Number => (Precedence::Operand, |number| number.kind),
-        _ => return postfix(tokens),
-    };
-    let start = advance(tokens)?.span;
-    let operand = nested(tokens, |tokens| binary(tokens, precedence))?;
-    Ok(Expr { span: span_from(tokens, start), kind: build(Box::new(operand)) })
+    match ahead(tokens, 0).text {
+        "not" => unary(tokens, Unary::Not, Precedence::Not),
+        "-" => unary(tokens, Unary::Negate, Precedence::Sign),
+        "+" => unary(tokens, Unary::Plus, Precedence::Sign),
+        "~" => unary(tokens, Unary::Invert, Precedence::Sign),
+        "await" if ahead(tokens, 1).starts_operand() => awaited(tokens),
+        _ => postfix(tokens),
+    }
 }
 
-/// What a `for`, a `lambda` or an assignment binds: `x`, `a, b` or `i, (a, b)`.
-pub(super) fn target(tokens: &mut Tokens<'_>) -> Parsed<Target> {
-    let start = ahead(tokens, 0).span;
-    let first = single_target(tokens)?;
-    if !next_is(tokens, ",") {
-        return Ok(first);
-    }
-    let mut parts = vec![first];
-    while eat(tokens, ",")? && !matches!(ahead(tokens, 0).text, "in" | "=" | ")" | "]") {
-        parts.push(single_target(tokens)?);
-    }
-    Ok(Target::Tuple(span_from(tokens, start), parts))
+fn unary(tokens: &mut Tokens<'_>, operator: Unary, precedence: Precedence) -> Parsed<Expr> {
+    let start = advance(tokens).span;
+    let operand = right_operand(tokens, precedence)?;
+    Ok(Expr::new(start.to(operand.span), ExprKind::Unary(operator, Box::new(operand))))
 }
 
-fn single_target(tokens: &mut Tokens<'_>) -> Parsed<Target> {
-    let token = ahead(tokens, 0);
-    let closer = match token.text {
-        "(" => ")",
-        "[" => "]",
-        "*" => return Err(Failure::new(Code::Unsupported, token.span, habits::STARRED_TARGET)),
-        _ => return name(tokens).map(Target::Name),
-    };
-    advance(tokens)?;
-    let inner = nested(tokens, target)?;
-    close(tokens, token.span, closer).map(|()| inner)
-}
-
-/// Words that mean something in an expression, and so cannot name a variable.
-pub(crate) fn is_reserved(word: &str) -> bool {
-    matches!(
-        word,
-        "if" | "elif"
-            | "else"
-            | "for"
-            | "in"
-            | "is"
-            | "not"
-            | "and"
-            | "or"
-            | "lambda"
-            | "return"
-            | "true"
-            | "True"
-            | "false"
-            | "False"
-            | "null"
-            | "None"
-    )
-}
-
-pub(super) fn name(tokens: &mut Tokens<'_>) -> Parsed<Name> {
-    let token = ahead(tokens, 0);
-    if token.kind != Kind::Word || is_reserved(token.text) {
-        return Err(expected(tokens, "a name"));
-    }
-    advance(tokens).map(|token| Name { span: token.span, text: token.text.into() })
-}
-
-/// `a, b` without brackets, or one expression.
-pub(super) fn expression_list(tokens: &mut Tokens<'_>) -> Parsed<Expr> {
-    let first = expression(tokens)?;
-    if !next_is(tokens, ",") {
-        return Ok(first);
-    }
-    let start = first.span;
-    let mut items = vec![Element::One(first)];
-    while eat(tokens, ",")? {
-        // A comma at the end of a line is far likelier a slip than a tuple of one.
-        items.push(Element::One(expression(tokens)?));
-    }
-    Ok(Expr { span: span_from(tokens, start), kind: ExprKind::List(items) })
+fn awaited(tokens: &mut Tokens<'_>) -> Parsed<Expr> {
+    let start = advance(tokens).span;
+    let operand = postfix(tokens)?;
+    Ok(Expr::new(start.to(operand.span), ExprKind::Await(Box::new(operand))))
 }

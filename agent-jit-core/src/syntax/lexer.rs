@@ -1,4 +1,4 @@
-//! Text to tokens. It never fails: what it cannot read becomes a token that the parser complains of.
+//! Text to tokens. It never fails: what it cannot read becomes a token that the parser refuses.
 
 use smallvec::SmallVec;
 use winnow::combinator::{alt, opt};
@@ -6,7 +6,8 @@ use winnow::error::EmptyError;
 use winnow::prelude::*;
 use winnow::token::{one_of, take_while};
 
-use super::{Span, string};
+use super::quotes;
+use crate::source::Span;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Token<'s> {
@@ -29,15 +30,33 @@ pub(super) enum Kind {
     End,
 }
 
-/// A small program's fit on the stack.
+/// In a usual program.
+const BYTES_PER_TOKEN: usize = 3;
+
+/// A small program's tokens fit on the stack.
 type TokenList<'s> = SmallVec<[Token<'s>; 64]>;
 
-pub(super) type Lexed<T> = Result<T, EmptyError>;
+impl Token<'_> {
+    pub(super) fn is_name(&self) -> bool {
+        self.kind == Kind::Word && !is_keyword(self.text)
+    }
+
+    pub(super) fn ends_line(&self) -> bool {
+        matches!(self.kind, Kind::Line(_) | Kind::End)
+    }
+
+    /// Whether a name, a literal or a bracket starts here.
+    pub(super) fn starts_operand(&self) -> bool {
+        self.is_name()
+            || matches!(self.kind, Kind::Number | Kind::Text)
+            || matches!(self.text, "(" | "[" | "{" | "..." | "True" | "False" | "None")
+    }
+}
 
 /// The tokens of `text`, which starts `offset` bytes into the source. They begin with a line and
 /// finish with the end. Lines inside matching brackets are not marked.
 pub(super) fn tokenize(text: &str, offset: usize) -> TokenList<'_> {
-    let mut tokens = TokenList::new();
+    let mut tokens = TokenList::with_capacity(text.len() / BYTES_PER_TOKEN);
     let mut brackets = Brackets::default();
     let mut rest = text;
     let mut line = Some(indentation(rest));
@@ -65,42 +84,49 @@ pub(super) fn tokenize(text: &str, offset: usize) -> TokenList<'_> {
     tokens
 }
 
-/// Only a bracket that is closed joins lines, so one left open does not swallow the rest of the program.
+/// Only a closed bracket joins lines, so one left open does not swallow the rest of the program.
 #[derive(Default)]
 struct Brackets {
     /// Each open bracket's closer, and how many of `lines` came before it.
-    open: SmallVec<[(&'static str, usize); 8]>,
+    open: SmallVec<[(u8, usize); 8]>,
     lines: SmallVec<[usize; 16]>,
     inner_lines: Vec<usize>,
 }
 
 impl Brackets {
     fn see(&mut self, symbol: &str) {
-        match symbol {
-            "(" => self.open.push((")", self.lines.len())),
-            "[" => self.open.push(("]", self.lines.len())),
-            "{" => self.open.push(("}", self.lines.len())),
-            ")" | "]" | "}" => {
-                // Looking a little further down forgives one bracket left open inside this pair.
-                let Some(back) =
-                    self.open.iter().rev().take(2).position(|(closer, _)| *closer == symbol)
-                else {
-                    return;
-                };
-                if let Some((_, before)) = self.open.drain(self.open.len() - 1 - back..).next() {
-                    self.inner_lines.extend(self.lines.drain(before..));
-                }
-            }
+        match symbol.as_bytes() {
+            b"(" => self.open.push((b')', self.lines.len())),
+            b"[" => self.open.push((b']', self.lines.len())),
+            b"{" => self.open.push((b'}', self.lines.len())),
+            [closer @ (b')' | b']' | b'}')] => self.close(*closer),
             _ => {}
+        }
+    }
+
+    fn close(&mut self, closer: u8) {
+        // Looking a little further down forgives one bracket left open inside this pair.
+        let (count, before) = match *self.open.as_slice() {
+            [.., (wanted, before)] if wanted == closer => (1, before),
+            [.., (wanted, before), _] if wanted == closer => (2, before),
+            _ => return,
+        };
+        self.open.truncate(self.open.len() - count);
+        if before < self.lines.len() {
+            self.inner_lines.extend(self.lines.drain(before..));
         }
     }
 
     fn drop_inner_lines(mut self, tokens: &mut TokenList<'_>) {
         if !self.inner_lines.is_empty() {
             self.inner_lines.sort_unstable();
-            let (mut inner, mut indexes) = (self.inner_lines.into_iter().peekable(), 0..);
-            tokens
-                .retain(|_| indexes.next().is_some_and(|index| inner.next_if_eq(&index).is_none()));
+            let mut inner = self.inner_lines.into_iter().peekable();
+            let mut index = 0;
+            tokens.retain(|_| {
+                let is_inner = inner.next_if_eq(&index).is_some();
+                index += 1;
+                !is_inner
+            });
         }
     }
 }
@@ -115,7 +141,8 @@ fn indentation(line: &str) -> u32 {
 fn skip_blanks(rest: &mut &str, line: &mut Option<u32>) {
     loop {
         let length = match rest.as_bytes() {
-            [b' ' | b'\t', ..] | [b'\r'] | [b'\r', b'\n', ..] => 1,
+            [b' ', b' ', b' ', b' ', ..] => 4,
+            [b' ' | b'\t' | b'\x0c', ..] | [b'\r'] | [b'\r', b'\n', ..] => 1,
             [b'\n', ..] => {
                 *line = rest.get(1..).map(indentation);
                 1
@@ -132,25 +159,27 @@ fn skip_blanks(rest: &mut &str, line: &mut Option<u32>) {
 /// Words and symbols are most of any program, so they are matched on bytes.
 fn next_token<'s>(rest: &mut &'s str) -> Option<(Kind, &'s str)> {
     let (kind, length) = match rest.as_bytes() {
-        [b'"' | b'\'', ..]
-        | [b'r' | b'f' | b'R' | b'F', b'"' | b'\'', ..]
-        | [b'r' | b'f' | b'R' | b'F', b'r' | b'f' | b'R' | b'F', b'"' | b'\'', ..] => {
-            return string::skip.with_taken().parse_next(rest).ok();
+        [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => {
+            let length = word_length(rest);
+            match rest.as_bytes().get(length) {
+                Some(b'"' | b'\'') if let Some(literal) = quotes::measure(rest) => literal,
+                _ => (Kind::Word, length),
+            }
         }
+        [b'(' | b')' | b'[' | b']' | b',', ..] => (Kind::Symbol, 1),
+        [b'"' | b'\'', ..] => quotes::measure(rest)?,
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
             return number.with_taken().parse_next(rest).ok();
         }
-        [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => (Kind::Word, word_length(rest)),
-        [b'=' | b'!', b'=', b'=', ..] => (Kind::Symbol, 3),
-        [first @ (b'*' | b'/' | b'&' | b'|'), second, after @ ..] if first == second => {
+        [b'=' | b'!', b'=', b'=', ..] | [b'.', b'.', b'.', ..] => (Kind::Symbol, 3),
+        [first @ (b'*' | b'/' | b'&' | b'|' | b'<' | b'>'), second, after @ ..]
+            if first == second =>
+        {
             (Kind::Symbol, 2 + usize::from(after.starts_with(b"=")))
         }
-        [
-            b'=' | b'!' | b'<' | b'>' | b'+' | b'-' | b'%' | b':' | b'*' | b'/' | b'&' | b'|',
-            b'=',
-            ..,
-        ]
-        | [b'=', b'>', ..]
+        [b'=' | b'!' | b'<' | b'>' | b':', b'=', ..]
+        | [b'+' | b'-' | b'*' | b'/' | b'%' | b'&' | b'|' | b'^' | b'@', b'=', ..]
+        | [b'=' | b'-', b'>', ..]
         | [b'?', b'?' | b'.', ..] => (Kind::Symbol, 2),
         [..0x80, ..] => (Kind::Symbol, 1),
         _ => match rest.chars().next()? {
@@ -168,20 +197,51 @@ fn is_word_character(c: char) -> bool {
 }
 
 fn word_length(text: &str) -> usize {
-    let plain =
-        text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
+    let is_plain = |byte| matches!(byte, b'a'..=b'z' | b'_' | b'A'..=b'Z' | b'0'..=b'9');
+    let plain = text.bytes().position(|byte| !is_plain(byte)).unwrap_or(text.len());
     match text.as_bytes().get(plain) {
         Some(0x80..) => text.find(|c| !is_word_character(c)).unwrap_or(text.len()),
         _ => plain,
     }
 }
 
-fn number(rest: &mut &str) -> Lexed<Kind> {
+fn number(rest: &mut &str) -> Result<Kind, EmptyError> {
     let digits = || (one_of('0'..='9'), take_while(0.., ('0'..='9', '_')));
     let mantissa = alt(((digits(), opt(('.', opt(digits())))).void(), ('.', digits()).void()));
     let exponent = (one_of(['e', 'E']), opt(one_of(['+', '-'])), digits());
+    (mantissa, opt(exponent)).parse_next(rest)?;
     // Trailing letters are taken too, so that `0xFF` and `10px` are each one token.
-    (mantissa, opt(exponent), take_while(0.., is_word_character))
-        .value(Kind::Number)
-        .parse_next(rest)
+    let (letters, after) = rest.split_at(word_length(rest));
+    if !is_keyword(letters) {
+        *rest = after;
+    }
+    Ok(Kind::Number)
+}
+
+/// Words that mean something inside an expression. Those that only start a statement can still
+/// name a field or a tool, as in `filter(mail, from == "a")`.
+fn is_keyword(word: &str) -> bool {
+    matches!(
+        word,
+        "if" | "elif"
+            | "else"
+            | "for"
+            | "in"
+            | "is"
+            | "not"
+            | "and"
+            | "or"
+            | "lambda"
+            | "return"
+            | "True"
+            | "False"
+            | "None"
+    )
+}
+
+/// Whether `word(...)` can be read as something other than a call.
+pub(crate) fn is_reserved(word: &str) -> bool {
+    is_keyword(word)
+        || matches!(word, "true" | "false" | "null" | "await" | "yield")
+        || matches!(word, "assert" | "del" | "except" | "raise" | "while" | "with")
 }

@@ -2,16 +2,27 @@
 
 pub(crate) mod ast;
 mod atom;
+mod block;
+mod compound;
 mod cursor;
+mod escape;
 mod expression;
+mod function;
 mod habits;
 mod lexer;
+mod number;
+mod pattern;
+mod postfix;
+mod quotes;
+mod recovery;
 #[cfg(test)]
 mod round_trip;
-mod source;
-mod statement;
+mod simple;
 mod string;
+mod target;
+#[cfg(test)]
+mod tests;
 
-pub(crate) use expression::{is_reserved, parse_fragment};
-pub(crate) use source::{Source, Span};
-pub(crate) use statement::parse_program;
+pub(crate) use block::parse_program;
+pub(crate) use expression::parse_fragment;
+pub(crate) use lexer::is_reserved;

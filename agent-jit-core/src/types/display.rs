@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::{Definition, ObjectType, Rest, Type};
-use crate::wording::{did_you_mean, preview, quoted_unless_identifier};
+use crate::wording::{preview, quoted_unless_identifier};
 
 /// Writes types into one text, collecting the definitions and notes that they refer to.
 pub(crate) struct Signature {
@@ -130,10 +130,8 @@ impl Signature {
             Type::Bool => self.push("bool"),
             Type::Int => self.push("int"),
             Type::Num => self.push("num"),
-            Type::Str | Type::Match => self.push("str"),
-            Type::Literal(value) | Type::Member(value) => {
-                self.push(&preview(&value.copy_as_json(), 200))
-            }
+            Type::Str => self.push("str"),
+            Type::Literal(value) => self.push(&preview(&value.to_json(), 200)),
             Type::List(item) => self.enclosed("list<", |this| this.write(item), ">"),
             Type::Tuple(items) => {
                 self.enclosed("[", |this| _ = this.separated(items.iter(), ", ", Self::write), "]")
@@ -151,23 +149,6 @@ impl Signature {
                 self.push(&name);
             }
         }
-    }
-}
-
-impl Type {
-    /// `; did you mean …?` for the strings of an enum that are nearest to `wrong`, or nothing.
-    pub(crate) fn nearest_member(&self, wrong: &str) -> String {
-        let choices = self.alternatives();
-        did_you_mean(
-            wrong,
-            choices.iter().filter_map(|choice| {
-                if let Self::Member(value) = choice {
-                    value.as_text().map(|text| &**text)
-                } else {
-                    None
-                }
-            }),
-        )
     }
 }
 

@@ -52,7 +52,6 @@ fn intersect_objects(a: &ObjectType, b: &ObjectType, effort: &mut Effort) -> Obj
             ty: intersect(&ours.ty, &theirs.ty, effort),
             optional: ours.optional && theirs.optional,
             note: ours.note.clone().or(theirs.note.clone()),
-            may_be_stray_null: false,
         });
         fields.insert(name.clone(), field);
     }
@@ -62,9 +61,5 @@ fn intersect_objects(a: &ObjectType, b: &ObjectType, effort: &mut Effort) -> Obj
         Rest::Open { .. } => 2,
         Rest::Closed => 3,
     };
-    ObjectType {
-        fields,
-        rest: std::cmp::max_by_key(&a.rest, &b.rest, firmness).clone(),
-        from_schema: true,
-    }
+    ObjectType { fields, rest: std::cmp::max_by_key(&a.rest, &b.rest, firmness).clone() }
 }

@@ -1,11 +1,9 @@
-//! The six kinds of JSON value, as a set. Enough for most checks, at compile time and at run time.
+//! The six kinds of JSON value, as a set. Enough for most checks.
 
 use std::fmt;
 use std::ops::BitOr;
 
 use super::Type;
-use crate::ir::ATTEMPT_FIELDS;
-use crate::value::Value;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Kinds(u8);
@@ -19,8 +17,6 @@ impl Kinds {
     pub(crate) const LIST: Self = Self(16);
     pub(crate) const OBJECT: Self = Self(32);
     pub(crate) const ANY: Self = Self(63);
-    /// What arithmetic takes.
-    pub(crate) const NUMERIC: Self = Self::NUMBER.or(Self::BOOL);
     /// What a loop takes.
     pub(crate) const CONTAINER: Self = Self::LIST.or(Self::OBJECT);
 
@@ -32,23 +28,8 @@ impl Kinds {
         self.0 & other.0 != 0
     }
 
-    pub(crate) fn within(self, other: Self) -> bool {
-        self.0 & !other.0 == 0
-    }
-
     pub(crate) fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
-    }
-
-    pub(crate) fn of(value: &Value) -> Self {
-        match value {
-            Value::Null => Self::NULL,
-            Value::Bool(_) => Self::BOOL,
-            Value::Int(_) | Value::Big(_) | Value::Float(_) => Self::NUMBER,
-            Value::Text(_) => Self::TEXT,
-            Value::List(_) => Self::LIST,
-            Value::Object(_) => Self::OBJECT,
-        }
     }
 }
 
@@ -83,8 +64,8 @@ impl Type {
             Self::Null => Kinds::NULL,
             Self::Bool => Kinds::BOOL,
             Self::Int | Self::Num => Kinds::NUMBER,
-            Self::Str | Self::Match => Kinds::TEXT,
-            Self::Literal(value) | Self::Member(value) => Kinds::of(value),
+            Self::Str => Kinds::TEXT,
+            Self::Literal(value) => value.kinds(),
             Self::List(_) | Self::Tuple(_) => Kinds::LIST,
             Self::Object(_) => Kinds::OBJECT,
             Self::Union(_) | Self::Recursive(_) => {
@@ -95,35 +76,5 @@ impl Type {
 
     pub(crate) fn may_be(&self, kinds: Kinds) -> bool {
         self.kinds().meets(kinds)
-    }
-
-    /// Whether every value, null aside, has one of these kinds.
-    pub(crate) fn is(&self, kinds: Kinds) -> bool {
-        let own = self.kinds().without(Kinds::NULL);
-        own != Kinds::NONE && own.within(kinds)
-    }
-
-    /// Whether it is what `try` gives with no default.
-    pub(crate) fn is_attempt(&self) -> bool {
-        let Self::Object(object) = self else { return false };
-        // Joined with `{}` its fields are optional, and it can be false.
-        !object.from_schema
-            && object.fields.keys().eq(&ATTEMPT_FIELDS)
-            && object.fields.values().all(|field| !field.optional)
-    }
-
-    /// Whether it is what `re.search` gives.
-    pub(crate) fn is_match(&self) -> bool {
-        matches!(self.without_null(), Self::Match)
-    }
-
-    /// Whether every value, null aside, is an integer or counts as one.
-    pub(crate) fn is_integer(&self) -> bool {
-        self.alternatives().iter().all(|choice| match choice {
-            Self::Literal(value) | Self::Member(value) => {
-                matches!(value, Value::Int(_) | Value::Big(_) | Value::Bool(_))
-            }
-            other => matches!(other, Self::Int | Self::Bool | Self::Null | Self::Never),
-        })
     }
 }

@@ -1,30 +1,28 @@
-//! Gradual types. A type may admit more values than really occur, never fewer, so two types that
-//! share no value always mean a real mistake.
+//! The types that schemas describe. A type may admit more values than its schema, never fewer.
 
-mod access;
 mod display;
 mod intersect;
 mod kinds;
+mod objects;
 mod relate;
+mod scalar;
 mod schema;
 
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock, Weak};
 
-pub(crate) use access::Lookup;
 pub(crate) use display::Signature;
 use indexmap::IndexMap;
 pub(crate) use kinds::Kinds;
+pub(crate) use scalar::Scalar;
 pub(crate) use schema::{Purpose, SchemaType};
 use smallvec::{SmallVec, smallvec};
 use smol_str::SmolStr;
 
-use crate::value::Value;
-
 /// Deeper types become `any`, which keeps every walk over a type off deep stacks.
 const MAX_DEPTH: u8 = 48;
-/// A literal or a join with more fields is typed loosely, which keeps checking from being quadratic.
-pub(crate) const MAX_FIELDS: usize = 400;
+/// A join with more fields is `any`, which keeps joining from being quadratic.
+const MAX_FIELDS: usize = 400;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) enum Type {
@@ -38,12 +36,8 @@ pub(crate) enum Type {
     /// Any number, integers included.
     Num,
     Str,
-    /// A string that Python would have as a match object. Joined with any other string it is no longer one.
-    Match,
-    /// A scalar that the program spells out.
-    Literal(Value),
-    /// A scalar that a schema lists.
-    Member(Value),
+    /// Exactly this value.
+    Literal(Scalar),
     List(Nested<Type>),
     /// A list whose length is known.
     Tuple(Nested<Vec<Type>>),
@@ -61,8 +55,6 @@ pub(crate) struct Nested<T>(Arc<(T, u8)>);
 pub(crate) struct ObjectType {
     pub(crate) fields: IndexMap<SmolStr, Field, foldhash::fast::RandomState>,
     pub(crate) rest: Rest,
-    /// It describes a tool's data, not an object that the program wrote out.
-    pub(crate) from_schema: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -71,8 +63,6 @@ pub(crate) struct Field {
     pub(crate) optional: bool,
     /// What the schema says of it, for signatures.
     pub(crate) note: Option<Arc<str>>,
-    /// The program worked it out, so a null in it may be an accident that nothing declared.
-    pub(crate) may_be_stray_null: bool,
 }
 
 /// What an object has beyond its fields.
@@ -85,7 +75,6 @@ pub(crate) enum Rest {
     /// The schema says nothing at all about properties.
     Unstated,
     Open {
-        key: Type,
         value: Type,
     },
 }
@@ -118,23 +107,11 @@ impl<T> Nested<T> {
 
 impl Field {
     pub(crate) fn required(ty: Type) -> Self {
-        Self { ty, optional: false, note: None, may_be_stray_null: false }
+        Self { ty, optional: false, note: None }
     }
 
     pub(crate) fn optional(ty: Type) -> Self {
-        Self { ty, optional: true, note: None, may_be_stray_null: false }
-    }
-}
-
-impl Rest {
-    /// The type of a field that is not declared, if reading one is allowed.
-    fn readable(&self, has_fields: bool) -> Option<Type> {
-        match self {
-            Self::Closed => None,
-            Self::Unlisted if has_fields => None,
-            Self::Unlisted | Self::Unstated => Some(Type::Any),
-            Self::Open { value, .. } => Some(value.clone()),
-        }
+        Self { ty, optional: true, note: None }
     }
 }
 
@@ -164,29 +141,14 @@ impl Type {
     }
 
     pub(crate) fn object(object: ObjectType) -> Self {
-        let rest = if let Rest::Open { key, value } = &object.rest {
-            key.depth().max(value.depth())
-        } else {
-            0
-        };
+        let rest = if let Rest::Open { value } = &object.rest { value.depth() } else { 0 };
         let deepest = object.fields.values().map(|field| field.ty.depth()).chain([rest]).max();
         Self::nest(object, deepest, Self::Object)
     }
 
-    /// An object with exactly these fields.
-    pub(crate) fn record<'n>(fields: impl IntoIterator<Item = (&'n str, Self)>) -> Self {
-        let fields = fields
-            .into_iter()
-            .map(|(name, ty)| {
-                (name.into(), Field { may_be_stray_null: true, ..Field::required(ty) })
-            })
-            .collect();
-        Self::object(ObjectType { fields, ..ObjectType::default() })
-    }
-
-    /// An object whose keys are known only at run time.
-    pub(crate) fn map(key: Self, value: Self) -> Self {
-        Self::object(ObjectType { rest: Rest::Open { key, value }, ..ObjectType::default() })
+    /// An object with any keys.
+    pub(crate) fn map(value: Self) -> Self {
+        Self::object(ObjectType { rest: Rest::Open { value }, ..ObjectType::default() })
     }
 
     /// Any one of `choices`, each kept apart. [`Type::join`] merges them instead.
@@ -219,29 +181,15 @@ impl Type {
         Self::nest(kept, deepest, Self::Union)
     }
 
-    pub(crate) fn or_null(self) -> Self {
-        Self::union([self, Self::Null])
-    }
-
-    pub(crate) fn without_null(&self) -> Self {
-        match self {
-            Self::Null | Self::Union(_) | Self::Recursive(_) => Self::union(
-                self.alternatives().into_iter().filter(|choice| !matches!(choice, Self::Null)),
-            ),
-            plain => plain.clone(),
-        }
-    }
-
     /// A quick test that every value of `other` is one of this type. It may miss.
     fn covers(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Literal(a), Self::Literal(b)) | (Self::Member(a), Self::Member(b)) => a == b,
-            (Self::Literal(_) | Self::Member(_), _) => false,
-            (_, Self::Literal(value) | Self::Member(value)) => self.covers(&Self::of_scalar(value)),
+            (Self::Literal(a), Self::Literal(b)) => a == b,
+            (Self::Literal(_), _) => false,
+            (_, Self::Literal(value)) => self.covers(&Self::of_scalar(value)),
             (Self::Null, Self::Null)
             | (Self::Bool, Self::Bool)
-            | (Self::Str, Self::Str | Self::Match)
-            | (Self::Match, Self::Match)
+            | (Self::Str, Self::Str)
             | (Self::Any, Self::Any) => true,
             (Self::Int | Self::Num, Self::Int) | (Self::Num, Self::Num) => true,
             (Self::List(a), Self::List(b)) => a.is_same(b) || a.covers(b),
@@ -252,24 +200,12 @@ impl Type {
         }
     }
 
-    fn of_scalar(value: &Value) -> Self {
-        match value {
-            Value::Null => Self::Null,
-            Value::Bool(_) => Self::Bool,
-            Value::Text(_) => Self::Str,
-            Value::List(_) | Value::Object(_) => Self::Any,
-            number if number.as_integer().is_some() => Self::Int,
-            _ => Self::Num,
-        }
-    }
-
-    /// The type with its literals replaced by their kinds.
-    pub(crate) fn widened(&self) -> Self {
-        match self {
-            Self::Literal(Value::Float(_)) => Self::Num,
-            Self::Literal(value) => Self::of_scalar(value),
-            Self::Union(parts) => Self::union(parts.iter().map(Self::widened)),
-            other => other.clone(),
+    fn of_scalar(scalar: &Scalar) -> Self {
+        match scalar {
+            Scalar::Bool(_) => Self::Bool,
+            Scalar::Text(_) => Self::Str,
+            Scalar::Number(_) if scalar.is_integer() => Self::Int,
+            Scalar::Number(_) => Self::Num,
         }
     }
 

@@ -1,7 +1,6 @@
 //! Whether two types share a value, and the one type that covers both.
 
-use super::{Field, Kinds, ObjectType, Rest, Type};
-use crate::value::Value;
+use super::{Field, ObjectType, Rest, Type};
 
 /// Recursive and heavily shared types could take for ever. When the fuel or the depth runs out, the
 /// answer is the one that rejects nothing.
@@ -33,30 +32,12 @@ impl Type {
         overlaps(self, other, &mut Effort::new())
     }
 
-    /// Whether `==` between the two can ever be a real question. A literal of the program counts by
-    /// its kind, except against a schema's enum, and null can be compared with anything.
-    pub(crate) fn is_comparable_with(&self, other: &Self) -> bool {
-        let by_kind = |ty: &Self| if ty.is(Kinds::NUMBER) { Self::Num } else { ty.widened() };
-        let is_enum = |ty: &Self| {
-            ty.is(Kinds::TEXT)
-                && ty.alternatives().iter().any(|choice| matches!(choice, Self::Member(_)))
-        };
-        let (a, b) = (self.without_null(), other.without_null());
-        match (is_enum(&a), is_enum(&b)) {
-            (true, true) => true,
-            (true, _) | (_, true) => a.overlaps(&b),
-            _ if a.is(Kinds::CONTAINER) => a.may_be(b.kinds()),
-            _ => by_kind(&a).overlaps(&by_kind(&b)),
-        }
-    }
-
-    /// One type for the values of both. Objects unite their fields, the partial ones optional.
-    pub(crate) fn join(&self, other: &Self) -> Self {
-        join(self, other, &mut Effort::new())
-    }
-
+    /// One type for the values of all. Objects unite their fields, the partial ones optional.
     pub(crate) fn join_all(types: impl IntoIterator<Item = Self>) -> Self {
-        types.into_iter().reduce(|all, next| all.join(&next)).unwrap_or(Self::Never)
+        types
+            .into_iter()
+            .reduce(|all, next| join(&all, &next, &mut Effort::new()))
+            .unwrap_or(Self::Never)
     }
 }
 
@@ -65,12 +46,11 @@ fn overlaps(a: &Type, b: &Type, effort: &mut Effort) -> bool {
     effort.spend(true, |effort| match (a, b) {
         (T::Any | T::Never, _) | (_, T::Any | T::Never) => true,
         _ if a.covers(b) || b.covers(a) => true,
-        (T::Match, other) | (other, T::Match) => overlaps(&T::Str, other, effort),
         (T::Union(_) | T::Recursive(_), _) => {
             a.alternatives().iter().any(|choice| overlaps(choice, b, effort))
         }
         (_, T::Union(_) | T::Recursive(_)) => overlaps(b, a, effort),
-        (T::Literal(a) | T::Member(a), T::Literal(b) | T::Member(b)) => a == b,
+        (T::Literal(a), T::Literal(b)) => a == b,
         (T::List(a), T::List(b)) => overlaps(a, b, effort),
         (T::Tuple(items), T::List(item)) | (T::List(item), T::Tuple(items)) => {
             items.iter().all(|each| overlaps(each, item, effort))
@@ -89,7 +69,7 @@ fn overlaps(a: &Type, b: &Type, effort: &mut Effort) -> bool {
 fn allows_required(object: &ObjectType, other: &ObjectType, effort: &mut Effort) -> bool {
     other.fields.iter().filter(|(_, field)| !field.optional).all(|(name, needed)| {
         match (object.fields.get(name), &object.rest) {
-            (Some(Field { ty, .. }), _) | (None, Rest::Open { value: ty, .. }) => {
+            (Some(Field { ty, .. }), _) | (None, Rest::Open { value: ty }) => {
                 overlaps(ty, &needed.ty, effort)
             }
             (None, rest) => !matches!(rest, Rest::Closed),
@@ -98,7 +78,6 @@ fn allows_required(object: &ObjectType, other: &ObjectType, effort: &mut Effort)
 }
 
 fn join(a: &Type, b: &Type, effort: &mut Effort) -> Type {
-    const LITERALS_KEPT: usize = 8;
     effort.spend(Type::Any, |effort| match (a, b) {
         (Type::Any, _) | (_, Type::Any) => Type::Any,
         (Type::Never, only) | (only, Type::Never) => only.clone(),
@@ -129,11 +108,6 @@ fn join(a: &Type, b: &Type, effort: &mut Effort) -> Type {
                     scalar => scalars.push(scalar),
                 }
             }
-            if scalars.iter().filter(|scalar| matches!(scalar, Type::Literal(_))).count()
-                > LITERALS_KEPT
-            {
-                scalars = scalars.iter().map(Type::widened).collect();
-            }
             Type::union(object.into_iter().chain(list).chain(scalars))
         }
     })
@@ -156,9 +130,7 @@ fn join_lists(a: &Type, b: &Type, effort: &mut Effort) -> Type {
 }
 
 fn join_objects(a: &ObjectType, b: &ObjectType, effort: &mut Effort) -> ObjectType {
-    let from_schema = a.from_schema || b.from_schema;
-    let mut joined =
-        ObjectType { rest: a.joined_rest_with(b, effort), from_schema, ..ObjectType::default() };
+    let mut joined = ObjectType { rest: a.joined_rest(b, effort), ..ObjectType::default() };
     for (own, other) in [(a, b), (b, a)] {
         for (name, field) in &own.fields {
             joined.fields.entry(name.clone()).or_insert_with(|| {
@@ -171,7 +143,6 @@ fn join_objects(a: &ObjectType, b: &ObjectType, effort: &mut Effort) -> ObjectTy
                     ty,
                     optional: field.optional || theirs.optional,
                     note: field.note.clone().or(theirs.note),
-                    may_be_stray_null: field.may_be_stray_null || theirs.may_be_stray_null,
                 }
             });
         }
@@ -180,31 +151,15 @@ fn join_objects(a: &ObjectType, b: &ObjectType, effort: &mut Effort) -> ObjectTy
 }
 
 impl ObjectType {
-    pub(super) fn joined_rest(&self, other: &Self) -> Rest {
-        self.joined_rest_with(other, &mut Effort::new())
-    }
-
-    fn joined_rest_with(&self, other: &Self, effort: &mut Effort) -> Rest {
-        let key = |object: &Self| match (&object.rest, object.other_fields()) {
-            (Rest::Open { key, .. }, _) => key.clone(),
-            (_, readable) => readable.map_or(Type::Never, |_| Type::Str),
-        };
+    fn joined_rest(&self, other: &Self, effort: &mut Effort) -> Rest {
         match (self.other_fields(), other.other_fields()) {
             (None, None) if matches!((&self.rest, &other.rest), (Rest::Closed, Rest::Closed)) => {
                 Rest::Closed
             }
             (None, None) => Rest::Unlisted,
             (a, b) => Rest::Open {
-                key: join(&key(self), &key(other), effort),
                 value: join(&a.unwrap_or(Type::Never), &b.unwrap_or(Type::Never), effort),
             },
         }
-    }
-}
-
-impl From<&Value> for Type {
-    /// The type of a scalar that the program spells out.
-    fn from(value: &Value) -> Self {
-        if value.is_null() { Self::Null } else { Self::Literal(value.clone()) }
     }
 }

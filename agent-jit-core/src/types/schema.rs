@@ -1,14 +1,13 @@
 //! JSON Schema to types. Bounds and patterns are left to the validator; nothing is ever fetched.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use foldhash::HashMap;
 use serde_json::{Map, Value as Json};
 
 use super::intersect::intersect;
 use super::relate::Effort;
-use super::{Definition, Field, Kinds, MAX_DEPTH, ObjectType, Rest, Type};
-use crate::value::Value;
+use super::{Definition, Field, Kinds, MAX_DEPTH, ObjectType, Rest, Scalar, Type};
 use crate::wording::{preview, summary};
 
 /// A schema that has `properties` but no `type` constrains objects and accepts everything else. That
@@ -25,10 +24,15 @@ pub(crate) enum Purpose {
 #[derive(Debug, Default)]
 pub(crate) struct SchemaType {
     pub(crate) ty: Type,
-    _definitions: Vec<Arc<Definition>>,
+    definitions: Vec<Arc<Definition>>,
 }
 
 impl SchemaType {
+    /// The type that a [`Type::Recursive`] of this schema stands for.
+    pub(crate) fn definition(&self, name: &Weak<Definition>) -> Option<&Type> {
+        self.definitions.iter().find(|known| Arc::as_ptr(known) == name.as_ptr())?.body.get()
+    }
+
     pub(crate) fn new(schema: &Json, purpose: Purpose) -> Self {
         let dialect = schema.get("$schema").and_then(Json::as_str).unwrap_or_default();
         let mut reader = Reader {
@@ -42,7 +46,7 @@ impl SchemaType {
         };
         let is_arguments = matches!(purpose, Purpose::CheckArguments | Purpose::DescribeArguments);
         let ty = reader.follow("#", if is_arguments { Kinds::OBJECT } else { Kinds::ANY });
-        Self { ty, _definitions: reader.definitions }
+        Self { ty, definitions: reader.definitions }
     }
 }
 
@@ -170,11 +174,7 @@ impl<'s> Reader<'s> {
     fn read_object(&mut self, keywords: &'s Map<String, Json>) -> Type {
         let entries =
             |keyword| keywords.get(keyword).and_then(Json::as_object).into_iter().flatten();
-        let mut object = ObjectType {
-            rest: self.read_rest(keywords),
-            from_schema: true,
-            ..ObjectType::default()
-        };
+        let mut object = ObjectType { rest: self.read_rest(keywords), ..ObjectType::default() };
         for (name, schema) in entries("properties") {
             let field =
                 Field { note: self.note(schema), ..Field::optional(self.read(schema, Kinds::ANY)) };
@@ -183,7 +183,7 @@ impl<'s> Reader<'s> {
         for name in keywords.get("required").into_iter().flat_map(children).filter_map(Json::as_str)
         {
             let ty =
-                if let Rest::Open { value, .. } = &object.rest { value.clone() } else { Type::Any };
+                if let Rest::Open { value } = &object.rest { value.clone() } else { Type::Any };
             object.fields.entry(name.into()).or_insert(Field::required(ty)).optional = false;
         }
         // Fields that apply only under some condition are declared too, but nothing is sure of them.
@@ -222,7 +222,7 @@ impl<'s> Reader<'s> {
             patterns.into_iter().map(|schema| self.read(schema, Kinds::ANY)).collect();
         match Type::union(patterns.into_iter().chain([others])) {
             Type::Never => Rest::Closed,
-            value => Rest::Open { key: Type::Str, value },
+            value => Rest::Open { value },
         }
     }
 
@@ -302,7 +302,9 @@ fn member(value: &Json) -> Type {
     match value {
         Json::Null => Type::Null,
         Json::Array(_) => Type::list(Type::Any),
-        Json::Object(_) => Type::map(Type::Str, Type::Any),
-        scalar => Type::Member(Value::from_json(Arc::new(scalar.clone()))),
+        Json::Object(_) => Type::map(Type::Any),
+        Json::Bool(value) => Type::Literal(Scalar::Bool(*value)),
+        Json::Number(number) => Type::Literal(Scalar::Number(number.clone())),
+        Json::String(text) => Type::Literal(Scalar::Text(text.into())),
     }
 }

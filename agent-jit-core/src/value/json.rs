@@ -1,176 +1,125 @@
-//! Crossing the tool boundary, where values are `serde_json::Value`.
+//! A tool's JSON as values, without converting it.
 
 use std::sync::Arc;
 
 use serde_json::Value as Json;
 use yoke::Yoke;
 
+use super::dict::Dict;
+use super::list::List;
 use super::text::INLINE_BYTES;
-use super::{List, Object, Size, Text, Value, depth_error};
-use crate::MAX_VALUE_DEPTH;
-use crate::error::Fallible;
-use crate::meter::Meter;
+use super::{DictKind, Fallible, Fault, Heap, Id, Object, Text, Value};
+use crate::json::json_field;
 
 /// A part of a tool's result, which keeps the whole result alive.
 pub(crate) type Shared<Part> = Yoke<&'static Part, Arc<Json>>;
 
-/// Frees JSON of any depth. Its own destructor recurses, and would overflow the stack.
-pub(crate) fn dismantle(json: Arc<Json>) {
-    let mut parts = Vec::from_iter(Arc::into_inner(json));
-    while let Some(part) = parts.pop() {
-        match part {
-            Json::Array(items) => parts.extend(items),
-            Json::Object(fields) => parts.extend(fields.into_values()),
-            _ => {}
-        }
-    }
+pub(super) type SharedFields = Shared<serde_json::Map<String, Json>>;
+
+pub(super) fn is_container(json: &Json) -> bool {
+    matches!(json, Json::Array(_) | Json::Object(_))
 }
 
-/// The value of `json` if it needs nothing kept alive.
+/// The value of `json` if it needs no object.
 #[inline]
-pub(super) fn scalar(json: &Json) -> Option<Value> {
+pub(super) fn plain_scalar(json: &Json) -> Option<Value> {
     match json {
-        Json::Null => Some(Value::Null),
+        Json::Null => Some(Value::None),
         Json::Bool(flag) => Some(Value::Bool(*flag)),
-        Json::Number(number) => match (number.as_i64(), number.as_u64()) {
-            (Some(integer), _) => Some(Value::Int(integer)),
-            (None, Some(integer)) => Some(Value::Big(integer)),
-            (None, None) => Some(number.as_f64().map_or(Value::Null, Value::Float)),
-        },
-        Json::String(text) if text.len() <= INLINE_BYTES => Some(Value::Text(Text::literal(text))),
+        Json::Number(number) if number.is_f64() => number.as_f64().map(Value::Float),
+        Json::Number(number) => number.as_i64().map(Value::Int),
         _ => None,
     }
 }
 
 /// The part of `parent` that `pick` finds.
 #[inline]
-pub(super) fn child<Parent>(
+pub(super) fn part<Parent, Part>(
     parent: &Shared<Parent>,
-    pick: impl Fn(&Parent) -> Option<&Json>,
-) -> Option<Value> {
-    scalar(pick(parent.get())?).or_else(|| {
-        parent.try_map_project_cloned(|parent, _| pick(parent).ok_or(())).ok().and_then(borrow)
-    })
+    pick: impl FnOnce(&Parent) -> Option<&Part>,
+) -> Option<Shared<Part>> {
+    parent.try_map_project_cloned(|parent, _| pick(parent).ok_or(())).ok()
 }
 
-#[inline]
-fn borrow(json: Shared<Json>) -> Option<Value> {
-    fn narrow<Part>(
-        json: Shared<Json>,
-        pick: impl FnOnce(&Json) -> Option<&Part>,
-    ) -> Option<Shared<Part>> {
-        json.try_map_project(|json, _| pick(json).ok_or(())).ok()
-    }
-    Some(match json.get() {
-        Json::Array(_) => Value::List(List::Json(narrow(json, Json::as_array)?)),
-        Json::Object(_) => Value::Object(Object::Json(narrow(json, Json::as_object)?)),
-        _ => Value::Text(Text::Json(narrow(json, |json| {
-            if let Json::String(text) = json { Some(text) } else { None }
-        })?)),
-    })
+fn narrow<Part>(
+    json: Shared<Json>,
+    pick: impl FnOnce(&Json) -> Option<&Part>,
+) -> Option<Shared<Part>> {
+    json.try_map_project(|json, _| pick(json).ok_or(())).ok()
 }
 
-impl Value {
-    /// Wraps a result that [`measure`](super::measure) accepted.
-    pub(crate) fn from_json(json: Arc<Json>) -> Self {
-        scalar(&json)
-            .or_else(|| borrow(Yoke::attach_to_cart(json, |json| json)))
-            .unwrap_or_default()
+fn as_string(json: &Json) -> Option<&String> {
+    match json {
+        Json::String(text) => Some(text),
+        _ => None,
+    }
+}
+
+impl Heap {
+    /// Wraps JSON that is within the nesting limit.
+    pub(crate) fn adopt_json(&mut self, json: Arc<Json>) -> Fallible<Value> {
+        self.adopt(Some(Yoke::attach_to_cart(json, |json| json)))
     }
 
-    /// The value as JSON. A whole tool result is handed back as it came, and parts that nothing else holds are moved.
-    pub(crate) fn into_shared_json(self, meter: &mut Meter) -> Fallible<Arc<Json>> {
-        match self.whole_result() {
-            Some(result) => Ok(result.clone()),
-            None => self.pay_for_copy(meter).map(|()| Arc::new(self.into_json())),
-        }
-    }
-
-    /// A copy as JSON.
-    pub(crate) fn to_json(&self, meter: &mut Meter) -> Fallible<Json> {
-        self.pay_for_copy(meter).map(|()| self.copy_as_json())
-    }
-
-    /// Comes first, so that a copy that is too large is refused before any of it is made.
-    fn pay_for_copy(&self, meter: &mut Meter) -> Fallible<()> {
-        let mut size = Size::default();
-        self.add_size(meter, MAX_VALUE_DEPTH, &mut size)?;
-        meter.step(size.nodes * 4)?;
-        meter.scan(size.text_bytes)
-    }
-
-    fn whole_result(&self) -> Option<&Arc<Json>> {
-        fn whole<Part>(
-            part: &Shared<Part>,
-            as_part: impl Fn(&Json) -> Option<&Part>,
-        ) -> Option<&Arc<Json>> {
-            let result = part.backing_cart();
-            std::ptr::eq(as_part(result)?, *part.get()).then_some(result)
-        }
-        match self {
-            Self::List(List::Json(part)) => whole(part, Json::as_array),
-            Self::Object(Object::Json(part)) => whole(part, Json::as_object),
-            _ => None,
-        }
-    }
-
-    fn into_json(mut self) -> Json {
-        if let Some(result) = self.whole_result().cloned() {
-            drop(self);
-            return Arc::unwrap_or_clone(result);
-        }
-        let moved = match &mut self {
-            Self::List(list) => {
-                list.take_values().map(|items| items.into_iter().map(Self::into_json).collect())
-            }
-            Self::Object(object) => object.take_values().map(|(keys, values)| {
-                keys.names().zip(values.into_iter().map(Self::into_json)).collect()
-            }),
-            _ => None,
+    /// Takes just the fields with these names, so that the rest can be freed. The JSON stays whole if
+    /// something else holds it, or if one of them is absent or is large.
+    pub(crate) fn adopt_fields(
+        &mut self,
+        json: Arc<Json>,
+        names: impl ExactSizeIterator<Item = Value>,
+    ) -> Fallible<Value> {
+        let Some(fields) = json.as_object().filter(|_| Arc::strong_count(&json) == 1) else {
+            return self.adopt_json(json);
         };
-        moved.unwrap_or_else(|| self.copy_as_json())
+        let dict = self.new_dict(DictKind::Plain, names.len())?;
+        for name in names {
+            let value = match json_field(fields, self.str(name)?) {
+                Some(Json::String(text)) if text.len() <= INLINE_BYTES => Some(self.new_str(text)?),
+                field => field.and_then(plain_scalar),
+            };
+            let Some(value) = value else { return self.adopt_json(json) };
+            self.dict_set(dict, name, value)?;
+        }
+        Ok(Value::Dict(dict))
     }
 
-    fn add_size(&self, meter: &Meter, room: usize, size: &mut Size) -> Fallible<()> {
-        let whole_result = self.whole_result();
-        match whole_result {
-            Some(result) => size.add_json(result, room).ok_or_else(depth_error)?,
-            None => size.add(self.as_text().map_or(0, |text| text.len())),
+    #[inline]
+    pub(super) fn adopt(&mut self, json: Option<Shared<Json>>) -> Fallible<Value> {
+        let lost = || Fault::internal("a part of a tool's result is missing");
+        let json = json.ok_or_else(lost)?;
+        if let Some(value) = plain_scalar(json.get()) {
+            return Ok(value);
         }
-        if size.footprint() > meter.copy_allowance() {
-            return Err(meter.memory_error());
+        match json.get() {
+            Json::Array(_) => {
+                let items = narrow(json, Json::as_array).ok_or_else(lost)?;
+                self.allocate_part(Object::JsonList(items)).map(Value::List)
+            }
+            Json::Object(_) => {
+                let fields = narrow(json, Json::as_object).ok_or_else(lost)?;
+                self.allocate_part(Object::Dict(Dict::of_json(fields))).map(Value::Dict)
+            }
+            Json::String(text) if text.len() <= INLINE_BYTES => self.new_str(text),
+            Json::String(_) => self.new_text(Text::Json(narrow(json, as_string).ok_or_else(lost)?)),
+            number => self.new_integer(number.as_u64().ok_or_else(lost)?.into()),
         }
-        if whole_result.is_some() || !matches!(self, Self::List(_) | Self::Object(_)) {
-            return Ok(());
-        }
-        let room = room.checked_sub(1).ok_or_else(depth_error)?;
-        self.try_for_each_child(|key, child| {
-            size.text_bytes += key.len();
-            child.add_size(meter, room, size)
-        })
     }
 
-    /// For values whose size is already known to be fine.
-    pub(crate) fn copy_as_json(&self) -> Json {
-        match self {
-            Self::Null => Json::Null,
-            Self::Bool(flag) => Json::Bool(*flag),
-            Self::Int(integer) => Json::from(*integer),
-            Self::Big(integer) => Json::from(*integer),
-            Self::Float(float) => Json::from(*float),
-            Self::Text(text) => Json::from(&**text),
-            Self::List(List::Json(items)) => Json::Array(Vec::clone(items.get())),
-            Self::List(list) => list.iter().map(|item| item.copy_as_json()).collect(),
-            Self::Object(Object::Json(fields)) => {
-                Json::Object(serde_json::Map::clone(fields.get()))
-            }
-            Self::Object(object) => {
-                let mut fields = serde_json::Map::with_capacity(object.len());
-                object.fields().for_each(|(name, value)| {
-                    drop(fields.insert(name.to_owned(), value.copy_as_json()))
-                });
-                Json::Object(fields)
-            }
+    /// Gives each item of a tool's list a value of its own. No program can tell.
+    #[cold]
+    pub(super) fn expand_list(&mut self, id: Id, items: &Shared<Vec<Json>>) -> Fallible<()> {
+        let length = items.get().len();
+        self.reserve(length.saturating_mul(size_of::<Value>()))?;
+        let mut values = Vec::with_capacity(length);
+        for (index, json) in items.get().iter().enumerate() {
+            values.push(match plain_scalar(json) {
+                Some(value) => value,
+                None => self.adopt(part(items, |items| items.get(index)))?,
+            });
         }
+        if let Some(object) = self.contents_mut(id) {
+            *object = Object::List(List::new(values));
+        }
+        Ok(())
     }
 }

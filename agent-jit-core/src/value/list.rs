@@ -1,198 +1,255 @@
-//! Lists.
+//! Lists, tuples and deques.
 
-use std::ops::Range;
-use std::sync::Arc;
+use super::scratch::Undo;
+use super::search::Search;
+use super::{Fallible, Fault, Heap, Id, Knowledge, Object, Value};
 
-use serde_json::Value as Json;
-
-use super::json::{Shared, child};
-use super::rows::touch_field;
-use super::{Value, depth_around};
-use crate::error::Fallible;
-use crate::meter::{Charge, Meter};
-
-#[derive(Debug, Clone)]
-pub(crate) enum List {
-    Built(Arc<Items>),
-    Json(Shared<Vec<Json>>),
-}
-
-#[derive(Debug)]
-pub(crate) struct Items {
-    values: Vec<Value>,
-    depth: u8,
-    charge: Charge,
+#[derive(Debug, Clone, Default)]
+pub(crate) struct List {
+    buffer: Vec<Value>,
+    /// The places before this are spare, so that the first item can come and go in constant time.
+    start: usize,
+    /// A deque's `maxlen`. For a named tuple, a tuple of its type's name and its fields' names.
+    extra: Value,
+    pub(super) search: Option<Box<Search>>,
 }
 
 impl List {
-    pub(crate) fn collect(
-        meter: &mut Meter,
-        items: impl IntoIterator<Item = Value>,
-    ) -> Fallible<Self> {
-        Self::try_collect(meter, items, |_, item| Ok(item))
-    }
-
-    /// The list of what `make` gives for each input.
-    pub(crate) fn try_collect<Input>(
-        meter: &mut Meter,
-        inputs: impl IntoIterator<Item = Input>,
-        mut make: impl FnMut(&mut Meter, Input) -> Fallible<Value>,
-    ) -> Fallible<Self> {
-        let inputs = inputs.into_iter();
-        let mut list = ListBuilder::new(meter)?;
-        list.reserve(inputs.size_hint().0)?;
-        for input in inputs {
-            list.push(make(meter, input)?)?;
-        }
-        list.finish(meter)
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        match self {
-            Self::Built(items) => items.values.len(),
-            Self::Json(json) => json.get().len(),
-        }
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.len() == 0
+    pub(super) fn new(buffer: Vec<Value>) -> Self {
+        Self { buffer, start: 0, extra: Value::None, search: None }
     }
 
     #[inline]
-    pub(crate) fn get(&self, index: usize) -> Option<Value> {
-        match self {
-            Self::Built(items) => items.values.get(index).cloned(),
-            Self::Json(json) => child(json, |items| items.get(index)),
-        }
-    }
-
-    /// The item at an index that is known to be in range.
-    #[inline]
-    pub(crate) fn at(&self, index: usize) -> Value {
-        self.get(index).unwrap_or_default()
-    }
-
-    pub(crate) fn iter(
-        &self,
-    ) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone + '_ {
-        (0..self.len()).map(|index| self.at(index))
-    }
-
-    /// Brings a field of these items into the cache.
-    pub(crate) fn touch(&self, range: Range<usize>, name: &str) {
-        match self {
-            Self::Built(items) => {
-                let items = items.values.get(range).unwrap_or_default();
-                touch_field(items.iter().filter_map(|item| item.as_object()?.json_row()), name)
-            }
-            Self::Json(json) => touch_field(
-                json.get().get(range).unwrap_or_default().iter().filter_map(Json::as_object),
-                name,
-            ),
-        }
-    }
-
-    /// Adds the items of `more` here, if nothing else holds this list. Tells whether it did.
-    pub(super) fn extend_in_place(&mut self, meter: &mut Meter, more: &Self) -> Fallible<bool> {
-        let Self::Built(items) = self else { return Ok(false) };
-        let Some(Items { values, depth, charge }) = Arc::get_mut(items) else { return Ok(false) };
-        meter.step(more.len())?;
-        append(values, charge, more)?;
-        *depth = more.depth().max(*depth);
-        Ok(true)
-    }
-
-    /// The items of a list that nothing else holds.
-    pub(super) fn take_values(&mut self) -> Option<Vec<Value>> {
-        let Self::Built(items) = self else { return None };
-        Some(std::mem::take(&mut Arc::get_mut(items)?.values))
-    }
-
-    /// Whether these are one list, not merely equal ones.
-    pub(crate) fn is_same(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Built(a), Self::Built(b)) => Arc::ptr_eq(a, b),
-            (Self::Json(a), Self::Json(b)) => std::ptr::eq(*a.get(), *b.get()),
-            _ => false,
-        }
-    }
-
-    /// Whether another value holds this list too.
-    pub(crate) fn is_shared(&self) -> bool {
-        match self {
-            Self::Built(items) => Arc::strong_count(items) > 1,
-            Self::Json(json) => Arc::strong_count(json.backing_cart()) > 1,
-        }
-    }
-
-    pub(super) fn depth(&self) -> u8 {
-        if let Self::Built(items) = self { items.depth } else { 0 }
-    }
-}
-
-impl Value {
-    pub(crate) fn list(meter: &mut Meter, items: impl IntoIterator<Item = Self>) -> Fallible<Self> {
-        List::collect(meter, items).map(Self::List)
-    }
-}
-
-fn reserve(values: &mut Vec<Value>, charge: &mut Charge, more: usize) -> Fallible<()> {
-    let needed = values.len().saturating_add(more);
-    if needed > values.capacity() {
-        let capacity = charge.grow_buffer(values.capacity(), needed, size_of::<Value>())?;
-        values.reserve_exact(capacity - values.len());
-    }
-    Ok(())
-}
-
-fn append(values: &mut Vec<Value>, charge: &mut Charge, more: &List) -> Fallible<()> {
-    reserve(values, charge, more.len())?;
-    match more {
-        List::Built(items) => values.extend_from_slice(&items.values),
-        List::Json(_) => values.extend(more.iter()),
-    }
-    Ok(())
-}
-
-/// Builds a list, paying for each growth before it happens.
-pub(crate) struct ListBuilder {
-    values: Vec<Value>,
-    /// Noted as each item comes, while it is still in the cache.
-    deepest: u8,
-    charge: Charge,
-}
-
-impl ListBuilder {
-    pub(crate) fn new(meter: &Meter) -> Fallible<Self> {
-        Ok(Self { values: Vec::new(), deepest: 0, charge: meter.charge(size_of::<Items>() + 32)? })
-    }
-
-    pub(crate) fn reserve(&mut self, more: usize) -> Fallible<()> {
-        reserve(&mut self.values, &mut self.charge, more)
+    pub(crate) fn items(&self) -> &[Value] {
+        self.buffer.get(self.start..).unwrap_or_default()
     }
 
     #[inline]
-    pub(crate) fn push(&mut self, item: Value) -> Fallible<()> {
-        if self.values.len() == self.values.capacity() {
-            self.reserve(1)?;
+    pub(super) fn set(&mut self, index: usize, item: Value) {
+        self.changes_from(index);
+        if let Some(place) = self.buffer.get_mut(self.start + index) {
+            *place = item;
         }
-        self.deepest = self.deepest.max(item.depth());
-        self.values.push(item);
+    }
+
+    pub(super) fn truncate(&mut self, length: usize) {
+        self.changes_from(length);
+        self.buffer.truncate(self.start + length);
+    }
+
+    pub(super) fn insert(&mut self, index: usize, item: Value) {
+        self.changes_from(index);
+        if index > 0 {
+            self.buffer.insert((self.start + index).min(self.buffer.len()), item);
+            return;
+        }
+        if self.start == 0 {
+            self.start = self.buffer.len() / 2 + 1;
+            self.buffer.splice(..0, std::iter::repeat_n(Value::None, self.start));
+        }
+        self.start -= 1;
+        self.set(0, item);
+    }
+
+    fn remove(&mut self, index: usize) -> Option<Value> {
+        let item = *self.items().get(index)?;
+        self.changes_from(index);
+        if index > 0 {
+            self.buffer.remove(self.start + index);
+            return Some(item);
+        }
+        self.start += 1;
+        if self.start > self.items().len() * 2 + 16 {
+            self.close_front();
+        }
+        Some(item)
+    }
+
+    /// Drops the index if it covers the item at this position.
+    #[inline]
+    fn changes_from(&mut self, index: usize) {
+        self.search.take_if(|search| index < search.covered.max(1));
+    }
+
+    fn close_front(&mut self) {
+        self.buffer.drain(..self.start);
+        self.start = 0;
+    }
+
+    pub(super) fn trace(&self, visit: &mut impl FnMut(Value)) {
+        visit(self.extra);
+        if let Some(positions) = self.search.as_ref().and_then(|search| search.positions) {
+            visit(Value::Dict(positions));
+        }
+        self.items().iter().copied().for_each(visit);
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.buffer.capacity() * size_of::<Value>()
+    }
+}
+
+impl Heap {
+    #[inline]
+    pub(crate) fn new_list(&mut self, items: Vec<Value>) -> Fallible<Value> {
+        self.allocate(Object::List(List::new(items))).map(Value::List)
+    }
+
+    #[inline]
+    pub(crate) fn new_tuple(&mut self, items: Vec<Value>) -> Fallible<Value> {
+        self.allocate(Object::List(List::new(items))).map(Value::Tuple)
+    }
+
+    /// The object of a deque or of a named tuple: see [`Heap::list_extra`].
+    pub(crate) fn new_list_with(&mut self, items: Vec<Value>, extra: Value) -> Fallible<Id> {
+        self.allocate(Object::List(List { extra, ..List::new(items) }))
+    }
+
+    /// A named tuple of a type that the library defines.
+    pub(crate) fn new_named_tuple(
+        &mut self,
+        name: &str,
+        fields: &[(&str, Value)],
+    ) -> Fallible<Value> {
+        let mut names = vec![self.new_str(name)?];
+        for (name, _) in fields {
+            names.push(self.new_str(name)?);
+        }
+        let names = self.new_tuple(names)?;
+        self.new_list_with(fields.iter().map(|(_, item)| *item).collect(), names).map(Value::Tuple)
+    }
+
+    /// A deque's `maxlen`. For a named tuple, a tuple of its type's name and its fields' names.
+    /// Otherwise `None`.
+    pub(crate) fn list_extra(&self, id: Id) -> Value {
+        match self.contents(id) {
+            Object::List(list) => list.extra,
+            _ => Value::None,
+        }
+    }
+
+    /// The items of a list, a tuple or a deque.
+    #[inline]
+    pub(crate) fn list(&mut self, id: Id) -> Fallible<&[Value]> {
+        self.require(id, Knowledge::Known)?;
+        self.partial_list(id)
+    }
+
+    /// The same, even if some of them are unknown or are gaps.
+    #[inline]
+    pub(crate) fn partial_list(&mut self, id: Id) -> Fallible<&[Value]> {
+        Ok(self.open_list(id)?.items())
+    }
+
+    #[inline]
+    pub(crate) fn list_len(&self, id: Id) -> Fallible<usize> {
+        self.require(id, Knowledge::Partial)?;
+        match self.contents(id) {
+            Object::List(list) => Ok(list.items().len()),
+            Object::JsonList(items) => Ok(items.get().len()),
+            _ => Err(Fault::internal("a list is something else")),
+        }
+    }
+
+    /// The items to change at will. [`Heap::reserve`] pays for those added.
+    pub(crate) fn list_mut(&mut self, id: Id) -> Fallible<&mut Vec<Value>> {
+        self.list(id)?;
+        self.save(id);
+        let list = self.open_list(id)?;
+        list.changes_from(0);
+        list.close_front();
+        Ok(&mut list.buffer)
+    }
+
+    #[inline]
+    pub(crate) fn list_push(&mut self, id: Id, item: Value) -> Fallible<()> {
+        if !self.is_scratch()
+            && let Some(Object::List(List { buffer, .. })) = self.contents_mut(id)
+            && buffer.len() < buffer.capacity()
+        {
+            buffer.push(item);
+            return Ok(());
+        }
+        self.grow_list(id, item)
+    }
+
+    fn grow_list(&mut self, id: Id, item: Value) -> Fallible<()> {
+        self.make_room(id)?;
+        self.record(id, Undo::Pop);
+        self.note_item(id, item);
+        self.open_list(id)?.buffer.push(item);
         Ok(())
     }
 
-    pub(crate) fn extend(&mut self, items: &List) -> Fallible<()> {
-        self.deepest = self.deepest.max(items.depth().saturating_sub(1));
-        append(&mut self.values, &mut self.charge, items)
+    /// Pays for the buffer's next growth, if it is full.
+    #[inline]
+    fn make_room(&mut self, id: Id) -> Fallible<()> {
+        let buffer = &self.open_list(id)?.buffer;
+        if buffer.len() < buffer.capacity() {
+            return Ok(());
+        }
+        let more = (buffer.capacity() / 2).max(4);
+        self.reserve(more * size_of::<Value>())?;
+        self.open_list(id)?.buffer.reserve_exact(more);
+        Ok(())
     }
 
-    pub(crate) fn as_slice(&self) -> &[Value] {
-        &self.values
+    /// `index` must be in range.
+    #[inline]
+    pub(crate) fn list_set(&mut self, id: Id, index: usize, item: Value) -> Fallible<()> {
+        self.require(id, Knowledge::Partial)?;
+        if let Some(&old) = self.partial_list(id)?.get(index) {
+            self.record(id, Undo::SetItem { index, item: old });
+            self.note_item(id, item);
+            self.open_list(id)?.set(index, item);
+        }
+        Ok(())
     }
 
-    pub(crate) fn finish(self, meter: &mut Meter) -> Fallible<List> {
-        meter.step(4 + self.values.len())?;
-        let depth = depth_around(self.deepest)?;
-        Ok(List::Built(Arc::new(Items { values: self.values, depth, charge: self.charge })))
+    /// An `index` past the end appends. It takes constant time at either end.
+    pub(crate) fn list_insert(&mut self, id: Id, index: usize, item: Value) -> Fallible<()> {
+        let length = self.list(id)?.len();
+        if index >= length {
+            return self.list_push(id, item);
+        }
+        if index > 0 {
+            self.scan(length - index)?;
+        }
+        self.reserve(2 * size_of::<Value>())?;
+        self.save(id);
+        self.open_list(id)?.insert(index, item);
+        Ok(())
+    }
+
+    /// Takes out the item, if there is one. It takes constant time at either end.
+    pub(crate) fn list_remove(&mut self, id: Id, index: usize) -> Fallible<Option<Value>> {
+        self.require(id, Knowledge::Known)?;
+        self.partial_list_remove(id, index)
+    }
+
+    /// The same, where a gap counts as one item.
+    pub(crate) fn partial_list_remove(&mut self, id: Id, index: usize) -> Fallible<Option<Value>> {
+        if index > 0 {
+            let moved = self.partial_list(id)?.len().saturating_sub(index);
+            self.scan(moved)?;
+        }
+        let item = self.open_list(id)?.remove(index);
+        if let Some(item) = item {
+            self.record(id, Undo::Insert { index, item });
+        }
+        Ok(item)
+    }
+
+    /// The list, with a value for each item if it was still a tool's JSON.
+    #[inline(always)]
+    fn open_list(&mut self, id: Id) -> Fallible<&mut List> {
+        self.require(id, Knowledge::Gaps)?;
+        if let Object::JsonList(items) = self.contents(id) {
+            self.expand_list(id, &items.clone())?;
+        }
+        match self.contents_mut(id) {
+            Some(Object::List(list)) => Ok(list),
+            _ => Err(Fault::internal("a list is something else")),
+        }
     }
 }

@@ -1,99 +1,102 @@
-//! Integers and floats as one kind of number.
+//! Integers of any size, and numbers as arguments and as text.
 
-use std::cmp::Ordering;
+use num_bigint::BigInt;
+use num_traits::ToPrimitive;
 
-use super::Value;
-use crate::error::{Fallible, RunError, bail};
+use super::{Fallible, Fault, Heap, Object, Value, raise};
+use crate::error::RunError;
 
-/// A number while it is being worked on, wide enough for any sum or difference of two integers.
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum Number {
-    Int(i128),
-    Float(f64),
-}
+/// Integers are exact up to this size, which is a little under the 4,300 digits that CPython prints.
+pub(crate) const MAX_INTEGER_BITS: u64 = 14_000;
 
-impl Number {
-    pub(crate) fn to_f64(self) -> f64 {
-        match self {
-            // The narrow conversion is one instruction; the wide one is a library call.
-            Self::Int(integer) => {
-                i64::try_from(integer).map_or_else(|_| integer as f64, |narrow| narrow as f64)
-            }
-            Self::Float(float) => float,
+impl Heap {
+    /// An `int` of any size up to the limit.
+    pub(crate) fn new_integer(&mut self, integer: BigInt) -> Fallible<Value> {
+        if let Some(small) = integer.to_i64() {
+            return Ok(Value::Int(small));
         }
+        self.check_integer_bits(integer.bits())?;
+        self.step(integer.bits() as usize / 64)?;
+        self.allocate(Object::Big(integer)).map(Value::Big)
     }
 
-    /// Exact, even for an integer that no float can hold.
-    #[inline]
-    pub(crate) fn compare(self, other: Self) -> Ordering {
-        let floats = |a: f64, b: f64| a.partial_cmp(&b).unwrap_or(Ordering::Equal);
-        match (self, other) {
-            (Self::Int(a), Self::Int(b)) => a.cmp(&b),
-            (Self::Float(a), Self::Float(b)) => floats(a, b),
-            (Self::Int(a), Self::Float(b)) => {
-                floats(self.to_f64(), b).then_with(|| a.cmp(&(b as i128)))
-            }
-            (Self::Float(a), Self::Int(b)) => {
-                floats(a, other.to_f64()).then_with(|| (a as i128).cmp(&b))
-            }
+    /// Stops the run if an integer of this size is too large to hold.
+    pub(crate) fn check_integer_bits(&self, bits: u64) -> Fallible<()> {
+        if bits > MAX_INTEGER_BITS {
+            let limit = RunError::limit("integer size", format_args!("{MAX_INTEGER_BITS} bits"));
+            return Err(Fault::Stop(limit));
         }
+        Ok(())
     }
 
-    #[inline]
-    pub(crate) fn into_value(self) -> Fallible<Value> {
-        match self {
-            Self::Int(integer) => i64::try_from(integer)
-                .map(Value::Int)
-                .or_else(|_| u64::try_from(integer).map(Value::Big))
-                .map_err(|_| Self::overflow()),
-            Self::Float(float) if float.is_finite() => Ok(Value::Float(float)),
-            Self::Float(_) => bail!("the result is not a finite number"),
-        }
-    }
-
-    #[cold]
-    pub(crate) fn overflow() -> RunError {
-        RunError::data("integer overflow; use float() if an approximation will do")
-    }
-}
-
-impl Value {
-    #[inline]
-    pub(crate) fn as_number(&self) -> Option<Number> {
-        match self {
-            Self::Int(integer) => Some(Number::Int(i128::from(*integer))),
-            Self::Big(integer) => Some(Number::Int(i128::from(*integer))),
-            Self::Float(float) => Some(Number::Float(*float)),
+    /// Any `int` or `bool`.
+    pub(crate) fn as_integer(&self, value: Value) -> Option<BigInt> {
+        match value {
+            Value::Bool(flag) => Some(BigInt::from(u8::from(flag))),
+            Value::Int(integer) => Some(BigInt::from(integer)),
+            Value::Big(id) => match self.contents(id) {
+                Object::Big(integer) => Some(integer.clone()),
+                _ => None,
+            },
             _ => None,
         }
     }
 
-    /// The number that arithmetic sees. As in Python a boolean is 0 or 1, so that `sum` can count.
+    /// A value that must be an `int` or a `bool`, such as an index or a count.
     #[inline]
-    pub(crate) fn as_operand(&self) -> Option<Number> {
-        if let Self::Bool(flag) = self {
-            Some(Number::Int(i128::from(*flag)))
-        } else {
-            self.as_number()
+    pub(crate) fn int(&self, value: Value) -> Fallible<i64> {
+        match value {
+            Value::Int(integer) => Ok(integer),
+            Value::Bool(flag) => Ok(i64::from(flag)),
+            Value::Big(_) => Err(Fault::unsupported("this int must fit in 64 bits")),
+            other => Err(self.mismatch(other, "an int")),
         }
     }
 
-    /// The value as an index or count. `3.0` is one too, since JSON does not tell them apart.
-    pub(crate) fn as_integer(&self) -> Option<i64> {
-        match self {
-            Self::Int(integer) => Some(*integer),
-            Self::Big(_) => Some(i64::MAX),
-            Self::Float(float) if float.fract() == 0.0 => Some(*float as i64),
-            _ => None,
+    /// A value that must be a `float`, an `int` or a `bool`.
+    #[inline]
+    pub(crate) fn float(&self, value: Value) -> Fallible<f64> {
+        match value {
+            Value::Float(float) => Ok(float),
+            Value::Int(integer) => Ok(integer as f64),
+            Value::Bool(flag) => Ok(f64::from(flag)),
+            Value::Big(_) => match self.as_integer(value).and_then(|integer| integer.to_f64()) {
+                Some(float) if float.is_finite() => Ok(float),
+                _ => raise!(OVERFLOW_ERROR, "int too large to convert to float"),
+            },
+            other => Err(self.mismatch(other, "a number")),
         }
     }
+}
 
-    /// The same, where Python also takes a boolean: `["no", "yes"][ok]`, `"s" * (n > 1)`.
-    pub(crate) fn as_position(&self) -> Option<i64> {
-        if let Self::Bool(flag) = self { Some(i64::from(*flag)) } else { self.as_integer() }
+/// A float as Python's `repr` writes it.
+pub(crate) fn float_text(float: f64) -> String {
+    if float.is_nan() {
+        return "nan".to_owned();
     }
+    // Rust switches to an exponent at the same sizes, but writes it without sign or padding.
+    let text = with_even_tie(float, format!("{float:?}"));
+    match text.split_once('e') {
+        Some((mantissa, exponent)) => match exponent.strip_prefix('-') {
+            Some(digits) => format!("{mantissa}e-{digits:0>2}"),
+            None => format!("{mantissa}e+{exponent:0>2}"),
+        },
+        None => text,
+    }
+}
 
-    pub(crate) fn from_u64(integer: u64) -> Self {
-        i64::try_from(integer).map_or(Self::Big(integer), Self::Int)
+/// Of two shortest texts equally near a float, Rust takes the higher and Python the even one.
+fn with_even_tie(float: f64, text: String) -> String {
+    // Only a text of 16 digits or more can be that near a tie.
+    if text.len() <= 16 {
+        return text;
     }
+    let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, ""));
+    let places = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len());
+    let rounded = if exponent.is_empty() {
+        format!("{float:.places$}")
+    } else {
+        format!("{float:.places$e}")
+    };
+    if rounded.parse() == Ok(float) { rounded } else { text }
 }

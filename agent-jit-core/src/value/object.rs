@@ -1,356 +1,345 @@
-//! Objects. Rows made by one expression share their keys, and adding a field to a row does not copy it.
+//! What the heap's slots hold.
 
+use std::any::Any;
+use std::cmp::Ordering;
+use std::fmt::Debug;
 use std::sync::Arc;
 
-use indexmap::IndexSet;
+use num_bigint::BigInt;
 use serde_json::Value as Json;
-use smallvec::SmallVec;
+use smol_str::SmolStr;
 
-use super::json::{Shared, child, scalar};
-use super::rows::json_field;
-use super::{Notation, Text, Value, depth_around, is_same_name};
-use crate::error::Fallible;
-use crate::meter::{Charge, Meter};
+use super::dict::Dict;
+use super::json::Shared;
+use super::list::List;
+use super::table::Table;
+use super::{
+    Builtin, Class, Exception, Fallible, Fault, Heap, Id, Iter, Text, Value, class, raise,
+};
+use crate::operator::{Binary, Unary};
+
+#[derive(Debug, Clone, Default)]
+pub(crate) enum Object {
+    #[default]
+    Free,
+    Text(Text),
+    /// The start of another text, which `+` has since added to in place.
+    Prefix {
+        of: Id,
+        length: usize,
+    },
+    Bytes(Arc<[u8]>),
+    Big(BigInt),
+    /// A list, a tuple or a deque.
+    List(List),
+    /// A tool's list whose items nobody has asked for yet.
+    JsonList(Shared<Vec<Json>>),
+    Dict(Dict),
+    Set(Table),
+    Range(Range),
+    Iterator(Iter),
+    Closure(Closure),
+    Method {
+        receiver: Value,
+        method: &'static Builtin,
+    },
+    Exception(Box<Exception>),
+    Native(Arc<dyn Native>),
+    Cell(Value),
+}
+
+/// Its step is never 0.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Range {
+    pub(crate) start: i64,
+    pub(crate) stop: i64,
+    pub(crate) step: i64,
+}
 
 #[derive(Debug, Clone)]
-pub(crate) enum Object {
-    Built(Arc<Record>),
-    Json(Shared<serde_json::Map<String, Json>>),
+pub(crate) struct Closure {
+    /// The machine's number for its code.
+    pub(crate) code: u32,
+    pub(crate) name: SmolStr,
+    /// The cells that it captured, and then its parameters' defaults.
+    pub(crate) values: Box<[Value]>,
 }
 
-#[derive(Debug)]
-pub(crate) struct Record {
-    /// The object whose fields this one adds to or replaces.
-    base: Option<Object>,
-    keys: Arc<Keys>,
-    values: SmallVec<[Value; 2]>,
-    depth: u8,
-    layers: u8,
-    charge: Charge,
+/// Gives the next item of the object that it is passed.
+pub(crate) type Stepper = fn(&mut Heap, Value) -> Fallible<Option<Value>>;
+
+/// An object of the standard library. Its methods are builtins that its module lists.
+///
+/// An operation with two operands gives nothing if this class does not take the other one.
+pub(crate) trait Native: Any + Debug + Send + Sync {
+    fn class(&self) -> &'static Class;
+
+    fn repr(&self, heap: &mut Heap) -> Fallible<String>;
+
+    fn str(&self, heap: &mut Heap) -> Fallible<String> {
+        self.repr(heap)
+    }
+
+    /// `format(self, spec)`, where `spec` is not empty.
+    fn format(&self, _heap: &mut Heap, _spec: &str) -> Fallible<String> {
+        raise!(TYPE_ERROR, "unsupported format string passed to {}.__format__", self.class().name)
+    }
+
+    /// The string that stands for it in JSON, if one does.
+    fn json_text(&self) -> Option<String> {
+        None
+    }
+
+    fn is_truthy(&self) -> bool {
+        true
+    }
+
+    /// `self is other`, for a class whose one object may be in the heap several times.
+    fn is(&self, _heap: &Heap, _other: Value) -> Option<bool> {
+        None
+    }
+
+    /// With nothing, only the same object is equal.
+    fn equals(&self, _heap: &mut Heap, _other: Value) -> Fallible<Option<bool>> {
+        Ok(None)
+    }
+
+    /// Equal values must hash alike. With nothing, it hashes by identity.
+    fn hash(&self, _heap: &mut Heap) -> Fallible<Option<u64>> {
+        Ok(None)
+    }
+
+    fn compare(&self, _heap: &mut Heap, _other: Value) -> Fallible<Option<Ordering>> {
+        Ok(None)
+    }
+
+    /// It is one of `left` and `right`.
+    fn binary(
+        &self,
+        _heap: &mut Heap,
+        _operator: Binary,
+        _left: Value,
+        _right: Value,
+    ) -> Fallible<Option<Value>> {
+        Ok(None)
+    }
+
+    fn unary(&self, _heap: &mut Heap, _operator: Unary) -> Fallible<Option<Value>> {
+        Ok(None)
+    }
+
+    /// `int(self)`
+    fn to_int(&self, _heap: &mut Heap) -> Fallible<Option<Value>> {
+        Ok(None)
+    }
+
+    /// `float(self)`
+    fn to_float(&self, _heap: &mut Heap) -> Fallible<Option<f64>> {
+        Ok(None)
+    }
+
+    /// `round(self, digits)`
+    fn round(&self, _heap: &mut Heap, _digits: Option<i64>) -> Fallible<Option<Value>> {
+        Ok(None)
+    }
+
+    /// `abs(self)`
+    fn abs(&self, _heap: &mut Heap) -> Fallible<Option<Value>> {
+        Ok(None)
+    }
+
+    /// An attribute that is not a method, such as `year`.
+    fn attribute(&self, _heap: &mut Heap, _name: &str) -> Fallible<Option<Value>> {
+        Ok(None)
+    }
+
+    /// `self[index]`
+    fn item(&self, _heap: &mut Heap, _index: Value) -> Fallible<Value> {
+        raise!(TYPE_ERROR, "'{}' object is not subscriptable", self.class().name)
+    }
+
+    /// `self[index] = value`, which is also what `self.name = value` becomes.
+    fn set_item(&self, _heap: &mut Heap, _index: Value, _value: Value) -> Fallible<()> {
+        raise!(TYPE_ERROR, "'{}' object cannot be changed", self.class().name)
+    }
+
+    /// A list or an iterator for a loop over it to use.
+    fn iterate(&self, _heap: &mut Heap) -> Fallible<Value> {
+        raise!(TYPE_ERROR, "'{}' object is not iterable", self.class().name)
+    }
+
+    /// If it is its own iterator, as a file is, the function that gives its next item.
+    fn stepper(&self) -> Option<Stepper> {
+        None
+    }
+
+    /// Visits each value that it holds, which the collector would otherwise free.
+    fn trace(&self, _visit: &mut dyn FnMut(Value)) {}
+
+    /// The memory that it owns.
+    fn bytes(&self) -> usize {
+        size_of_val(self)
+    }
 }
 
-/// Past this many additions to one row, copying it beats searching the layers.
-const MAX_LAYERS: u8 = 3;
-/// The most by which replacing values in place may overstate an object's depth.
-const MAX_GROWN_DEPTH: u8 = 8;
-/// Up to this many keys, comparing each is faster than hashing.
-const SCANNED_KEYS: usize = 12;
-
-/// An object's keys in order.
-#[derive(Debug, Default)]
-pub(crate) struct Keys {
-    names: IndexSet<Text, foldhash::fast::RandomState>,
-    /// The keys that were not strings, by position. JSON has only their text, but `{r.id: r}` should
-    /// still give its integers back.
-    originals: Vec<(usize, Value)>,
-    charge: Option<Charge>,
-}
-
-impl Keys {
-    /// For names that the source spells out. They must be distinct.
-    pub(crate) fn literal<'n>(names: impl IntoIterator<Item = &'n str>) -> Arc<Self> {
-        Arc::new(Self { names: names.into_iter().map(Text::literal).collect(), ..Self::default() })
-    }
-
-    pub(crate) fn names(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.names.iter().map(|name| &**name)
-    }
-
-    pub(crate) fn texts(&self) -> impl Iterator<Item = &Text> {
-        self.names.iter()
-    }
-
-    pub(crate) fn name(&self, position: usize) -> Option<&Text> {
-        self.names.get_index(position)
-    }
-
-    /// Sets a field in `values`. A key that is already there keeps its place.
-    fn insert(
-        &mut self,
-        meter: &mut Meter,
-        values: &mut SmallVec<[Value; 2]>,
-        key: Value,
-        value: Value,
-    ) -> Fallible<()> {
-        const KEY_BYTES: usize = 48;
-        meter.step(4)?;
-        let (position, is_new) = self.names.insert_full(key_text(meter, &key)?);
-        if let (false, Some(slot)) = (is_new, values.get_mut(position)) {
-            *slot = value;
-            return Ok(());
+impl Range {
+    pub(crate) fn len(self) -> u64 {
+        let is_empty =
+            if self.step > 0 { self.start >= self.stop } else { self.start <= self.stop };
+        if is_empty {
+            return 0;
         }
-        values.push(value);
-        if key.as_text().is_none() {
-            self.originals.push((position, key));
-        }
-        self.charge.as_mut().map_or(Ok(()), |charge| charge.grow(KEY_BYTES))
-    }
-
-    #[inline]
-    fn position(&self, name: &str) -> Option<usize> {
-        if self.names.len() <= SCANNED_KEYS {
-            self.names().position(|known| is_same_name(known, name))
-        } else {
-            self.names.get_index_of(name)
-        }
+        (self.start.abs_diff(self.stop) - 1) / self.step.unsigned_abs().max(1) + 1
     }
 }
 
 impl Object {
-    /// An object with one value for each of `keys`.
-    pub(crate) fn new(
-        meter: &mut Meter,
-        keys: &Arc<Keys>,
-        values: impl IntoIterator<Item = Value>,
-    ) -> Fallible<Self> {
-        Self::layer(meter, None, keys.clone(), values.into_iter().collect())
-    }
-
-    /// Just these fields of a result, if it has them all and none is a container. They stand in for the
-    /// result, so like it they are not charged.
-    pub(crate) fn excerpt(meter: &Meter, json: &Json, keys: &Arc<Keys>) -> Option<Self> {
-        let (fields, mut values) = (json.as_object()?, SmallVec::new());
-        for name in keys.names() {
-            values.push(match json_field(fields, name)? {
-                Json::String(text) => Text::literal(text).into(),
-                other => scalar(other)?,
-            });
+    /// The class of an exception or of a native object.
+    pub(super) fn class(&self) -> &'static Class {
+        match self {
+            Self::Exception(exception) => exception.class,
+            Self::Native(native) => native.class(),
+            _ => &class::OBJECT,
         }
-        let (keys, charge) = (keys.clone(), meter.charge(0).ok()?);
-        Some(Self::Built(Arc::new(Record {
-            base: None,
-            keys,
-            values,
-            depth: 0,
-            layers: 0,
-            charge,
-        })))
     }
 
-    /// Sets the fields of `more` here, if nothing else holds this object. Tells whether it did.
-    pub(super) fn extend_in_place(&mut self, meter: &mut Meter, more: &Self) -> Fallible<bool> {
-        let Self::Built(record) = self else { return Ok(false) };
-        let Some(Record { base: None, keys, values, depth, charge, .. }) = Arc::get_mut(record)
-        else {
-            return Ok(false);
-        };
-        let Some(keys) = Arc::get_mut(keys).filter(|keys| keys.charge.is_some()) else {
-            return Ok(false);
-        };
-        // Replacing a value can make the object shallower, which only a pass over all of it would show.
-        if *depth > MAX_GROWN_DEPTH && more.fields().any(|(name, _)| keys.position(name).is_some())
-        {
-            return Ok(false);
+    /// Visits each value that it holds.
+    #[inline]
+    pub(crate) fn trace(&self, visit: &mut impl FnMut(Value)) {
+        match self {
+            Self::Free
+            | Self::Text(_)
+            | Self::Bytes(_)
+            | Self::Big(_)
+            | Self::JsonList(_)
+            | Self::Range(_) => {}
+            Self::Prefix { of, .. } => visit(Value::Str(*of)),
+            Self::List(list) => list.trace(visit),
+            Self::Dict(dict) => dict.trace(visit),
+            Self::Set(table) => table.trace(visit),
+            Self::Iterator(iterator) => iterator.trace(visit),
+            Self::Closure(closure) => closure.values.iter().copied().for_each(visit),
+            Self::Method { receiver: value, .. } | Self::Cell(value) => visit(*value),
+            Self::Exception(exception) => {
+                exception
+                    .arguments
+                    .iter()
+                    .flatten()
+                    .chain(&exception.searched)
+                    .copied()
+                    .for_each(visit);
+            }
+            Self::Native(native) => native.trace(visit),
         }
-        for (key, value) in more.entries() {
-            *depth = depth_around(value.depth())?.max(*depth);
-            let capacity = values.capacity();
-            keys.insert(meter, values, key, value)?;
-            charge.grow((values.capacity() - capacity) * size_of::<Value>())?;
+    }
+
+    /// The memory that it owns outside its slot. A tool's JSON does not count.
+    #[inline]
+    pub(super) fn bytes(&self) -> usize {
+        match self {
+            Self::Text(text) => text.bytes_owned(),
+            Self::Bytes(bytes) => bytes.len(),
+            Self::Big(integer) => (integer.bits() / 8) as usize,
+            Self::List(list) => list.bytes(),
+            Self::Dict(dict) => dict.bytes(),
+            Self::Set(table) => table.bytes(),
+            Self::Iterator(iterator) => iterator.bytes(),
+            Self::Closure(closure) => size_of_val(&*closure.values),
+            Self::Exception(exception) => size_of::<Exception>() + exception.message.len(),
+            Self::Native(native) => native.bytes(),
+            _ => 0,
         }
-        Ok(true)
+    }
+}
+
+impl Heap {
+    pub(crate) fn new_native(&mut self, native: impl Native) -> Fallible<Value> {
+        self.allocate(Object::Native(Arc::new(native))).map(Value::Native)
     }
 
-    /// The values of a flat object that nothing else holds, with their keys.
-    pub(super) fn take_values(&mut self) -> Option<(&Keys, SmallVec<[Value; 2]>)> {
-        let Self::Built(record) = self else { return None };
-        let Record { base: None, keys, values, .. } = Arc::get_mut(record)? else { return None };
-        Some((keys, std::mem::take(values)))
+    /// A handle that leaves the heap free to change.
+    pub(crate) fn any_native(&self, id: Id) -> Fallible<Arc<dyn Native>> {
+        match self.object(id)? {
+            Object::Native(native) => Ok(native.clone()),
+            _ => Err(Fault::internal("a native object is something else")),
+        }
     }
 
-    /// This object with fields added or replaced.
-    pub(crate) fn with(
-        &self,
-        meter: &mut Meter,
-        keys: &Arc<Keys>,
-        values: &[Value],
-    ) -> Fallible<Self> {
-        let base = if self.layers() < MAX_LAYERS {
-            self.clone()
-        } else {
-            let mut flat = ObjectBuilder::new(meter)?;
-            flat.extend(meter, self)?;
-            flat.finish(meter)?
+    /// The object, if the value is a `T`.
+    pub(crate) fn native<T: Native>(&self, value: Value) -> Fallible<Option<&T>> {
+        match value {
+            Value::Native(id) => match self.object(id)? {
+                Object::Native(native) => Ok((&**native as &dyn Any).downcast_ref()),
+                _ => Ok(None),
+            },
+            Value::Unknown => Err(Fault::Unknown),
+            _ => Ok(None),
+        }
+    }
+
+    /// The object for a builtin to change. [`Heap::reserve`] pays for what it adds.
+    pub(crate) fn native_mut<T: Native + Clone>(&mut self, value: Value) -> Fallible<&mut T> {
+        let wrong = || Fault::internal("a method got another class's object");
+        let Object::Native(native) = self.object_mut(value.id().ok_or_else(wrong)?)? else {
+            return Err(wrong());
         };
-        Self::layer(meter, Some(base), keys.clone(), values.iter().cloned().collect())
+        if Arc::get_mut(native).is_none() {
+            let shared: &T = (&**native as &dyn Any).downcast_ref().ok_or_else(wrong)?;
+            *native = Arc::new(shared.clone());
+        }
+        let owned: &mut dyn Any = Arc::get_mut(native).ok_or_else(wrong)?;
+        owned.downcast_mut().ok_or_else(wrong)
     }
 
-    fn layer(
-        meter: &mut Meter,
-        base: Option<Self>,
-        keys: Arc<Keys>,
-        values: SmallVec<[Value; 2]>,
-    ) -> Fallible<Self> {
-        meter.step(4 + values.len())?;
-        let spilled = if values.spilled() { values.capacity() * size_of::<Value>() } else { 0 };
-        let charge = meter.charge(size_of::<Record>() + 16 + spilled)?;
-        let depth = depth_around(values.iter().map(Value::depth).max().unwrap_or(0))?
-            .max(base.as_ref().map_or(0, Self::depth));
-        let layers = base.as_ref().map_or(0, |base| base.layers() + 1);
-        Ok(Self::Built(Arc::new(Record { base, keys, values, depth, layers, charge })))
+    pub(crate) fn new_range(&mut self, range: Range) -> Fallible<Value> {
+        self.allocate(Object::Range(range)).map(Value::Range)
+    }
+
+    pub(crate) fn range(&self, id: Id) -> Fallible<Range> {
+        match self.object(id)? {
+            Object::Range(range) => Ok(*range),
+            _ => Err(Fault::internal("a range is something else")),
+        }
+    }
+
+    pub(crate) fn new_exception(&mut self, exception: Exception) -> Fallible<Value> {
+        self.allocate(Object::Exception(Box::new(exception))).map(Value::Exception)
+    }
+
+    pub(crate) fn exception(&self, id: Id) -> Fallible<&Exception> {
+        match self.object(id)? {
+            Object::Exception(exception) => Ok(exception),
+            _ => Err(Fault::internal("an exception is something else")),
+        }
+    }
+
+    /// `receiver.method` as a value.
+    pub(crate) fn new_method(
+        &mut self,
+        receiver: Value,
+        method: &'static Builtin,
+    ) -> Fallible<Value> {
+        self.allocate(Object::Method { receiver, method }).map(Value::Function)
+    }
+
+    pub(crate) fn new_cell(&mut self, value: Value) -> Fallible<Id> {
+        self.allocate(Object::Cell(value))
+    }
+
+    /// What a cell holds, which may be unknown or unbound.
+    #[inline]
+    pub(crate) fn cell(&self, id: Id) -> Value {
+        match self.contents(id) {
+            Object::Cell(value) => *value,
+            _ => Value::Unbound,
+        }
     }
 
     #[inline]
-    pub(crate) fn get(&self, name: &str) -> Option<Value> {
-        match self {
-            Self::Built(record) => match record.keys.position(name) {
-                Some(position) => record.values.get(position).cloned(),
-                None => record.base.as_ref()?.get(name),
-            },
-            Self::Json(json) => child(json, |fields| json_field(fields, name)),
+    pub(crate) fn set_cell(&mut self, id: Id, value: Value) {
+        self.save(id);
+        if let Some(Object::Cell(held)) = self.contents_mut(id) {
+            *held = value;
         }
-    }
-
-    /// The value under a key of any type.
-    pub(crate) fn lookup(&self, meter: &mut Meter, key: &Value) -> Fallible<Option<Value>> {
-        Ok(self.get(&key_text(meter, key)?))
-    }
-
-    pub(crate) fn has(&self, name: &str) -> bool {
-        match self {
-            Self::Built(record) => {
-                record.keys.position(name).is_some()
-                    || record.base.as_ref().is_some_and(|base| base.has(name))
-            }
-            Self::Json(json) => json_field(json.get(), name).is_some(),
-        }
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        match self {
-            Self::Built(record) => match &record.base {
-                Some(base) => {
-                    base.len() + record.keys.names().filter(|name| !base.has(name)).count()
-                }
-                None => record.values.len(),
-            },
-            Self::Json(json) => json.get().len(),
-        }
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        match self {
-            Self::Built(record) => {
-                record.values.is_empty() && record.base.as_ref().is_none_or(Self::is_empty)
-            }
-            Self::Json(json) => json.get().is_empty(),
-        }
-    }
-
-    /// The fields in order, under their names as JSON has them.
-    pub(crate) fn fields(&self) -> impl Iterator<Item = (&str, Value)> {
-        let (built, json) = match self {
-            Self::Built(record) => (Some(record.fields()), None),
-            Self::Json(json) => (None, Some(json.get().iter())),
-        };
-        let json = json.into_iter().flatten();
-        let json = json.filter_map(|(name, value)| {
-            Some((name.as_str(), scalar(value).or_else(|| self.get(name))?))
-        });
-        built.into_iter().flatten().chain(json)
-    }
-
-    /// The fields in order, under the keys that the program gave.
-    pub(crate) fn entries(&self) -> impl Iterator<Item = (Value, Value)> {
-        self.fields().map(|(name, value)| {
-            (self.original_key(name).unwrap_or_else(|| Text::literal(name).into()), value)
-        })
-    }
-
-    fn original_key(&self, name: &str) -> Option<Value> {
-        let Self::Built(record) = self else { return None };
-        let Some(position) = record.keys.position(name) else {
-            return record.base.as_ref()?.original_key(name);
-        };
-        match record.keys.originals.binary_search_by_key(&position, |(position, _)| *position) {
-            Ok(found) => record.keys.originals.get(found).map(|(_, key)| key.clone()),
-            Err(_) => record.keys.name(position).cloned().map(Value::Text),
-        }
-    }
-
-    /// The keys of a flat object that the program built, for more rows of the same shape to share.
-    pub(crate) fn shared_keys(&self) -> Option<&Arc<Keys>> {
-        match self {
-            Self::Built(record) if record.base.is_none() => Some(&record.keys),
-            _ => None,
-        }
-    }
-
-    /// The tool's row that this is, or adds to.
-    #[inline]
-    pub(super) fn json_row(&self) -> Option<&serde_json::Map<String, Json>> {
-        match self {
-            Self::Built(record) => record.base.as_ref()?.json_row(),
-            Self::Json(json) => Some(json.get()),
-        }
-    }
-
-    pub(super) fn depth(&self) -> u8 {
-        if let Self::Built(record) = self { record.depth } else { 0 }
-    }
-
-    fn layers(&self) -> u8 {
-        if let Self::Built(record) = self { record.layers } else { 0 }
-    }
-}
-
-impl Record {
-    fn fields(&self) -> Box<dyn Iterator<Item = (&str, Value)> + '_> {
-        let own = self.keys.names().zip(self.values.iter().cloned());
-        let Some(base) = &self.base else { return Box::new(own) };
-        let inherited = base.fields().map(|(name, value)| {
-            let replacement =
-                self.keys.position(name).and_then(|position| self.values.get(position));
-            (name, replacement.cloned().unwrap_or(value))
-        });
-        Box::new(inherited.chain(own.filter(|(name, _)| !base.has(name))))
-    }
-}
-
-/// A key as JSON would write it.
-fn key_text(meter: &mut Meter, key: &Value) -> Fallible<Text> {
-    match key {
-        Value::Text(text) => meter.scan(text.len()).map(|()| text.clone()),
-        Value::Int(integer) => Ok(Text::Free(smol_str::format_smolstr!("{integer}"))),
-        Value::Float(float) if float.fract() == 0.0 && float.abs() < 1e18 => {
-            key_text(meter, &Value::Int(*float as i64))
-        }
-        // Keys are left out of a value's depth, so they must be shallow.
-        _ if key.as_object().is_some() || key.depth() > 1 => {
-            Err(key.mismatch("a string, number or tuple as a key"))
-        }
-        other => Notation::json().text(meter, other),
-    }
-}
-
-/// Builds an object whose keys are known only at run time.
-pub(crate) struct ObjectBuilder {
-    keys: Keys,
-    values: SmallVec<[Value; 2]>,
-}
-
-impl ObjectBuilder {
-    pub(crate) fn new(meter: &Meter) -> Fallible<Self> {
-        let charge = Some(meter.charge(size_of::<Keys>() + 64)?);
-        Ok(Self { keys: Keys { charge, ..Keys::default() }, values: SmallVec::new() })
-    }
-
-    /// Sets a field. A key that is already there keeps its place.
-    pub(crate) fn insert(&mut self, meter: &mut Meter, key: Value, value: Value) -> Fallible<()> {
-        self.keys.insert(meter, &mut self.values, key, value)
-    }
-
-    pub(crate) fn extend(&mut self, meter: &mut Meter, object: &Object) -> Fallible<()> {
-        object.entries().try_for_each(|(key, value)| self.insert(meter, key, value))
-    }
-
-    /// The keys alone, for rows to share.
-    pub(crate) fn into_keys(self) -> Arc<Keys> {
-        Arc::new(self.keys)
-    }
-
-    pub(crate) fn finish(mut self, meter: &mut Meter) -> Fallible<Object> {
-        let values = std::mem::take(&mut self.values);
-        Object::layer(meter, None, self.into_keys(), values)
     }
 }

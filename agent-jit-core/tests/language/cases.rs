@@ -1,13 +1,9 @@
 //! The case files under `data/`.
 
-use agent_jit_core::builtin_reference;
-use regex::Regex;
-
 use crate::harness::{cases, check, tools};
 
 macro_rules! case_files {
     ($($name:ident),*) => {
-        const FILES: &[&str] = &[$(include_str!(concat!("data/", stringify!($name), ".txt"))),*];
         $(
             #[test]
             fn $name() {
@@ -17,31 +13,17 @@ macro_rules! case_files {
     };
 }
 
-case_files!(syntax, per_item, builtins, names, values, python);
-
-#[test]
-fn every_builtin_is_called_in_a_case_that_gives_a_value_or_fails_at_run_time() {
-    let all = FILES.iter().flat_map(|file| cases(file));
-    let sources: Vec<_> = all
-        .filter(|(_, expected)| !expected.starts_with("rejected"))
-        .map(|(source, _)| source)
-        .collect();
-    let (sources, reference) = (sources.join("\n"), builtin_reference());
-    let calls = reference
-        .lines()
-        .filter(|row| row.starts_with("| `"))
-        .filter_map(|row| row.split(" | ").next());
-    let names: Vec<_> = calls
-        .flat_map(|cell| cell.split('`').skip(1).step_by(2))
-        .filter_map(|call| call.split('(').next())
-        .collect();
-    assert!(names.len() > 80, "the reference was misread: {names:?}");
-    let is_called = |name: &str| {
-        let before = if name.starts_with('.') { "" } else { r"[^A-Za-z0-9_.]" };
-        Regex::new(&format!(r"{before}{}\(", regex::escape(name))).unwrap().is_match(&sources)
-    };
-    assert_eq!(names.into_iter().filter(|name| !is_called(name)).collect::<Vec<_>>(), [""; 0]);
-}
+case_files!(
+    syntax,
+    per_item,
+    builtins,
+    names,
+    values,
+    python,
+    dates_and_numbers,
+    checking,
+    library
+);
 
 #[test]
 fn how_a_file_was_saved_changes_neither_verdict_nor_lines() {

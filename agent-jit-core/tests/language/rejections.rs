@@ -24,11 +24,14 @@ fn every_code() {
         (transcript.lines().filter(|line| line.starts_with(|first: char| first.is_ascii_digit())))
             .filter_map(|line| line.split(' ').nth(1)?.strip_suffix(':'))
             .collect();
-    let documented = crate::manual::section("### Diagnostic codes")
+    let documented = include_str!("../../../docs/language.md")
         .lines()
+        .skip_while(|line| !line.ends_with("# Diagnostic codes"))
+        .skip(1)
+        .take_while(|line| !line.starts_with('#'))
         .filter_map(|row| row.strip_prefix("| `")?.split('`').next());
-    assert_eq!(codes, documented.collect());
     insta::assert_snapshot!(transcript);
+    assert_eq!(codes, documented.collect());
 }
 
 #[test]

@@ -57,6 +57,9 @@ fn every_expression_runs_at_its_deepest() {
         "compute([{}], a=@)[0].a",
         "max([1], key=lambda x: @)",
         "{}.get(1, @)",
+        "(lambda: @)()",
+        "next(@ for x in [1])",
+        "(y := @)",
     ];
     on_a_small_stack(move || {
         for wrapper in wrappers {
@@ -67,9 +70,6 @@ fn every_expression_runs_at_its_deepest() {
                 });
             }
         }
-        deepen("clauses", |depth| {
-            format!("return [issues.get(1) {}]", "for x in [1] ".repeat(depth))
-        });
         deepen("targets", |depth| {
             let (open, close) = ("(".repeat(depth), ",)".repeat(depth));
             format!("{open}x{close} = {open}1{close}\nreturn x")
@@ -80,20 +80,13 @@ fn every_expression_runs_at_its_deepest() {
 #[test]
 fn every_block_runs_at_its_deepest() {
     on_a_small_stack(|| {
-        for header in ["if raw():", "for x in [1]:"] {
+        for header in ["if raw():", "for x in [1]:", "def f():"] {
             deepen(header, |depth| {
                 let headers: String =
                     (0..depth).map(|level| format!("{:level$}{header}\n", "")).collect();
                 format!("{headers}{:depth$}issues.close(1)\nreturn 1", "")
             });
         }
-        let arms = |count| {
-            format!(
-                "if 0: x = 0\n{}else: x = issues.close(1)\nreturn x",
-                "elif not raw(): x = 0\n".repeat(count)
-            )
-        };
-        check(&tools(), [(arms(245), r#""closed 1""#), (arms(300), "rejected: limit@1")]);
     });
 }
 
@@ -112,8 +105,13 @@ fn the_longest_run_of_one_construct_is_handled() {
         ("return {", "'a@': @,", "}.a7", "7"),
         ("return f'", "{1}", "'[0]", r#""1""#),
         ("return open_ended(", "a@=1,", ")", "error: no recorded response"),
-        ("x = {}\n", "x = {**x, 'a@': 1}\n", "return 1", "rejected: limit@708"),
-        ("x = [{}]\n", "x = compute(x, a@=1)\n", "return 1", "rejected: limit@709"),
+        ("if 0: x = 0\n", "elif not 1: x = @\n", "else: x = 1\nreturn x", "1"),
+        ("x = {}\nif not raw():\n", " x = {**x, 'a@': 1}\n", "return x", "{}"),
+        ("x = [{}]\nif not raw():\n", " x = compute(x, a@=1)\n", "return x", "[{}]"),
+        ("x = {}\nif not raw():\n", " x['a@'] = x.pop(raw())\n", "return x", "{}"),
+        ("x = []\n", "x = [x]\n", "return len(x)", "1"),
+        ("def f(x): return x\n", "f(f(@))\n", "return f(1)", "1"),
+        ("return [1 ", "for x in [1] ", "]", "rejected: limit@1"),
         ("return ", "(", "", "rejected: limit@1"),
         ("return ", "f\"{", "", "rejected: syntax@1"),
     ];
@@ -128,6 +126,18 @@ fn the_longest_run_of_one_construct_is_handled() {
         (source + end, expected)
     };
     on_a_small_stack(move || check(&tools(), runs.map(program)));
+}
+
+/// Following every call of these would take exponential time, and a deep stack.
+#[test]
+fn a_long_chain_of_functions_is_checked() {
+    let chain = |last: &str| {
+        let links: String =
+            (0..500).map(|n| format!("def f{}(x): return f{n}(x) + f{n}([x])\n", n + 1)).collect();
+        format!("def f0(x): return {last}\n{links}return 1 if raw() else f500(1)")
+    };
+    let cases = [(chain("x"), "1"), (chain("issues.get(idd=x)"), "rejected: unknown_argument@1")];
+    on_a_small_stack(move || check(&tools(), cases));
 }
 
 #[test]

@@ -32,12 +32,15 @@ const STEPS: &[&str] = &[
     "map($a, github.get_repository(full_name=_.full_name))",
     "map($a, github.get_repo(full_name=_.full_name))",
     "[{**r, 'extra': r.$f} for r in $a]",
-    "[{'full_name': r['$f']} for r in $a]",
+    "[{'full_name': r.$f} for r in $a]",
     "[{**x, **y} for x, y in zip($a, $b)]",
     "flatten(group_by($a, '$f').items)",
     "count_by($a, _.$f)",
-    "{i: r for i, r in enumerate($a)}.values()",
+    "list({i: r for i, r in enumerate($a)}.values())",
     "try($a, default=$b)",
+    "[r | {'extra': r.$f} for r in $a]",
+    "(lambda rows: sorted(rows, key=lambda r: str(r.$f)))($a)",
+    "list(itertools.chain($a, $b))",
 ];
 
 const FIELDS: &[&str] =

@@ -224,44 +224,32 @@ fn names_and_descriptions_stay_text() {
 }
 
 #[test]
-fn both_meta_tools_fit_in_a_thousand_tokens() {
+fn both_meta_tools_fit_in_five_hundred_tokens() {
     let as_sent = [agent_jit_core::describe_contract(), agent_jit_core::execute_contract()]
         .map(|tool| format!("{}\n{}\n{}", tool.name, tool.description, tool.input_schema));
     let tokens = tiktoken_rs::o200k_base().unwrap().encode_ordinary(&as_sent.join("\n")).len();
     println!("{tokens} tokens");
-    assert!(tokens <= 1000, "{tokens}");
+    assert!(tokens <= 500, "{tokens}");
 }
 
 #[test]
-fn the_manual_names_only_what_exists_and_its_example_compiles() {
-    let host = Registry::with_tools(
-        ["github.search", "github.get_repo", "mail.send"]
-            .map(|name| tool(name, "", json!({}), None)),
-    )
-    .unwrap();
-    let example = MANUAL.split("\n\n").find(|paragraph| paragraph.starts_with("repos =")).unwrap();
-    assert_eq!(
-        Engine::new()
-            .compile(&host, &CallContext::default(), example)
-            .unwrap()
-            .explain()
-            .calls
-            .len(),
-        3
-    );
+fn the_manual_is_short_and_true() {
+    assert!(MANUAL.chars().count() <= 1400);
+    let tools = ["github.search", "github.get_repo"].map(|name| tool(name, "", json!({}), None));
+    let host = Registry::with_tools(tools).unwrap();
+    let compile = |source: &str| Engine::new().compile(&host, &CallContext::default(), source);
+    let example = MANUAL.split("\n\n").find(|paragraph| paragraph.starts_with("stars =")).unwrap();
+    assert_eq!(compile(example).unwrap().explain().calls.len(), 2);
 
-    let reference = agent_jit_core::builtin_reference();
-    let builtins = MANUAL.split_once("Builtins: ").unwrap().1.split("\n\n").next().unwrap();
-    let listed = builtins.split(", str methods").next().unwrap().split(' ');
-    let called = builtins
-        .lines()
-        .skip(1)
-        .flat_map(|line| line.split('(').rev().skip(1))
-        .map(|before| before.rsplit([' ', '{', '(']).next().unwrap());
-    for name in listed.chain(called).filter(|name| !["bash", "f"].contains(name)) {
-        assert!(
-            reference.contains(&format!("`{name}(")) || reference.contains(&format!("`{name}`")),
-            "{name}"
-        );
+    let modules = MANUAL.split_once("3.11 with ").unwrap().1.split_once(" and more").unwrap().0;
+    for name in modules.split(", ") {
+        let source = match name.split_once('.') {
+            Some((module, member)) => format!("from {module} import {member}\nreturn 1"),
+            None => format!("import {name}\nreturn 1"),
+        };
+        assert!(compile(&source).is_ok(), "{name}");
+    }
+    for absent in ["eval('1')", "getattr(1, 'a')", "random.random()", "open('a')", "os.listdir()"] {
+        assert!(compile(&format!("return {absent}")).is_err(), "{absent}");
     }
 }

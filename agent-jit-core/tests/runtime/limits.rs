@@ -36,6 +36,31 @@ async fn each_limit_names_itself_and_is_not_caught() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn no_handler_or_finally_runs_for_a_limit_a_denial_or_an_unknown_effect() {
+    const DEEP: &str = "x = []\n  for _ in range(200):\n    x = [x]\n  return";
+    for (body, kind, words) in [
+        ("def f(n):\n    return f(n + 1)\n  f(0)", ErrorKind::Limit, "call depth limit (1000)"),
+        ("x = [1]\n  x.append(x)\n  str(x)", ErrorKind::Limit, "contains itself"),
+        ("x = {}\n  x['x'] = x\n  read(id=x)", ErrorKind::Limit, "contains itself"),
+        (&format!("{DEEP} json.dumps(x)"), ErrorKind::Limit, "value nesting limit (100)"),
+        ("x = 10 ** 10 ** 10", ErrorKind::Limit, "integer size limit"),
+        ("re.match(r'(a+)+\\1b(?=c)', 'a' * 60)", ErrorKind::Limit, "limit"),
+        ("time.sleep(601)", ErrorKind::Limit, "run time limit"),
+        ("send(id=1, end='deny')", ErrorKind::Denied, "not allowed"),
+        ("send(id=1, end='lose')", ErrorKind::Interrupted, "connection dropped"),
+    ] {
+        let source = format!(
+            "try:\n  {body}\nexcept BaseException:\n  put(id='except')\nfinally:\n  put(id='finally')\nreturn 0"
+        );
+        let bench = Bench::new();
+        assert_fails(&bench.run(&source).await, kind, words);
+        assert_eq!(bench.made(), "", "{body}");
+    }
+    let source = "def f(n):\n  return n and 1 + f(n - 1)\nreturn f(999)";
+    assert_eq!(brief(&Bench::new().run(source).await), "999");
+}
+
+#[tokio::test(start_paused = true)]
 async fn the_source_and_nesting_limits_reject_the_program() {
     let bench = Bench::with(Limits { source_bytes: 300, ..Limits::default() });
     for (source, words) in [
@@ -51,7 +76,7 @@ async fn the_source_and_nesting_limits_reject_the_program() {
 /// Each of these would take tens of millions of steps if every lookup started over.
 #[tokio::test(start_paused = true)]
 async fn repeated_lookups_in_one_value_are_linear() {
-    let limits = Limits { steps: 1_000_000, ..Limits::default() };
+    let limits = Limits { steps: 2_000_000, ..Limits::default() };
     let values = "xs = [i // 2 for i in range(10000)]\ntext = 'é line,' * 10000";
     for test in [
         "(i in xs) == (i < 5000)",

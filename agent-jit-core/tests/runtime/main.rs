@@ -2,11 +2,14 @@
 #![cfg(test)]
 
 mod bench;
+mod coroutines;
 mod failure;
 mod journal;
 mod limits;
 mod memory;
+mod overlap;
 mod results;
 mod resume;
 mod scheduling;
+mod waits;
 mod watching;

@@ -129,3 +129,20 @@ async fn a_value_is_recalled_exactly_whatever_its_size() {
         );
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn what_is_printed_comes_back_beside_the_value_within_the_budget() {
+    let reply = async |source| Bench::new().run(source).await.reply();
+    assert_eq!(reply("print('a', 1)\n2").await.unwrap(), r#"{"output":"a 1\n","value":2}"#);
+    // A look-ahead passes each `print` too, and must leave no trace.
+    let source = "for x in [1, 2]:\n  print('next')\n  print(read(id=x))";
+    assert_eq!(reply(source).await.unwrap(), r#"{"output":"next\n1\nnext\n2\n","value":null}"#);
+    let report = reply("print('so\\nfar')\nreturn 1 / read(id=0)").await.unwrap_err();
+    assert!(report.contains("\nprinted: \"so\\nfar\\n\"\n"), "{report}");
+    for source in ["print('x' * 99999)\n[1]", "print('x' * 99999)\nlist(range(99999))"] {
+        let text = reply(source).await.unwrap();
+        let json: serde_json::Value = serde_json::from_str(&text).unwrap();
+        assert!((20_000..=24 << 10).contains(&text.len()), "{}", text.len());
+        assert!(json["output"].as_str().unwrap().contains("more") && json["value"][0].is_number());
+    }
+}

@@ -79,6 +79,26 @@ async fn a_caught_failure_is_reused_like_a_result() {
     assert_eq!(brief(&bench.run("return put(id='a')").await), r#""a""#);
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_failure_that_its_handler_raises_again_is_tried_again() {
+    const SOURCE: &str = "put(id='create')\ntry:\n  put(id='x')\nexcept Exception:\n  put(id='undo')\n  raise\nreturn 1";
+    let bench = after_failure(SOURCE, &["x"]).await;
+    let reply = bench.resume(SOURCE).await.reply().unwrap();
+    assert_eq!(bench.made(), "create undo x");
+    assert!(
+        reply.contains(r#"also made put({\"id\":\"undo\"}), which this one did not come to"#),
+        "{reply}"
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_clock_after_each_sleep_is_reused() {
+    const SOURCE: &str =
+        "a = time.time()\ntime.sleep(1.5)\nput(id=[a, time.time()])\nreturn put(id='x')";
+    let counts = after_failure(SOURCE, &["x"]).await.resume(SOURCE).await.counts;
+    assert_eq!((counts.replayed, counts.effects), (1, 1));
+}
+
 /// Among overlapping effects the clock used to move at other points on resuming, so they all looked new.
 #[tokio::test(start_paused = true)]
 async fn clock_values_before_an_effect_are_reused() {

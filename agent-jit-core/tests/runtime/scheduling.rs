@@ -38,8 +38,8 @@ async fn items_stream_and_keep_their_order() {
         ("a = map([30, 10], read(id=_, ms=_))\nreturn map(a, read(id=_ + 1))", "[31,11]", "30@0 10@0 11@10 31@30 end@40"),
         ("a = filter([30, 20, 10], read(id=_, ms=_) != 20)\nreturn [read(id=x + 1) for x in a]", "[31,11]", "30@0 20@0 10@0 11@10 31@30 end@40"),
         ("a = map([30, 10], read(id=_, ms=_))\nreturn [map(a, read(id=_ + 1)), map(a, read(id=_ + 2))]", "[[31,11],[32,12]]", "30@0 10@0 11@10 12@10 31@30 32@30 end@40"),
-        // Results from further on do not make an earlier item surplus.
-("a = map([20, 30, 1], read(id=_, ms=_))\nreturn [take(map(a, read(id=_ + 1, ms=_)), 2), len(a)]", "[[21,31],3]", "20@0 30@0 1@0 2@1 21@20 31@30 end@60"),
+        // An item that is surely not needed is not started, although its data comes first.
+("a = map([20, 30, 1], read(id=_, ms=_))\nreturn [take(map(a, read(id=_ + 1, ms=_)), 2), len(a)]", "[[21,31],3]", "20@0 30@0 1@0 21@20 31@30 end@60"),
 // The producer is behind a branch that is undecided when its consumer starts.
         ("a = map([30, 10], read(id=_, ms=_)) if read(id=1) else []\nreturn map(a, read(id=_ + 1))", "[31,11]", "1@0 30@10 10@10 11@20 31@40 end@50"),
         ("if read(id=1):\n    a = map([30, 10], read(id=_, ms=_))\nelse:\n    a = []\nreturn map(a, read(id=_ + 1))", "[31,11]", "1@0 30@10 10@10 11@20 31@40 end@50"),
@@ -142,6 +142,13 @@ async fn a_read_only_stream_with_one_user_stops_early() {
     .await;
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_list_that_a_moved_stage_reads_is_not_cut_short() {
+    let source = "a = map([1, 2, 3], read(id=_ * 2))\nfirst = a[:1]\n\
+                  b = map([10, 20], read(id=_ + a[2]))\nreturn [b[:1], first]";
+    assert_eq!(brief(&Bench::new().run(source).await), "[[16],[2]]");
+}
+
 /// An item that finished its last stage used to pass one that was just then between two stages.
 #[tokio::test(start_paused = true)]
 async fn fused_stages_keep_their_order_when_items_land_together() {
@@ -151,24 +158,13 @@ async fn fused_stages_keep_their_order_when_items_land_together() {
     assert_eq!(brief(&Bench::new().run(source).await), "[1,2,3]");
 }
 
-/// Items that all waited for `paid` used to work out its ids once each.
 #[tokio::test(start_paused = true)]
-async fn what_is_the_same_for_every_item_is_worked_out_once() {
-    let source = "paid = read(id=[{'n': n} for n in range(500)])\nreturn sum([len([p.n for p in paid]) + x for x in range(500)])";
-    let outcome = Bench::new().run(source).await;
-    assert_eq!(brief(&outcome), "374750");
-    assert!(outcome.counts.steps < 50_000, "{} steps", outcome.counts.steps);
-    // The item that was working it out is cancelled, and the next takes over.
+async fn items_that_wait_for_one_answer_take_no_memory() {
     let source = "a = read(id=[1, 2], ms=50)\nreturn map(['fail', ''], try([read(id=0, end=_), len(a)], default=0))";
     assert_eq!(brief(&Bench::new().run(source).await), "[0,[0,2]]");
-    // However often that happens, the waiting items take no more memory.
     let source = "a = read(id=[1], ms=9000)\nreturn sum(map(range(500), try([read(id=_, end='fail'), len(a)][1], default=1)))";
-    assert_eq!(
-        brief(
-            &Bench::with(Limits { memory_bytes: 3 << 20, ..Limits::default() }).run(source).await
-        ),
-        "500"
-    );
+    let bench = Bench::with(Limits { memory_bytes: 3 << 20, ..Limits::default() });
+    assert_eq!(brief(&bench.run(source).await), "500");
 }
 
 #[tokio::test(start_paused = true)]

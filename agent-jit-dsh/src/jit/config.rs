@@ -102,6 +102,7 @@ pub(super) struct GivenLimits {
     calls: Option<usize>,
     effects: Option<usize>,
     steps: Option<u64>,
+    call_depth: Option<usize>,
     memory_bytes: Option<usize>,
     #[serde(deserialize_with = "seconds")]
     run_seconds: Option<Duration>,
@@ -120,6 +121,7 @@ impl GivenLimits {
             calls: self.calls.unwrap_or(default.calls),
             effects: self.effects.unwrap_or(default.effects),
             steps: self.steps.unwrap_or(default.steps),
+            call_depth: self.call_depth.unwrap_or(default.call_depth),
             memory_bytes: self.memory_bytes.unwrap_or(default.memory_bytes),
             run_time: self.run_seconds.unwrap_or(default.run_time),
             call_time: self.call_seconds.unwrap_or(default.call_time),

@@ -20,7 +20,7 @@ pub(super) fn routing(form: RoutingPrompt, manual: &str) -> String {
         RoutingPrompt::ToolEmbedded => manual.to_owned(),
         // All but the reference to the language.
         RoutingPrompt::ToolEmbeddedMini => paragraphs
-            .filter(|text| !text.starts_with("Expressions"))
+            .filter(|text| !text.starts_with("Language:"))
             .collect::<Vec<_>>()
             .join("\n\n"),
         RoutingPrompt::Trigger => paragraphs.take(1).collect(),

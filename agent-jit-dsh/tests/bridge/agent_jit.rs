@@ -87,7 +87,7 @@ fn the_whole_manual_is_in_exactly_one_place() {
             .to_string();
         assert!(described.contains("check exitCode"));
         let embedded = description(&plugin, EXECUTE_TOOL).unwrap();
-        assert_ne!(embedded.contains("Builtins:"), described.contains("Builtins:"), "{form}");
+        assert_ne!(embedded.contains("Language:"), described.contains("Language:"), "{form}");
         lengths.push(embedded.len());
     }
     assert!(lengths.is_sorted_by(|shorter, longer| shorter < longer), "{lengths:?}");
@@ -98,7 +98,7 @@ fn the_system_prompt_has_no_template_variable() {
     assert_eq!(mount(json!({})).bridge.manifest()["systemPrompt"], Value::Null);
     let section =
         mount(json!({"dsl": {"systemPrompt": true}})).bridge.manifest()["systemPrompt"].to_string();
-    assert!(section.contains("Builtins:") && !section.contains("{{"));
+    assert!(section.contains("Language:") && !section.contains("{{"));
 }
 
 #[test]

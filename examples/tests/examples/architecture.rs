@@ -5,7 +5,7 @@ use std::process::Command;
 
 /// The lines of `cargo tree`, without what only tests need.
 fn tree(arguments: &[&str]) -> Vec<String> {
-    let common = ["tree", "--offline", "--edges", "normal", "--prefix", "none"];
+    let common = ["tree", "--locked", "--edges", "normal", "--prefix", "none"];
     let output = Command::new(env!("CARGO")).args(common).args(arguments).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap().lines().map(str::to_owned).collect()

@@ -7,8 +7,8 @@ use proptest::sample::select;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use serde_json::{Value as Json, json};
 
+use crate::json::{measure, measure_as};
 use crate::schemas::Schema;
-use crate::value::{measure, measure_as};
 
 fn one_of(choices: Json) -> BoxedStrategy<Json> {
     select(choices.as_array().unwrap().clone()).boxed()

@@ -7,10 +7,11 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 use super::ast::Statement;
-use super::{Source, Span, parse_program};
+use super::parse_program;
+use crate::source::{Source, Span};
 
 /// The tree's debug text without its spans.
-fn shape(tree: &[Statement]) -> String {
+pub(super) fn shape(tree: &[Statement]) -> String {
     format!(" }}{tree:?}")
         .split("Span { start")
         .filter_map(|piece| Some(piece.split_once(" }")?.1))
@@ -19,7 +20,7 @@ fn shape(tree: &[Statement]) -> String {
 
 #[test]
 fn a_printed_tree_parses_back_with_nested_spans() {
-    let config = Config { cases: 200, failure_persistence: None, ..Config::default() };
+    let config = Config { cases: 300, failure_persistence: None, ..Config::default() };
     TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha))
         .run(&trees::program(), |tree| {
             let text = printer::program(&tree, Span::default());
