@@ -13,7 +13,9 @@ pub(crate) mod rows;
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
-pub(crate) use modules::{check_pattern, json_error_attribute, url_attribute};
+pub(crate) use modules::{
+    check_pattern, json_error_attribute, tuple_type_attribute, url_attribute,
+};
 
 use crate::value::{Arguments, Body, Builtin, Class, Fallible, Heap, Value};
 

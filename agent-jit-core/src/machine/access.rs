@@ -118,6 +118,7 @@ fn other_attribute(
             Some(Value::Class(heap.exception(id)?.class))
         }
         Value::Exception(id) => library::json_error_attribute(heap, id, &text)?,
+        Value::Function(id) => library::tuple_type_attribute(heap, id, &text)?,
         Value::Class(class) if &*text == "__name__" => Some(heap.new_str(class.name)?),
         Value::Range(id) => {
             let range = heap.range(id)?;

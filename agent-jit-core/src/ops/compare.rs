@@ -174,6 +174,9 @@ pub(crate) fn contains(heap: &mut Heap, container: Value, item: Value) -> Fallib
                 Err(_) => raise!(VALUE_ERROR, "byte must be in range(0, 256)"),
             }
         }
+        Value::Native(id) if let Some(found) = heap.any_native(id)?.contains(heap, item)? => {
+            Ok(found)
+        }
         Value::View(Part::Items, id) => contains_pair(heap, id, item),
         Value::Range(id) if matches!(item, Value::Int(_) | Value::Bool(_)) => {
             Ok(is_in_range(heap.range(id)?, heap.int(item)?))

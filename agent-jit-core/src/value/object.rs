@@ -128,6 +128,11 @@ pub(crate) trait Native: Any + Debug + Send + Sync {
         Ok(None)
     }
 
+    /// `item in self`. With nothing, its items are searched.
+    fn contains(&self, _heap: &mut Heap, _item: Value) -> Fallible<Option<bool>> {
+        Ok(None)
+    }
+
     /// `int(self)`
     fn to_int(&self, _heap: &mut Heap) -> Fallible<Option<Value>> {
         Ok(None)

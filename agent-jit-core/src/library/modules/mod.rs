@@ -18,6 +18,7 @@ mod hashlib;
 mod heapq;
 mod html;
 mod io;
+mod ipaddress;
 mod itertools;
 mod json;
 mod math;
@@ -38,6 +39,7 @@ mod unicodedata;
 mod urllib;
 mod zoneinfo;
 
+pub(crate) use collections::tuple_type_attribute;
 pub(super) use functools::is_comparison_key;
 pub(crate) use json::error_attribute as json_error_attribute;
 pub(crate) use re::check_pattern;
@@ -67,6 +69,7 @@ pub(super) static ALL: &[&Module] = &[
     &heapq::MODULE,
     &html::MODULE,
     &io::MODULE,
+    &ipaddress::MODULE,
     &itertools::MODULE,
     &json::DECODER,
     &json::MODULE,

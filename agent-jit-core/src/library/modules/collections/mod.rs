@@ -7,6 +7,7 @@ mod named_tuple;
 
 use crate::library::{ClassEntry, Module};
 use crate::value::{Builtin, Fallible, Heap, Id, Value, class};
+pub(crate) use named_tuple::tuple_type_attribute;
 
 pub(super) static MODULE: Module = Module {
     functions: &[

@@ -1,6 +1,6 @@
 //! `namedtuple`. Its result is a function that makes tuples which carry their fields' names.
 
-use crate::value::{Arguments, Builtin, DictKind, Fallible, Heap, Id, Value, raise};
+use crate::value::{Arguments, Builtin, DictKind, Fallible, Heap, Id, Object, Value, raise};
 use crate::{ops, syntax};
 
 pub(super) const FACTORY: Builtin = Builtin::python(
@@ -13,13 +13,47 @@ pub(super) const FACTORY: Builtin = Builtin::python(
     last_values = () if defaults is None else tuple(defaults)
     if len(last_values) >= len(names):
         raise TypeError('there are more defaults than fields')
-    return lambda *items, **fields: _named_tuple(names, last_values, items, fields)",
+    def _tuple_type(*items, **fields):
+        return _named_tuple(names, last_values, items, fields)
+    return _tuple_type",
 );
 
 pub(super) static METHODS: [Builtin; 2] = [
     Builtin::native("_asdict", &["self"], as_dict),
     Builtin::native("_replace", &["self", "**fields"], replace),
 ];
+
+static MAKE: Builtin = Builtin::native("_make", &["names", "items"], |heap, arguments| {
+    let items = heap.items(arguments.get(1))?;
+    let expected = heap.items(arguments.get(0))?.len().saturating_sub(1);
+    if items.len() != expected {
+        raise!(TYPE_ERROR, "Expected {expected} arguments, got {}", items.len());
+    }
+    heap.new_list_with(items, arguments.get(0)).map(Value::Tuple)
+});
+
+/// `_fields` or `_make`, if the function is one that [`FACTORY`] made. It captures its names first.
+pub(crate) fn tuple_type_attribute(
+    heap: &mut Heap,
+    function: Id,
+    name: &str,
+) -> Fallible<Option<Value>> {
+    let names = match heap.contents(function) {
+        Object::Closure(closure) if closure.name == "_tuple_type" => closure.values.first(),
+        _ => None,
+    };
+    let Some(names) = names.and_then(|cell| cell.id()).map(|cell| heap.cell(cell)) else {
+        return Ok(None);
+    };
+    match name {
+        "_fields" => {
+            let fields = heap.items(names)?.into_iter().skip(1).collect();
+            heap.new_tuple(fields).map(Some)
+        }
+        "_make" => heap.new_method(names, &MAKE).map(Some),
+        _ => Ok(None),
+    }
+}
 
 /// Checks the names, and gives them as a named tuple carries them.
 pub(super) fn names(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
