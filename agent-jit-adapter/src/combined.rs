@@ -56,4 +56,9 @@ impl<First: Executor, Second: Executor> Executor for Combined<First, Second> {
     fn behavior(&self, context: &CallContext, name: &str, arguments: &Value) -> Behavior {
         self.owner(context, name).behavior(context, name, arguments)
     }
+
+    async fn ready_for(&self, context: &CallContext, source: Option<&str>) {
+        self.0.ready_for(context, source).await;
+        self.1.ready_for(context, source).await;
+    }
 }

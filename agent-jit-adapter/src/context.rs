@@ -16,6 +16,19 @@ pub struct CallContext {
     caller: Option<Arc<str>>,
     cancellation: Cancellation,
     host_data: Option<Arc<dyn Any + Send + Sync>>,
+    call: Option<CallOrigin>,
+}
+
+/// Which call of which run a tool is answering.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct CallOrigin {
+    /// The run's id.
+    pub run: Arc<str>,
+    /// The call's number in this attempt at the run, from 0 in starting order. Observers get the same.
+    pub call: usize,
+    /// For an effect, a key that is the same in every attempt to make it and differs from every other
+    /// effect's. A tool can use it to drop a duplicate.
+    pub idempotency_key: Option<Arc<str>>,
 }
 
 impl CallContext {
@@ -37,6 +50,18 @@ impl CallContext {
     pub fn with_host_data(mut self, data: impl Any + Send + Sync) -> Self {
         self.host_data = Some(Arc::new(data));
         self
+    }
+
+    /// Says which call of which run this context is for.
+    #[must_use]
+    pub fn with_origin(mut self, origin: CallOrigin) -> Self {
+        self.call = Some(origin);
+        self
+    }
+
+    /// The run and the call, if a program made the call.
+    pub fn origin(&self) -> Option<&CallOrigin> {
+        self.call.as_ref()
     }
 
     /// The caller's name; empty for the anonymous caller.

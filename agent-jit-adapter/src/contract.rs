@@ -16,6 +16,11 @@ pub struct ToolContract {
     /// What holds for every call, whatever its arguments.
     /// [`Executor::behavior`](crate::Executor::behavior) may know more about one call.
     pub behavior: Behavior,
+    /// A second call with the same arguments changes nothing more, so its effects need no guard.
+    pub idempotent: bool,
+    /// A read that is costly or answers differently each time, as a model does. A run takes each such
+    /// answer once, and never reads it again to see whether it has changed.
+    pub volatile: bool,
 }
 
 impl ToolContract {
@@ -31,6 +36,8 @@ impl ToolContract {
             input_schema,
             output_schema: None,
             behavior: Behavior::default(),
+            idempotent: false,
+            volatile: false,
         }
     }
 }

@@ -151,4 +151,8 @@ impl<Host: Executor> Executor for Filtered<Host> {
     fn behavior(&self, context: &CallContext, name: &str, arguments: &Value) -> Behavior {
         self.host.behavior(context, name, arguments)
     }
+
+    async fn ready_for(&self, context: &CallContext, source: Option<&str>) {
+        self.host.ready_for(context, source).await;
+    }
 }

@@ -69,6 +69,12 @@ pub trait Executor: Catalog {
         let _ = arguments;
         self.tool(context, name).map(|tool| tool.behavior).unwrap_or_default()
     }
+
+    /// Completes once the catalog has the tools that `source` may name, or with no source, all tools.
+    /// It is awaited before a program is checked. Only a host whose tools start late needs it.
+    async fn ready_for(&self, context: &CallContext, source: Option<&str>) {
+        let _ = (context, source);
+    }
 }
 
 /// Accepts tools, which the host then offers to its model.
@@ -145,6 +151,9 @@ macro_rules! forward_through {
             }
             fn behavior(&self, context: &CallContext, name: &str, arguments: &Value) -> Behavior {
                 (**self).behavior(context, name, arguments)
+            }
+            async fn ready_for(&self, context: &CallContext, source: Option<&str>) {
+                (**self).ready_for(context, source).await;
             }
         }
 

@@ -46,7 +46,7 @@ pub use clock::SystemClock;
 #[cfg(feature = "virtual-clock")]
 pub use clock::VirtualClock;
 pub use combined::Combined;
-pub use context::{CallContext, Cancellation};
+pub use context::{CallContext, CallOrigin, Cancellation};
 pub use contract::{Behavior, Overlap, ToolContract};
 pub use error::{RegisterError, ToolError, ToolErrorKind, ToolResult};
 pub use filter::{Filtered, ToolFilter, name_fits};

@@ -36,6 +36,10 @@ struct RecordedTool {
     #[serde(default)]
     read_only: bool,
     #[serde(default)]
+    idempotent: bool,
+    #[serde(default)]
+    volatile: bool,
+    #[serde(default)]
     responses: Vec<Response>,
 }
 
@@ -78,6 +82,8 @@ impl RecordedTool {
         let contract = ToolContract {
             output_schema: self.output_schema,
             behavior: Behavior { read_only: self.read_only, ..Behavior::default() },
+            idempotent: self.idempotent,
+            volatile: self.volatile,
             ..ToolContract::new(self.name, self.description, self.input_schema)
         };
         Ok(Tool::new(contract, move |_, arguments| {

@@ -81,6 +81,20 @@ impl Tool {
         self
     }
 
+    /// States that it is [idempotent](ToolContract::idempotent).
+    #[must_use]
+    pub fn idempotent(mut self) -> Self {
+        Arc::make_mut(&mut self.contract).idempotent = true;
+        self
+    }
+
+    /// States that its reads are [volatile](ToolContract::volatile).
+    #[must_use]
+    pub fn volatile(mut self) -> Self {
+        Arc::make_mut(&mut self.contract).volatile = true;
+        self
+    }
+
     /// States whether calls may be in flight together with others.
     #[must_use]
     pub fn overlap(mut self, overlap: Overlap) -> Self {

@@ -71,6 +71,8 @@ fn contract(listed: &Json, Source { prefix, settings, secrets }: &Source) -> Opt
             &name,
             listed.pointer("/annotations/readOnlyHint") == Some(&Json::Bool(true)),
         ),
+        idempotent: false,
+        volatile: false,
         name,
     })
 }
