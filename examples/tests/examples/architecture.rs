@@ -27,13 +27,18 @@ fn each_crate_knows_only_what_it_may() {
     for (package, ours, banned) in [
         ("agent-jit-adapter", &[][..], &outside_world[..]),
         ("agent-jit-core", &["agent-jit-adapter"], &outside_world),
-        ("jimu-core", &["agent-jit-adapter"], &outside_world),
+        ("agent-jit-sql", &[], &outside_world),
+        ("jimu-core", &["agent-jit-adapter", "agent-jit-sql"], &outside_world),
         (
             "jimu-cli",
-            &["agent-jit-adapter", "agent-jit-process", "jimu-core"],
+            &["agent-jit-adapter", "agent-jit-process", "agent-jit-sql", "jimu-core"],
             &["rmcp", "reqwest"],
         ),
-        ("agent-jit-dsh", &["agent-jit-adapter", "agent-jit-core", "jimu-core"], &outside_world),
+        (
+            "agent-jit-dsh",
+            &["agent-jit-adapter", "agent-jit-core", "agent-jit-sql", "jimu-core"],
+            &outside_world,
+        ),
         ("agent-jit-local", &["agent-jit-adapter", "agent-jit-core"], &["rmcp", "clap"]),
         ("agent-jit-process", &["agent-jit-adapter"], &["rmcp", "clap"]),
         (
@@ -50,9 +55,12 @@ fn each_crate_knows_only_what_it_may() {
 
 #[test]
 fn no_feature_makes_one_core_depend_on_the_other() {
-    for core in ["agent-jit-core", "jimu-core"] {
+    for (core, ours) in [
+        ("agent-jit-core", &["agent-jit-adapter"][..]),
+        ("jimu-core", &["agent-jit-adapter", "agent-jit-sql"]),
+    ] {
         let all = dependencies(core, "--all-features");
-        assert_eq!(all.iter().filter(is_ours).collect::<Vec<_>>(), ["agent-jit-adapter"], "{core}");
+        assert_eq!(all.iter().filter(is_ours).collect::<Vec<_>>(), ours, "{core}");
     }
 }
 

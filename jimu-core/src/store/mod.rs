@@ -3,13 +3,14 @@
 pub mod conformance;
 mod memory;
 mod sql;
-#[cfg(feature = "sqlite")]
-mod sqlite;
 
-pub use memory::MemoryStore;
-pub use sql::{Connection, SqlError, SqlStore, Sqlite};
 #[cfg(feature = "sqlite")]
-pub use sqlite::{Bundled, SqliteStore};
+pub use agent_jit_sql::Bundled;
+pub use agent_jit_sql::{Connection, SqlError, Sqlite};
+pub use memory::MemoryStore;
+pub use sql::SqlStore;
+#[cfg(feature = "sqlite")]
+pub use sql::SqliteStore;
 
 use crate::Recorded;
 
