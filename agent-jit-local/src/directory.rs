@@ -1,6 +1,6 @@
 //! A directory that paths cannot leave, by `..`, by being absolute or through a symbolic link.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use agent_jit_adapter::ToolError;
@@ -61,15 +61,5 @@ impl Directory {
             metadata if !metadata.is_file() => Err(io::Error::other("it is not a regular file")),
             _ => self.handle.open(relative),
         }
-    }
-
-    pub(crate) fn read_text(&self, real: &Path) -> io::Result<String> {
-        let file = self.open_file(real)?;
-        if file.metadata()?.len() > MAX_FILE_BYTES {
-            return Err(io::Error::other(format!(
-                "it is past the limit of {MAX_FILE_BYTES} bytes"
-            )));
-        }
-        io::read_to_string(crate::utf8(file.take(MAX_FILE_BYTES)))
     }
 }

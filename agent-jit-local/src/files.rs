@@ -4,18 +4,23 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use agent_jit_adapter::{Cancellation, Tool, ToolError};
+use agent_jit_adapter::{Tool, ToolContract, ToolError};
 use globset::{GlobBuilder, GlobMatcher};
 use ignore::WalkBuilder;
 use regex::bytes::Regex;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value as Json, json};
 
 use crate::directory::{Directory, MAX_FILE_BYTES};
+use crate::text::{keep_lines, read_text};
+use crate::threads::{BUDGET_BYTES, Call, SMALL_BYTES, on_thread};
 
 /// The most paths or matches in one answer. More is an error, because a cut list would mislead.
 const MAX_RESULTS: usize = 1_000_000;
+/// About what a match takes as JSON, apart from its text.
+const MATCH_BYTES: u64 = 512;
 const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
 
 /// The read-only tools `glob`, `grep` and `read`, which cannot leave `root`.
@@ -46,17 +51,16 @@ pub fn file_tools(root: &Path) -> io::Result<Vec<Tool>> {
     ])
 }
 
-struct CancelOnDrop(Cancellation);
+type Work<Input, Output> = fn(&Directory, Input, &mut Call) -> Result<Output, ToolError>;
 
-impl Drop for CancelOnDrop {
-    fn drop(&mut self) {
-        self.0.cancel();
+/// A tool's result.
+trait Answer: Serialize + JsonSchema + Send + Sized + 'static {
+    fn into_json(self) -> Json {
+        json!(self)
     }
 }
 
-type Work<Input, Output> = fn(&Directory, Input, &Cancellation) -> Result<Output, ToolError>;
-
-/// A tool that works on another thread, and is told when its call has been dropped.
+/// A tool that works on another thread, and makes its JSON there too.
 fn blocking<Input, Output>(
     directory: &Arc<Directory>,
     name: &str,
@@ -65,20 +69,21 @@ fn blocking<Input, Output>(
 ) -> Tool
 where
     Input: DeserializeOwned + JsonSchema + Send + 'static,
-    Output: Serialize + JsonSchema + Send + 'static,
+    Output: Answer,
 {
+    // A typed tool would copy the result on the executor, so only its schemas are used.
+    let never = |_, _: Input| std::future::pending::<Result<Output, ToolError>>();
+    let contract = ToolContract::clone(Tool::typed(name, description, never).contract());
     let directory = directory.clone();
-    let call = move |_, input| {
+    let tool = Tool::new(contract, move |_, arguments| {
         let directory = directory.clone();
-        async move {
-            let dropped = Cancellation::default();
-            let _guard = CancelOnDrop(dropped.clone());
-            tokio::task::spawn_blocking(move || work(&directory, input, &dropped))
-                .await
-                .map_err(ToolError::failed)?
-        }
-    };
-    Tool::typed(name, description, call).read_only()
+        on_thread(move |call| {
+            let input = serde_json::from_value(arguments)
+                .map_err(|error| ToolError::failed(format!("invalid arguments: {error}")))?;
+            Ok(Arc::new(work(&directory, input, call)?.into_json()))
+        })
+    });
+    tool.read_only()
 }
 
 fn matcher(pattern: &str) -> Result<GlobMatcher, ToolError> {
@@ -93,8 +98,8 @@ fn matcher(pattern: &str) -> Result<GlobMatcher, ToolError> {
 fn for_each_file(
     directory: &Directory,
     walk: &mut WalkBuilder,
-    dropped: &Cancellation,
-    mut visit: impl FnMut(&Path, &Path) -> Result<usize, ToolError>,
+    call: &mut Call,
+    mut visit: impl FnMut(&Path, &Path, &mut Call) -> Result<usize, ToolError>,
 ) -> Result<(), ToolError> {
     for entry in walk
         .hidden(false)
@@ -113,14 +118,12 @@ fn for_each_file(
             }
             _ => None,
         };
-        if real.map_or(Ok(0), |real| visit(entry.path(), &real))? > MAX_RESULTS {
+        if real.map_or(Ok(0), |real| visit(entry.path(), &real, call))? > MAX_RESULTS {
             return Err(ToolError::failed(format!(
                 "there are more than {MAX_RESULTS} results; narrow the search"
             )));
         }
-        if dropped.is_cancelled() {
-            return Err(ToolError::interrupted("cancelled"));
-        }
+        call.check()?;
     }
     Ok(())
 }
@@ -136,10 +139,12 @@ struct Paths {
     paths: Vec<String>,
 }
 
+impl Answer for Paths {}
+
 fn glob(
     directory: &Directory,
     GlobArguments { pattern }: GlobArguments,
-    dropped: &Cancellation,
+    call: &mut Call,
 ) -> Result<Paths, ToolError> {
     // Only the directory before the first wildcard needs walking.
     let fixed = pattern.split(WILDCARDS).next().unwrap_or_default();
@@ -153,8 +158,8 @@ fn glob(
     for_each_file(
         directory,
         WalkBuilder::new(&start).standard_filters(false).max_depth(depth),
-        dropped,
-        |path, _| {
+        call,
+        |path, _, _| {
             paths.extend(
                 path.strip_prefix(&start)
                     .is_ok_and(|relative| matcher.is_match(relative))
@@ -189,57 +194,95 @@ struct Match {
     text: String,
 }
 
+impl Answer for Matches {
+    fn into_json(self) -> Json {
+        // `json!` would copy every line.
+        let matches = self.matches.into_iter().map(|Match { path, line, text }| {
+            object([("path", path.into()), ("line", line.into()), ("text", text.into())])
+        });
+        object([("matches", matches.collect())])
+    }
+}
+
 fn grep(
     directory: &Directory,
     GrepArguments { pattern, path, include }: GrepArguments,
-    dropped: &Cancellation,
+    call: &mut Call,
 ) -> Result<Matches, ToolError> {
     let regex = Regex::new(&pattern).map_err(ToolError::failed)?;
     let include = include
         .map(|include| matcher(&format!("**/{}", include.trim_start_matches("./"))))
         .transpose()?;
-    let mut matches = Vec::new();
+    let mut search = Search { regex, matches: Vec::new(), text_bytes: 0 };
     for_each_file(
         directory,
         &mut WalkBuilder::new(directory.require(&path.unwrap_or_default())?),
-        dropped,
-        |path, real| {
+        call,
+        |path, real, call| {
             let path = directory.shown(path);
             if include.as_ref().is_none_or(|include| include.is_match(&path)) {
-                let found = |line, text| matches.push(Match { path: path.clone(), line, text });
-                directory
-                    .open_file(real)
-                    .and_then(|file| search(file, &regex, found))
-                    .map_err(|error| cannot_read(&path, &error))?;
+                let file = directory.open_file(real).map_err(cannot_read(&path))?;
+                search.file(file, &path, call)?;
             }
-            Ok(matches.len())
+            Ok(search.matches.len())
         },
     )?;
-    Ok(Matches { matches })
+    Ok(Matches { matches: search.matches })
 }
 
-fn search(file: impl Read, regex: &Regex, mut found: impl FnMut(usize, String)) -> io::Result<()> {
-    let (mut text, mut start) = (crate::utf8(file), Vec::new());
-    (&mut text).take(64 << 10).read_to_end(&mut start)?;
-    if start.contains(&0) {
-        return Ok(());
-    }
-    let (mut reader, mut buffer, mut count) =
-        (BufReader::with_capacity(64 << 10, start.chain(text)), Vec::new(), 0);
-    for number in 1.. {
-        buffer.clear();
-        if count > MAX_RESULTS
-            || (&mut reader).take(MAX_FILE_BYTES).read_until(b'\n', &mut buffer)? == 0
-        {
-            break;
+/// A search cannot tell how large it will grow, so once it is not small it takes the whole budget.
+struct Search {
+    regex: Regex,
+    matches: Vec<Match>,
+    text_bytes: u64,
+}
+
+impl Search {
+    fn file(&mut self, file: impl Read, path: &str, call: &mut Call) -> Result<(), ToolError> {
+        let mut text = crate::utf8(file);
+        let mut start = Vec::new();
+        (&mut text).take(64 << 10).read_to_end(&mut start).map_err(cannot_read(path))?;
+        if start.contains(&0) {
+            return Ok(());
         }
-        let line = buffer.strip_suffix(b"\r\n").or(buffer.strip_suffix(b"\n")).unwrap_or(&buffer);
-        if regex.is_match(line) {
-            count += 1;
-            found(number, String::from_utf8_lossy(line).into_owned());
+        let mut reader = BufReader::with_capacity(64 << 10, start.chain(text));
+        let mut read_line = |buffer: &mut Vec<u8>, limit| {
+            (&mut reader).take(limit).read_until(b'\n', buffer).map_err(cannot_read(path))
+        };
+        let mut buffer = Vec::new();
+        for number in 1.. {
+            buffer.clear();
+            let length = read_line(&mut buffer, SMALL_BYTES)? as u64;
+            if length == 0 || self.matches.len() > MAX_RESULTS {
+                break;
+            }
+            if length == SMALL_BYTES && !buffer.ends_with(b"\n") {
+                call.reserve(BUDGET_BYTES)?;
+                read_line(&mut buffer, MAX_FILE_BYTES - SMALL_BYTES)?;
+            }
+            let line =
+                buffer.strip_suffix(b"\r\n").or(buffer.strip_suffix(b"\n")).unwrap_or(&buffer);
+            if self.regex.is_match(line) {
+                self.make_room(line.len(), call)?;
+                let text = String::from_utf8_lossy(line).into_owned();
+                self.matches.push(Match { path: path.to_owned(), line: number, text });
+            }
         }
+        Ok(())
     }
-    Ok(())
+
+    fn make_room(&mut self, line_bytes: usize, call: &mut Call) -> Result<(), ToolError> {
+        self.text_bytes += line_bytes as u64;
+        if self.text_bytes > MAX_FILE_BYTES {
+            return Err(ToolError::failed(format!(
+                "the matching lines are past the limit of {MAX_FILE_BYTES} bytes; narrow the search"
+            )));
+        }
+        if self.text_bytes + self.matches.len() as u64 * MATCH_BYTES > SMALL_BYTES {
+            call.reserve(BUDGET_BYTES)?;
+        }
+        Ok(())
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -258,22 +301,41 @@ struct Contents {
     total_lines: usize,
 }
 
+impl Answer for Contents {
+    fn into_json(self) -> Json {
+        // `json!` would copy the text.
+        object([
+            ("path", self.path.into()),
+            ("content", self.content.into()),
+            ("total_lines", self.total_lines.into()),
+        ])
+    }
+}
+
+fn object<const N: usize>(fields: [(&str, Json); N]) -> Json {
+    fields.into_iter().collect()
+}
+
 fn read(
     directory: &Directory,
     ReadArguments { file_path, offset, limit }: ReadArguments,
-    _: &Cancellation,
+    call: &mut Call,
 ) -> Result<Contents, ToolError> {
-    let (real, path) = (directory.require(&file_path)?, file_path.to_string_lossy().into_owned());
-    let text = directory.read_text(&real).map_err(|error| cannot_read(&path, &error))?;
-    let text = text.replace("\r\n", "\n");
-    let content = text
-        .split_inclusive('\n')
-        .skip(offset.map_or(0, |first| first.get() - 1))
-        .take(limit.unwrap_or(usize::MAX))
-        .collect();
-    Ok(Contents { path, content, total_lines: text.lines().count() })
+    let real = directory.require(&file_path)?;
+    let path = file_path.to_string_lossy().into_owned();
+    let file = directory.open_file(&real).map_err(cannot_read(&path))?;
+    let bytes = file.metadata().map_err(cannot_read(&path))?.len();
+    if bytes > MAX_FILE_BYTES {
+        let error = io::Error::other(format!("it is past the limit of {MAX_FILE_BYTES} bytes"));
+        return Err(cannot_read(&path)(error));
+    }
+    call.reserve(bytes)?;
+    let mut content = read_text(file.take(MAX_FILE_BYTES), bytes).map_err(cannot_read(&path))?;
+    let total_lines = content.lines().count();
+    keep_lines(&mut content, offset.map_or(0, |first| first.get() - 1), limit);
+    Ok(Contents { path, content, total_lines })
 }
 
-fn cannot_read(path: &str, error: &io::Error) -> ToolError {
-    ToolError::failed(format!("cannot read {path:?}: {error}"))
+fn cannot_read(path: &str) -> impl Fn(io::Error) -> ToolError {
+    move |error| ToolError::failed(format!("cannot read {path:?}: {error}"))
 }

@@ -23,6 +23,7 @@ mod directory;
 mod files;
 mod store;
 mod text;
+mod threads;
 
 pub use files::file_tools;
 pub use store::FileStore;

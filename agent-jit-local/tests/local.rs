@@ -23,6 +23,7 @@ fn project() -> (TempDir, Registry) {
         ("windows.txt", "\u{feff}needle\r\ntwo\r\n".as_bytes()),
         ("src/deep/b.rs", b"needle"),
         ("src/c.ts", b""),
+        ("mixed.md", b"\r\na\r\r\nb\rc\n\r\nd\r"),
         ("image.bin", b"\0needle\xff"),
         (".git/config", b"needle"),
         (".gitignore", b"built/\n"),
@@ -101,6 +102,9 @@ async fn read_gives_clean_text() {
         (json!({"file_path": "windows.txt"}), "needle\ntwo\n", 2),
         (json!({"file_path": "src/../alias.txt", "offset": 2, "limit": 1}), "needle\n", 3),
         (json!({"file_path": "src/c.ts"}), "", 0),
+        (json!({"file_path": "mixed.md"}), "\na\r\nb\rc\n\nd\r", 5),
+        (json!({"file_path": "a.txt", "offset": 3, "limit": 5}), "three\n", 3),
+        (json!({"file_path": "a.txt", "offset": 9}), "", 3),
     ] {
         let read = call(&host, "read", arguments).await.unwrap();
         assert_eq!((&read["content"], &read["total_lines"]), (&json!(content), &json!(total)));
