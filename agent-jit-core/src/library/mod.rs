@@ -252,7 +252,9 @@ pub(crate) fn bind_method(heap: &mut Heap, receiver: Value, name: &str) -> Falli
 
 /// Whether any class has a class method with this name.
 pub(crate) fn is_class_function(name: &str) -> bool {
-    INDEX.classes.iter().flat_map(|entry| entry.functions).any(|function| function.name == name)
+    let mut functions = INDEX.classes.iter().flat_map(|entry| entry.functions);
+    // A named tuple's type is made while the program runs, so the index does not have it.
+    name == "_make" || functions.any(|function| function.name == name)
 }
 
 /// A class method, which an object of the class has too, as in `start.fromtimestamp(t)`.
