@@ -73,20 +73,17 @@ impl CompiledTool {
             .as_ref()
             .map(|schema| Schema::new("output", schema))
             .transpose()?;
-        let arguments = SchemaType::new(&contract.input_schema, Purpose::CheckArguments);
-        let result = contract
-            .output_schema
-            .as_ref()
-            .map(|schema| SchemaType::new(schema, Purpose::CheckResult));
+        let draft = input.validator.draft();
+        let arguments =
+            SchemaType::in_draft(&contract.input_schema, draft, Purpose::CheckArguments);
+        let result = match (&contract.output_schema, &output) {
+            (Some(schema), Some(output)) => {
+                SchemaType::in_draft(schema, output.validator.draft(), Purpose::CheckResult)
+            }
+            _ => SchemaType::default(),
+        };
         let parameters = arguments.ty.as_parameters();
-        Ok(Self {
-            contract,
-            parameters,
-            result: result.unwrap_or_default(),
-            _arguments: arguments,
-            input,
-            output,
-        })
+        Ok(Self { contract, parameters, result, _arguments: arguments, input, output })
     }
 
     pub(crate) fn name(&self) -> &str {

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock, Weak};
 
 use foldhash::HashMap;
+use jsonschema::Draft;
 use serde_json::{Map, Value as Json};
 
 use super::intersect::intersect;
@@ -20,6 +21,12 @@ pub(crate) enum Purpose {
     DescribeResult,
 }
 
+impl Purpose {
+    fn is_check(self) -> bool {
+        matches!(self, Self::CheckArguments | Self::CheckResult)
+    }
+}
+
 /// A schema's type, with the recursive definitions that it refers to.
 #[derive(Debug, Default)]
 pub(crate) struct SchemaType {
@@ -33,12 +40,17 @@ impl SchemaType {
         self.definitions.iter().find(|known| Arc::as_ptr(known) == name.as_ptr())?.body.get()
     }
 
+    /// Reads a schema in the draft that it names, or else in the newest.
     pub(crate) fn new(schema: &Json, purpose: Purpose) -> Self {
-        let dialect = schema.get("$schema").and_then(Json::as_str).unwrap_or_default();
+        Self::in_draft(schema, Draft::default().detect(schema), purpose)
+    }
+
+    /// For checking, the draft must be the validator's, or the type may refuse what is valid.
+    pub(crate) fn in_draft(schema: &Json, draft: Draft, purpose: Purpose) -> Self {
         let mut reader = Reader {
             root: schema,
             purpose,
-            refs_hide_siblings: dialect.contains("draft-0"),
+            draft,
             refs_are_plain: !children(schema).any(has_own_id),
             references: HashMap::default(),
             definitions: Vec::new(),
@@ -67,8 +79,7 @@ enum Reference {
 struct Reader<'s> {
     root: &'s Json,
     purpose: Purpose,
-    /// As before draft 2019-09.
-    refs_hide_siblings: bool,
+    draft: Draft,
     /// No inner `$id` changes what `#` means.
     refs_are_plain: bool,
     references: HashMap<(&'s str, Kinds), Reference>,
@@ -93,7 +104,8 @@ impl<'s> Reader<'s> {
 
     fn read_keywords(&mut self, keywords: &'s Map<String, Json>, known: Kinds) -> Type {
         let reference = keywords.get("$ref").and_then(Json::as_str).filter(|_| self.refs_are_plain);
-        if self.refs_hide_siblings && keywords.contains_key("$ref") {
+        let refs_hide_siblings = self.draft < Draft::Draft201909;
+        if refs_hide_siblings && keywords.contains_key("$ref") {
             return reference.map_or(Type::Any, |target| self.follow(target, known));
         }
         let list = |keyword| keywords.get(keyword).and_then(Json::as_array);
@@ -108,7 +120,10 @@ impl<'s> Reader<'s> {
             ));
         }
         parts.extend(list("enum").map(|members| Type::union(members.iter().map(member))));
-        parts.extend(keywords.get("const").map(member));
+        // Draft 4 has no `const`, but a signature still shows what the author meant by it.
+        if self.draft > Draft::Draft4 || !self.purpose.is_check() {
+            parts.extend(keywords.get("const").map(member));
+        }
         parts.iter().fold(own, |all, part| intersect(&all, part, &mut Effort::new()))
     }
 
@@ -152,7 +167,7 @@ impl<'s> Reader<'s> {
     fn read_list(&mut self, keywords: &'s Map<String, Json>) -> Type {
         let (first, rest) = match (keywords.get("items"), keywords.get("prefixItems")) {
             (Some(Json::Array(first)), _) => (first.as_slice(), keywords.get("additionalItems")),
-            (rest, Some(Json::Array(first))) if !self.refs_hide_siblings => {
+            (rest, Some(Json::Array(first))) if self.draft >= Draft::Draft202012 => {
                 (first.as_slice(), rest)
             }
             (rest, _) => (&[][..], rest),
@@ -264,7 +279,7 @@ impl<'s> Reader<'s> {
 
     /// A property's description, then its default and bounds.
     fn note(&self, schema: &'s Json) -> Option<Arc<str>> {
-        if matches!(self.purpose, Purpose::CheckArguments | Purpose::CheckResult) {
+        if self.purpose.is_check() {
             return None;
         }
         let referenced =
