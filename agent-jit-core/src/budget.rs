@@ -25,6 +25,11 @@ pub(crate) fn fit(value: &Json, budget: usize) -> Fitted {
     }
 }
 
+/// The same as a value.
+pub(crate) fn cut_to(value: &Json, budget: usize) -> Json {
+    if size_within(value, budget).is_some() { value.clone() } else { shrink(value, budget) }
+}
+
 /// The length of the compact JSON, if it is at most `cap`. Takes time in proportion to `cap`.
 pub(crate) fn size_within(value: &(impl Serialize + ?Sized), cap: usize) -> Option<usize> {
     struct Counter {

@@ -2,13 +2,16 @@
 
 use std::fmt;
 
+use serde::Serialize;
+
 use crate::source::{Source, Span};
 
 /// Checking stops after this many errors; a program with more needs rewriting anyway.
 pub(crate) const MAX_DIAGNOSTICS: usize = 50;
 
 /// The stable name of a kind of error.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Code {
     /// The text does not parse: `x = (1`.
@@ -92,7 +95,7 @@ impl Problem {
 }
 
 /// One error in a program.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Diagnostic {
     /// The kind of error.
@@ -114,7 +117,7 @@ impl fmt::Display for Diagnostic {
 }
 
 /// Every independent error in a program, in source order. It displays as the text for the model.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Rejection(Vec<Diagnostic>);
 
 impl Rejection {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
 
 use crate::source::{Source, Span};
@@ -24,16 +25,17 @@ struct Details {
 }
 
 /// What sort of thing went wrong. `try` catches the first two.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// A value did not suit an operation or a schema.
     Data,
-    /// A tool reported a failure, or panicked.
+    /// A tool reported a failure, or a read panicked.
     Tool,
     /// A person or policy refused a call.
     Denied,
-    /// An effect was cut off, so nobody knows whether it happened.
+    /// An effect was cut off or panicked, so nobody knows whether it happened.
     Interrupted,
     /// One of the [`Limits`](crate::Limits) was reached.
     Limit,
@@ -43,6 +45,8 @@ pub enum ErrorKind {
     Conflict,
     /// The journal could not be read or written.
     Journal,
+    /// The run is stored, and waits for a person to approve its [preview](crate::Outcome::preview).
+    Waiting,
 }
 
 impl RunError {
@@ -61,6 +65,11 @@ impl RunError {
 
     pub(crate) fn data(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Data, message)
+    }
+
+    #[cold]
+    pub(crate) fn conflict(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Conflict, message)
     }
 
     #[cold]
@@ -157,7 +166,22 @@ impl fmt::Display for RunError {
         if let Some((tool, arguments)) = self.call() {
             write!(f, "{tool}({}): ", preview(arguments, 300))?;
         }
-        f.write_str(&clip(self.message(), 1500))
+        match self.kind() {
+            // These are our own words, and end with what to do.
+            ErrorKind::Conflict | ErrorKind::Waiting => f.write_str(self.message()),
+            _ => f.write_str(&clip(self.message(), 1500)),
+        }
+    }
+}
+
+impl Serialize for RunError {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (tool, arguments) = self.call().unzip();
+        let object = serde_json::json!({
+            "kind": self.kind(), "message": self.message(), "line": self.line(), "item": self.item(),
+            "tool": tool, "arguments": arguments,
+        });
+        object.serialize(serializer)
     }
 }
 

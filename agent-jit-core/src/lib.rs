@@ -23,10 +23,13 @@
 //!
 //! [`Engine::install`] offers all this to a host's model as two tools.
 
+mod approval;
 mod budget;
 mod check;
 mod compile;
+mod decisions;
 mod diagnostic;
+mod digest;
 mod engine;
 mod error;
 mod explain;
@@ -52,8 +55,10 @@ mod types;
 mod value;
 mod wording;
 
+pub use approval::{Approver, Link, PlannedEffect, Preview, Verdict};
+pub use decisions::{Approval, Decisions, Start};
 pub use diagnostic::{Code, Diagnostic, Rejection};
-pub use engine::{Engine, RunOptions, Start};
+pub use engine::{Engine, NotRun, RunOptions};
 pub use error::{ErrorKind, RunError};
 pub use explain::{Explanation, PossibleCall};
 pub use limits::{Limits, MAX_NESTING, MAX_VALUE_DEPTH};
@@ -62,7 +67,7 @@ pub use meta::{
     DescribeRequest, Description, ExecuteRequest, MANUAL, MetaToolOptions, describe_contract,
     execute_contract, signature,
 };
-pub use observer::{CallState, Observer};
+pub use observer::{CallEvent, CallPhase, CallState, Observer};
 pub use outcome::{Counts, Effect, Outcome};
 pub use program::Program;
 pub use samples::sample_tools;

@@ -26,9 +26,14 @@ pub struct Limits {
     pub effects: usize,
     /// Evaluation steps, each about one operator applied or one item visited. Default 200 million.
     pub steps: u64,
-    /// Bytes of values that the program has built and still holds. Tool results are not counted.
-    /// Default 256 MiB.
+    /// Bytes of values that the program has built and still holds. Default 256 MiB.
     pub memory_bytes: usize,
+    /// Bytes of tool results that the run still holds, with its effects' arguments. An eighth of this is
+    /// the most that the journal keeps of its reads. Default 512 MiB.
+    pub kept_bytes: usize,
+    /// Bytes of values and results that the runs in progress on one engine and its clones hold together.
+    /// A run that is alone is bound only by its own limits. Default 1 GiB.
+    pub total_bytes: usize,
     /// Calls of the program's own functions in progress at once. Default 1,000, as in Python.
     pub call_depth: usize,
     /// The time for the whole run. Default 10 minutes.
@@ -51,6 +56,8 @@ impl Default for Limits {
             effects: 1_000,
             steps: 200_000_000,
             memory_bytes: 256 << 20,
+            kept_bytes: 512 << 20,
+            total_bytes: 1 << 30,
             call_depth: 1_000,
             run_time: Duration::from_secs(600),
             call_time: Duration::from_secs(300),

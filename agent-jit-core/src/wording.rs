@@ -17,6 +17,64 @@ pub(crate) fn preview(value: &Json, max_bytes: usize) -> String {
     crate::budget::fit(value, max_bytes).text
 }
 
+/// A call with the start of its arguments.
+pub(crate) fn call_text(tool: &str, arguments: &Json) -> String {
+    format!("{tool}({})", preview(arguments, 200))
+}
+
+/// Where two values first differ, with a little of each from there.
+pub(crate) fn difference(old: &Json, new: &Json) -> String {
+    let mut path = String::new();
+    let (mut old, mut new) = (old, new);
+    while let Some((step, old_part, new_part)) = first_part_that_differs(old, new) {
+        path += &step;
+        (old, new) = (old_part, new_part);
+    }
+    let place = if path.is_empty() { "it" } else { path.trim_start_matches('.') };
+    let (Json::String(old), Json::String(new)) = (old, new) else {
+        return format!("{place} was {}, now {}", preview(old, 200), preview(new, 200));
+    };
+    let shared = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
+    let start = old.floor_char_boundary(shared.saturating_sub(40));
+    let excerpt = |text: &str| {
+        let mark = if start > 0 { "…" } else { "" };
+        Json::from(format!("{mark}{}", clip(text.get(start..).unwrap_or_default(), 160)))
+    };
+    format!("{place} was {}, now {}", excerpt(old), excerpt(new))
+}
+
+fn first_part_that_differs<'j>(
+    old: &'j Json,
+    new: &'j Json,
+) -> Option<(String, &'j Json, &'j Json)> {
+    match (old, new) {
+        (Json::Object(old), Json::Object(new)) => {
+            let key = old.keys().chain(new.keys()).find(|key| old.get(*key) != new.get(*key))?;
+            let step = format!(".{}", quoted_unless_identifier(&clip(key, 60)));
+            Some((step, old.get(key).unwrap_or(&Json::Null), new.get(key).unwrap_or(&Json::Null)))
+        }
+        (Json::Array(old), Json::Array(new)) if old.len() == new.len() => {
+            let (index, (old, new)) = old.iter().zip(new).enumerate().find(|(_, (a, b))| a != b)?;
+            Some((format!("[{index}]"), old, new))
+        }
+        _ => None,
+    }
+}
+
+/// The first few of these lines, each after a line break, with a count for the rest.
+pub(crate) fn first_lines(lines: impl IntoIterator<Item = String>) -> String {
+    const SHOWN: usize = 5;
+    let mut lines = lines.into_iter();
+    let mut text = String::new();
+    for line in lines.by_ref().take(SHOWN) {
+        text += &format!("\n  {line}");
+    }
+    match lines.count() {
+        0 => text,
+        more => format!("{text}\n  and {more} more"),
+    }
+}
+
 /// Names joined by commas, with a count for those past the first dozen.
 pub(crate) fn listing<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
     const SHOWN: usize = 12;

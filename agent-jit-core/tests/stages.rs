@@ -8,8 +8,8 @@ use std::path::Path;
 use regex::Regex;
 
 /// A module may use only those before it.
-const ORDER: &str = "limits budget wording source operator diagnostic error observer json syntax \
-    types schemas value ops library ir lower check explain compile machine journal outcome run \
+const ORDER: &str = "limits budget wording digest decisions source operator diagnostic error observer json syntax \
+    types schemas value ops library ir lower check explain compile machine approval journal outcome run \
     program engine samples meta";
 
 /// The first name of each `crate::` path in the code, without its comments.

@@ -1,31 +1,42 @@
-//! Journals and values that last as long as the process.
+//! Runs and values that last as long as the process.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use foldhash::HashMap;
+use agent_jit_adapter::async_trait;
+use foldhash::{HashMap, HashSet};
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use indexmap::IndexMap;
 use serde_json::Value as Json;
 use smol_str::SmolStr;
 
-use super::{Journal, JournalStore, Record, Snapshot, StoreError};
+use super::{
+    Batch, Content, GUARD_TIME, JournalStore, Mark, Ownership, Record, RunEntry, RunState,
+    Snapshot, StoreError, Summary,
+};
 use crate::json::measure;
 
 /// The default [`JournalStore`]. Clones share their contents.
 ///
-/// Past its bounds it forgets the oldest values, and the oldest journals with the settled ones first.
-/// It never forgets a journal that is being written, or the newest value.
+/// Past its bounds it forgets the oldest values and finished runs, and then what unfinished runs have read.
+/// It keeps the newest value, and an unfinished run's effects for as long as they are guarded.
 #[derive(Debug, Clone)]
 pub struct MemoryStore(Arc<Mutex<Contents>>);
 
+/// The caller and the run.
 type RunKey = (SmolStr, SmolStr);
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Contents {
     max_runs: usize,
     max_bytes: usize,
-    journals: HashMap<RunKey, Stored>,
-    journal_bytes: usize,
-    journals_opened: u64,
+    /// The oldest first.
+    runs: IndexMap<RunKey, Stored>,
+    run_bytes: usize,
+    owned: HashSet<RunKey>,
+    /// The runs that are not finished, so that the guard need not go through the others.
+    unfinished: HashSet<RunKey>,
     values: VecDeque<(RunKey, KeptValue, usize)>,
     value_bytes: usize,
 }
@@ -55,17 +66,59 @@ impl KeptValue {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct Stored {
+    state: RunState,
+    summary: Summary,
     records: Vec<Record>,
+    /// The digest of each marked record, and the marks of each digest.
+    digests: HashMap<usize, String>,
+    marks: HashMap<String, Vec<Mark>>,
     bytes: usize,
-    opened: u64,
-    is_running: bool,
-    is_unsettled: bool,
+    written: u64,
+}
+
+impl Stored {
+    fn new() -> Self {
+        Self {
+            state: RunState::Running,
+            summary: Summary::default(),
+            records: Vec::new(),
+            digests: HashMap::default(),
+            marks: HashMap::default(),
+            bytes: 0,
+            written: 0,
+        }
+    }
+
+    fn unmark(&mut self, record: usize) {
+        if let Some(marks) = self.digests.remove(&record).and_then(|it| self.marks.get_mut(&it)) {
+            marks.retain(|mark| mark.place.record != record);
+        }
+    }
+
+    fn mark(&mut self, mark: Mark) {
+        self.unmark(mark.place.record);
+        self.digests.insert(mark.place.record, mark.digest.clone());
+        self.marks.entry(mark.digest.clone()).or_default().push(mark);
+    }
+}
+
+fn bytes_of(records: &mut [Record]) -> usize {
+    let footprint = |json: &Json| measure(json).map_or(0, |size| size.footprint());
+    let mut bytes = size_of_val(records);
+    for content in records.iter_mut().flat_map(Record::contents) {
+        bytes += match content {
+            Content::Text(text) => text.len(),
+            Content::Json(json) => footprint(json),
+            Content::Shared(json) => footprint(json),
+        };
+    }
+    bytes
 }
 
 impl Default for MemoryStore {
-    /// Keeps 1,000 journals in 128 MiB, and as many values in as much.
+    /// Keeps 1,000 runs in 128 MiB, and as many values in as much.
     fn default() -> Self {
         Self::new(1_000, 128 << 20)
     }
@@ -76,144 +129,190 @@ fn key(caller: &str, run: &str) -> RunKey {
 }
 
 impl MemoryStore {
-    /// A store for `max_runs` journals in about `max_bytes`, and as many values in as much again.
+    /// A store for `max_runs` runs in about `max_bytes`, and as many values in as much again.
     pub fn new(max_runs: usize, max_bytes: usize) -> Self {
-        let (journals, values) = (HashMap::default(), VecDeque::new());
-        Self(Arc::new(Mutex::new(Contents {
-            max_runs,
-            max_bytes,
-            journals,
-            journal_bytes: 0,
-            journals_opened: 0,
-            values,
-            value_bytes: 0,
-        })))
+        Self(Arc::new(Mutex::new(Contents { max_runs, max_bytes, ..Contents::default() })))
     }
 
     fn lock(&self) -> MutexGuard<'_, Contents> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
-
-    fn open(
-        &self,
-        key: RunKey,
-        may_be_new: bool,
-    ) -> Result<(Vec<Record>, Box<dyn Journal>), StoreError> {
-        let mut contents = self.lock();
-        if !may_be_new && !contents.journals.contains_key(&key) {
-            return Err(StoreError::NotFound);
-        }
-        contents.journals_opened += 1;
-        let opened = contents.journals_opened;
-        let stored = contents.journals.entry(key.clone()).or_default();
-        if std::mem::replace(&mut stored.is_running, true) {
-            return Err(StoreError::Busy);
-        }
-        stored.opened = opened;
-        Ok((stored.records.clone(), Box::new(Writer { store: self.clone(), key })))
-    }
 }
 
 impl Contents {
-    fn evict_journals(&mut self, spared: &RunKey) {
-        while self.journals.len() > self.max_runs || self.journal_bytes > self.max_bytes {
-            let idle =
-                self.journals.iter().filter(|(key, stored)| !stored.is_running && *key != spared);
-            let Some(oldest) = idle
-                .min_by_key(|(_, stored)| (stored.is_unsettled, stored.opened))
-                .map(|(key, _)| key.clone())
-            else {
-                return;
-            };
-            self.journal_bytes -= self.journals.remove(&oldest).map_or(0, |stored| stored.bytes);
+    fn write(&mut self, own: RunKey, mut batch: Batch) -> Result<Vec<Mark>, StoreError> {
+        let length = match self.runs.get(&own) {
+            Some(stored) => stored.records.len(),
+            None if batch.summary.is_some() => 0,
+            None => return Err(StoreError::NotFound),
+        };
+        if !batch.records.is_empty() && batch.position != length {
+            return Err(StoreError::Failed(format!("another run has the id {}", own.1)));
         }
-    }
-}
-
-struct Writer {
-    store: MemoryStore,
-    key: RunKey,
-}
-
-impl Journal for Writer {
-    fn append(&mut self, records: Vec<Record>) -> Result<(), StoreError> {
-        let footprint = |json: &Json| measure(json).map_or(0, |size| size.footprint());
-        let bytes = records.iter().map(|record| match record {
-            Record::Read { arguments, result, .. } => footprint(arguments) + footprint(result),
-            Record::Intent { arguments, .. } => footprint(arguments),
-            Record::Caught { arguments, message, .. } => footprint(arguments) + message.len(),
-            Record::Done { result, .. } => footprint(result),
-            _ => 0,
-        });
-        let bytes = bytes.sum::<usize>() + size_of_val(records.as_slice());
-        let mut contents = self.store.lock();
-        let stored = contents.journals.get_mut(&self.key).ok_or(StoreError::NotFound)?;
-        stored.records.extend(records);
+        let bytes = bytes_of(&mut batch.records);
+        self.run_bytes += bytes;
+        let stored = self.runs.entry(own.clone()).or_insert_with(Stored::new);
         stored.bytes += bytes;
-        contents.journal_bytes += bytes;
-        Ok(())
-    }
-}
-
-impl Drop for Writer {
-    fn drop(&mut self) {
-        let mut contents = self.store.lock();
-        contents.journals.entry(self.key.clone()).and_modify(|stored| stored.is_running = false);
-        contents.evict_journals(&self.key);
-    }
-}
-
-impl JournalStore for MemoryStore {
-    fn create(&self, caller: &str, run: &str) -> Result<Box<dyn Journal>, StoreError> {
-        let (records, journal) = self.open(key(caller, run), true)?;
-        if records.is_empty() {
-            Ok(journal)
+        stored.written = batch.time;
+        stored.records.append(&mut batch.records);
+        stored.state = batch.state.unwrap_or(stored.state);
+        if let Some(summary) = batch.summary {
+            stored.summary = summary;
+        }
+        if stored.state == RunState::Finished {
+            self.unfinished.remove(&own);
         } else {
-            Err(StoreError::Failed(format!("the run id {run} is already in use")))
+            self.unfinished.insert(own.clone());
+        }
+
+        for place in batch.unmark {
+            if let Some(stored) = self.runs.get_mut(&key(&own.0, &place.run)) {
+                stored.unmark(place.record);
+            }
+        }
+        let digests: HashSet<_> = batch.marks.iter().map(|mark| mark.digest.clone()).collect();
+        for mark in batch.marks {
+            if let Some(stored) = self.runs.get_mut(&key(&own.0, &mark.place.run)) {
+                stored.mark(mark);
+            }
+        }
+        let mut met = Vec::new();
+        for digest in &digests {
+            for (_, other) in self.unfinished_runs(&own.0).filter(|(key, _)| **key != own) {
+                met.extend(other.marks.get(digest).into_iter().flatten().cloned());
+            }
+        }
+        if batch.state.is_some() {
+            self.prune(batch.time, &own);
+        }
+        Ok(met)
+    }
+
+    fn unfinished_runs(&self, caller: &str) -> impl Iterator<Item = (&RunKey, &Stored)> {
+        let keys = self.unfinished.iter().filter(move |(owner, _)| owner == caller);
+        keys.filter_map(|key| self.runs.get_key_value(key))
+    }
+
+    fn entry(&self, key: &RunKey, stored: &Stored) -> RunEntry {
+        let is_killed = stored.state == RunState::Running && !self.owned.contains(key);
+        let state = if is_killed { RunState::Killed } else { stored.state };
+        RunEntry { run: key.1.to_string(), state, summary: stored.summary.clone() }
+    }
+
+    fn prune(&mut self, now: u64, spared: &RunKey) {
+        while (self.runs.len() > self.max_runs || self.run_bytes > self.max_bytes)
+            && self.remove_oldest(spared, |stored| stored.state == RunState::Finished)
+        {}
+        let has_lapsed = |stored: &Stored| stored.written.saturating_add(GUARD_TIME) < now;
+        while self.runs.len() > self.max_runs && self.remove_oldest(spared, has_lapsed) {}
+        for (key, stored) in &mut self.runs {
+            if self.run_bytes <= self.max_bytes {
+                break;
+            }
+            if key == spared || self.owned.contains(key) {
+                continue;
+            }
+            let mut has_changed = false;
+            for record in &mut stored.records {
+                has_changed |= record.forget_result();
+            }
+            if has_changed {
+                self.run_bytes -= stored.bytes;
+                stored.bytes = bytes_of(&mut stored.records);
+                self.run_bytes += stored.bytes;
+            }
         }
     }
 
-    fn reopen(
+    /// Tells whether there was such a run that nobody owns.
+    fn remove_oldest(&mut self, spared: &RunKey, may_go: impl Fn(&Stored) -> bool) -> bool {
+        let oldest = self
+            .runs
+            .iter()
+            .position(|(key, stored)| may_go(stored) && key != spared && !self.owned.contains(key));
+        let Some((key, stored)) = oldest.and_then(|index| self.runs.shift_remove_index(index))
+        else {
+            return false;
+        };
+        self.unfinished.remove(&key);
+        self.run_bytes -= stored.bytes;
+        true
+    }
+}
+
+struct Owner(MemoryStore, RunKey);
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        self.0.lock().owned.remove(&self.1);
+    }
+}
+
+#[async_trait]
+impl JournalStore for MemoryStore {
+    async fn own(&self, caller: &str, run: &str) -> Result<Ownership, StoreError> {
+        if !self.lock().owned.insert(key(caller, run)) {
+            return Err(StoreError::Busy);
+        }
+        Ok(Box::new(Owner(self.clone(), key(caller, run))))
+    }
+
+    fn write(
         &self,
         caller: &str,
         run: &str,
-    ) -> Result<(Vec<Record>, Box<dyn Journal>), StoreError> {
-        self.open(key(caller, run), false)
+        batch: Batch,
+    ) -> BoxFuture<'static, Result<Vec<Mark>, StoreError>> {
+        std::future::ready(self.lock().write(key(caller, run), batch)).boxed()
     }
 
-    fn read(&self, caller: &str, run: &str) -> Result<Snapshot, StoreError> {
+    async fn read(&self, caller: &str, run: &str) -> Result<Snapshot, StoreError> {
         let contents = self.lock();
-        let stored = contents.journals.get(&key(caller, run)).ok_or(StoreError::NotFound)?;
-        Ok(Snapshot { records: stored.records.clone(), is_running: stored.is_running })
+        let key = key(caller, run);
+        let stored = contents.runs.get(&key).ok_or(StoreError::NotFound)?;
+        Ok(Snapshot { entry: contents.entry(&key, stored), records: stored.records.clone() })
     }
 
-    fn unsettled(&self, caller: &str) -> Result<Vec<String>, StoreError> {
+    async fn runs(&self, caller: &str) -> Result<Vec<RunEntry>, StoreError> {
         let contents = self.lock();
-        let mut runs: Vec<_> = contents
-            .journals
-            .iter()
-            .filter(|((owner, _), stored)| stored.is_unsettled && owner == caller)
-            .collect();
-        runs.sort_by_key(|(_, stored)| stored.opened);
-        Ok(runs.into_iter().map(|((_, run), _)| run.to_string()).collect())
+        let runs = contents.runs.iter().filter(|((owner, _), _)| owner == caller);
+        Ok(runs.map(|(key, stored)| contents.entry(key, stored)).collect())
     }
 
-    fn set_unsettled(&self, caller: &str, run: &str, is_unsettled: bool) -> Result<(), StoreError> {
-        self.lock()
-            .journals
-            .entry(key(caller, run))
-            .and_modify(|stored| stored.is_unsettled = is_unsettled);
-        Ok(())
+    async fn marks(
+        &self,
+        caller: &str,
+        since: u64,
+        finished_since: Option<u64>,
+    ) -> Result<Vec<Mark>, StoreError> {
+        let contents = self.lock();
+        let mut marks = Vec::new();
+        let mut add = |stored: &Stored, since| {
+            marks
+                .extend(stored.marks.values().flatten().filter(|mark| mark.time >= since).cloned());
+        };
+        for (_, stored) in contents.unfinished_runs(caller) {
+            add(stored, since);
+        }
+        if let Some(since) = finished_since {
+            for ((owner, _), stored) in &contents.runs {
+                if owner == caller && stored.state == RunState::Finished {
+                    add(stored, since);
+                }
+            }
+        }
+        Ok(marks)
     }
 
-    fn save_value(
+    async fn save_value(
         &self,
         caller: &str,
         run: &str,
         value: &Arc<Json>,
         bytes: usize,
     ) -> Result<(), StoreError> {
-        let (value, mut contents) = (KeptValue::new(value, bytes), self.lock());
+        let value = KeptValue::new(value, bytes);
+        let mut contents = self.lock();
         contents.value_bytes += bytes;
         while (contents.values.len() >= contents.max_runs
             || contents.value_bytes > contents.max_bytes)
@@ -225,7 +324,7 @@ impl JournalStore for MemoryStore {
         Ok(())
     }
 
-    fn value(&self, caller: &str, run: &str) -> Result<Arc<Json>, StoreError> {
+    async fn value(&self, caller: &str, run: &str) -> Result<Arc<Json>, StoreError> {
         let wanted = key(caller, run);
         self.lock()
             .values

@@ -18,7 +18,7 @@ pub(super) fn get_item(heap: &mut Heap, base: Value, index: Value) -> Fallible<V
             let position = position(heap.list_len(list)?, index);
             heap.partial_list(list)?.get(position).copied()
         }
-        (Value::Unknown, _) | (_, Value::Unknown) => return Err(Fault::Unknown),
+        (Value::Unknown(_), _) | (_, Value::Unknown(_)) => return Err(Fault::Unknown),
         _ => None,
     };
     match found {
@@ -106,7 +106,7 @@ fn other_attribute(
 ) -> Fallible<Value> {
     let text = heap.text(name)?;
     let found = match base {
-        Value::Unknown => return Err(Fault::Unknown),
+        Value::Unknown(_) => return Err(Fault::Unknown),
         Value::List(list) if !is_list_method(heap, list, name)? => {
             Some(field_of_each(heap, list, name, is_optional, MAX_VALUE_DEPTH)?)
         }
@@ -162,7 +162,7 @@ fn may_have_field(heap: &mut Heap, rows: Value, name: Value, room: usize) -> Fal
             Ok(false)
         }
         Value::Dict(row) => Ok(heap.partial_dict_get(row, name)?.is_some()),
-        Value::Tuple(_) | Value::Native(_) | Value::Unknown | Value::Gap => Ok(true),
+        Value::Tuple(_) | Value::Native(_) | Value::Unknown(_) | Value::Gap => Ok(true),
         _ => Ok(false),
     }
 }
@@ -174,7 +174,7 @@ fn is_list_method(heap: &mut Heap, list: Id, name: Value) -> Fallible<bool> {
     }
     match heap.partial_list(list)?.first().copied() {
         Some(Value::Dict(row)) => Ok(!heap.dict_contains(row, name)?),
-        Some(Value::Unknown | Value::Gap) => Err(Fault::Unknown),
+        Some(Value::Unknown(_) | Value::Gap) => Err(Fault::Unknown),
         Some(_) => Ok(true),
         // No row's field is named like a method that changes a list.
         None => Ok(!matches!(heap.str(name)?, "count" | "index")),
@@ -194,7 +194,7 @@ fn field_of_each(
     for item in &mut items {
         *item = match *item {
             Value::List(inner) => field_of_each(heap, inner, name, is_optional, room)?,
-            Value::Unknown | Value::Gap => *item,
+            Value::Unknown(_) | Value::Gap => *item,
             row => attribute(heap, row, name, is_optional)?,
         };
     }
@@ -266,7 +266,7 @@ pub(super) fn no_attribute(heap: &Heap, base: Value, name: Value) -> Fault {
 pub(super) fn row_field(heap: &mut Heap, row: Value, name: Value) -> Fallible<Value> {
     match row {
         Value::Dict(row) => Ok(heap.partial_dict_get(row, name)?.unwrap_or_default()),
-        Value::Tuple(_) | Value::Native(_) | Value::Unknown => {
+        Value::Tuple(_) | Value::Native(_) | Value::Unknown(_) => {
             other_attribute(heap, row, name, true)
         }
         _ => Ok(Value::None),

@@ -120,7 +120,7 @@ impl<'p> Machine<'p> {
                     )));
                 }
             },
-            Value::Unknown => return Err(Fault::Unknown),
+            Value::Unknown(_) => return Err(Fault::Unknown),
             other => {
                 raise!(TYPE_ERROR, "'{}' object is not callable", self.heap.class_of(other).name)
             }

@@ -2,11 +2,18 @@
 
 use super::frames::{Frame, Resume};
 use super::{Cut, Event, Machine};
-use crate::compile::{HandlerKind, Register};
+use crate::compile::{Address, Handler, HandlerKind, Register};
 use crate::error::{ErrorKind, RunError};
 use crate::ops;
 use crate::value::{Exception, Fallible, Fault, Heap, Id, Object, Part, Value, class, raise};
 use crate::wording::{did_you_mean, listing};
+
+/// An effect happened, but something is wrong with its result.
+pub(super) struct FaultyResult {
+    problem: RunError,
+    /// Each frame's code and address at the call.
+    places: Vec<(u32, Address)>,
+}
 
 #[cold]
 pub(super) fn unbound(frame: &Frame<'_>, register: Register) -> Fault {
@@ -87,6 +94,35 @@ fn is_clean_exit(exception: &Exception) -> bool {
 }
 
 impl<'p> Machine<'p> {
+    /// Says what is wrong with the result of the effect that the machine is at, if anything is.
+    pub(crate) fn note_effect_result(&mut self, problem: Option<RunError>) {
+        self.faulty_result = problem.map(|problem| {
+            let places = self.frames.iter().map(|frame| (frame.code_number, frame.address));
+            Box::new(FaultyResult { problem, places: places.collect() })
+        });
+    }
+
+    /// A handler around an effect takes any exception for that effect's failure, and may make it again.
+    /// So it does not get one that a faulty result may have caused.
+    fn refuse_if_misleading(&mut self, handler: &Handler, exception: Id) -> Fallible<()> {
+        let (Some(faulty), Some(frame)) = (&self.faulty_result, self.frames.last()) else {
+            return Ok(());
+        };
+        let is_around_effect =
+            faulty.places.get(self.frames.len() - 1).is_some_and(|&(code, address)| {
+                code == frame.code_number
+                    && frame.code.handlers_at(address).any(|other| std::ptr::eq(other, handler))
+            });
+        let origin = &self.heap.exception(exception)?.origin;
+        if !is_around_effect || origin.as_ref().is_some_and(|origin| origin.call().is_some()) {
+            return Ok(());
+        }
+        let problem = faulty.problem.clone();
+        let raised = error_text(&mut self.heap, Value::Exception(exception))?;
+        let message = format!("{}. The program then raised {raised}", problem.message());
+        Err(problem.with_message(message).into())
+    }
+
     /// Leaves frames until one has a handler for the exception.
     pub(super) fn throw(&mut self, id: Id) -> Fallible<Option<Event<'p>>> {
         self.heap.step(10)?;
@@ -112,6 +148,8 @@ impl<'p> Machine<'p> {
         let frame = self.frame()?;
         let code = frame.code;
         let Some(handler) = code.handlers_at(frame.address).next() else { return Ok(None) };
+        self.refuse_if_misleading(handler, id)?;
+        let frame = self.frame()?;
         // A look-ahead that passed a doubtful operation cannot know which exception comes first.
         if !(handler.kind == HandlerKind::Attempt && frame.get(handler.exception).is_unknown()) {
             frame.set(handler.exception, Value::Exception(id));
@@ -123,10 +161,11 @@ impl<'p> Machine<'p> {
     }
 
     fn uncaught(&mut self, id: Id) -> Fallible<Event<'p>> {
+        let is_clean_exit = is_clean_exit(self.heap.exception(id)?);
         if self.look.is_some() {
-            return Ok(Event::LookEnded);
+            return Ok(if is_clean_exit { self.reach_end_of_look() } else { Event::LookEnded });
         }
-        if is_clean_exit(self.heap.exception(id)?) {
+        if is_clean_exit {
             self.note_cut(Cut::Caught);
             return Ok(Event::Finished(self.heap.draft_of(Value::None)?));
         }

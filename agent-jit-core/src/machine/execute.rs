@@ -59,7 +59,7 @@ pub(super) fn execute<'p>(heap: &mut Heap, frame: &mut Frame<'p>) -> Fallible<Tr
                 }
             }
             Instruction::LoadCell { to, cell } => {
-                match frame.get(cell).id().map_or(Value::Unknown, |id| heap.cell(id)) {
+                match frame.get(cell).id().map_or(Value::UNKNOWN, |id| heap.cell(id)) {
                     Value::Unbound => return Err(exceptions::unbound(frame, cell)),
                     value => frame.set(to, value),
                 }

@@ -56,7 +56,7 @@ impl Frame<'_> {
     #[inline(always)]
     pub(super) fn known(&self, register: Register) -> Fallible<Value> {
         match self.get(register) {
-            Value::Unknown => Err(Fault::Unknown),
+            Value::Unknown(_) => Err(Fault::Unknown),
             value => Ok(value),
         }
     }
@@ -229,7 +229,7 @@ impl<'p> Machine<'p> {
     pub(super) fn return_value(&mut self, value: Value) -> Fallible<Option<Event<'p>>> {
         if self.frames.len() == 1 {
             if self.look.is_some() && !self.heap.is_generator(value) {
-                return Ok(Some(Event::LookEnded));
+                return Ok(Some(self.reach_end_of_look()));
             }
             return Ok(Some(Event::Finished(self.heap.draft_of(value)?)));
         }

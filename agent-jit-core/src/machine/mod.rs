@@ -17,8 +17,11 @@ mod tools;
 
 use std::time::Duration;
 
+use exceptions::FaultyResult;
 use execute::Transfer;
 use frames::{Frame, LoadedCode, Resume};
+pub(crate) use look_ahead::Findings;
+pub use look_ahead::Link;
 use look_ahead::{LookAhead, Summaries};
 pub(crate) use position::Position;
 pub(crate) use tools::Request;
@@ -27,7 +30,7 @@ use crate::compile::Unit;
 use crate::error::RunError;
 use crate::limits::Limits;
 use crate::source::Span;
-use crate::value::{Builtin, Draft, Fallible, Fault, Heap, Meter, Need, Value};
+use crate::value::{Builtin, Draft, Fallible, Fault, Heap, Meter, Need, Pool, Value};
 
 /// Why the machine stopped.
 pub(crate) enum Event<'p> {
@@ -72,14 +75,15 @@ pub(crate) struct Machine<'p> {
     look: Option<Box<LookAhead<'p>>>,
     summaries: Summaries,
     cut: Option<Cut>,
+    faulty_result: Option<Box<FaultyResult>>,
     /// Items that early stop left out.
     pub(crate) skipped: usize,
 }
 
 impl<'p> Machine<'p> {
-    pub(crate) fn new(unit: &'p Unit, limits: &Limits, meter: Meter) -> Self {
+    pub(crate) fn new(unit: &'p Unit, limits: &Limits, meter: Meter, pool: &Pool) -> Self {
         let mut machine = Self {
-            heap: Heap::new(limits, meter),
+            heap: Heap::new(limits, meter, pool),
             unit,
             call_depth: limits.call_depth,
             frames: Vec::new(),
@@ -90,6 +94,7 @@ impl<'p> Machine<'p> {
             look: None,
             summaries: Summaries::default(),
             cut: None,
+            faulty_result: None,
             skipped: 0,
         };
         machine.fault = machine.start_unit(unit, Resume::End).err();
@@ -173,6 +178,15 @@ impl<'p> Machine<'p> {
         // The instruction will be counted again.
         self.heap.meter.rewind(self.heap.meter.steps() - 1);
         Ok(None)
+    }
+
+    /// Fails if the run keeps too much of its tools' results. It is for when the machine is waiting.
+    pub(crate) fn check_kept(&mut self) -> Result<(), RunError> {
+        if !self.heap.may_keep_too_much() {
+            return Ok(());
+        }
+        self.collect()?;
+        self.heap.check_kept()
     }
 
     fn collect(&mut self) -> Result<(), RunError> {

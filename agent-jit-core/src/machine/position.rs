@@ -68,6 +68,14 @@ impl<'p> Machine<'p> {
         handlers.any(|handler| handler.kind != HandlerKind::Attempt)
     }
 
+    /// Whether the program is handling an exception.
+    pub(crate) fn is_in_handler(&self) -> bool {
+        self.frames.iter().any(|frame| {
+            let mut handlers = frame.code.handlers.iter();
+            handlers.any(|handler| (handler.target..handler.end).contains(&frame.address))
+        })
+    }
+
     pub(crate) fn has_effects(&self) -> bool {
         self.unit.effects_end > 0
     }

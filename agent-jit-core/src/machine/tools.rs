@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value as Json};
 
+use super::look_ahead::{Link, Rehearsal, pointer_to};
 use super::{Machine, no_frame};
 use crate::compile::{Instruction, ToolSite};
 use crate::error::RunError;
 use crate::schemas::CompiledTool;
-use crate::value::{Exception, Fallible, Fault, Heap, Value, class, raise};
+use crate::value::{Exception, Fallible, Fault, Heap, Knowledge, Value, class, raise};
 
 const STEPS_PER_CALL: usize = 50;
 
@@ -19,12 +20,16 @@ pub(crate) struct Request<'p> {
     pub(crate) arguments: Json,
     /// An optional argument that was left out for a `None` that the source does not spell.
     pub(crate) stray_none: Option<String>,
+    /// In a rehearsal, the parts of the arguments that are not known but can be named.
+    pub(crate) links: Vec<Link>,
 }
 
 struct ArgumentWriter<'p> {
     tool: &'p CompiledTool,
     fields: Map<String, Json>,
     stray_none: Option<String>,
+    rehearsal: Option<&'p Rehearsal>,
+    links: Vec<Link>,
 }
 
 impl ArgumentWriter<'_> {
@@ -37,6 +42,9 @@ impl ArgumentWriter<'_> {
                 return Ok(());
             }
             Value::Unbound => Json::Null,
+            _ if let Some(rehearsal) = self.rehearsal => {
+                rehearsal.linked_json(heap, value, &pointer_to("", name), &mut self.links)?
+            }
             _ => heap.json_of(value)?,
         };
         if self.fields.insert(name.to_owned(), json).is_some() {
@@ -49,7 +57,8 @@ impl ArgumentWriter<'_> {
         let Value::Dict(dict) = fields else {
             return Err(heap.mismatch(fields, "a dict after **"));
         };
-        for (name, value) in heap.dict_entries(dict)? {
+        heap.require(dict, Knowledge::Partial)?;
+        for (name, value) in heap.partial_dict_entries(dict)? {
             let name = heap.text(name)?;
             if self.tool.parameter(&name).is_none() {
                 raise!(TYPE_ERROR, "{} has no argument `{}`", self.tool.name(), &*name);
@@ -67,7 +76,9 @@ impl<'p> Machine<'p> {
         let tool =
             self.unit.tools.get(site.tool).ok_or_else(|| Fault::internal("a tool is missing"))?;
         let fields = Map::with_capacity(site.arguments.len());
-        let mut writer = ArgumentWriter { tool, fields, stray_none: None };
+        let rehearsal = self.look.as_ref().and_then(|look| look.rehearsal.as_ref());
+        let mut writer =
+            ArgumentWriter { tool, fields, stray_none: None, rehearsal, links: Vec::new() };
         for (name, register) in &site.arguments {
             match name {
                 Some(name) => writer.pass(&mut self.heap, name, frame.get(*register))?,
@@ -79,6 +90,7 @@ impl<'p> Machine<'p> {
             tool,
             arguments: Json::Object(writer.fields),
             stray_none: writer.stray_none,
+            links: writer.links,
         })
     }
 

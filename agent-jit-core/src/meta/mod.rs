@@ -14,9 +14,11 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
-use crate::engine::{Engine, RunOptions, Start};
+use crate::decisions::{Approval, Data, Decisions, Start};
+use crate::engine::{Engine, NotRun, RunOptions};
 use crate::lower::{DESCRIBE_TOOL, EXECUTE_TOOL, is_meta_tool};
 use crate::observer::Observer;
+use crate::outcome::Outcome;
 
 /// When to write a program, and the language. It is the description of [`EXECUTE_TOOL`].
 pub const MANUAL: &str = include_str!("manual.txt").trim_ascii_end();
@@ -43,8 +45,8 @@ pub fn execute_contract() -> ToolContract {
             "source": {"type": "string"},
             "resume": {"type": "string"},
             "fresh": {"type": "boolean", "description": "Repeat a failed run's writes on purpose"},
+            "decide": {"type": "array", "items": {"type": "string"}, "description": "Only as an error advises"},
         },
-        "required": ["source"],
         "additionalProperties": false,
     });
     ToolContract::new(EXECUTE_TOOL, MANUAL, schema)
@@ -54,32 +56,22 @@ pub fn execute_contract() -> ToolContract {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ExecuteRequest {
-    /// The program.
-    pub source: String,
+    /// The program. With `resume` it can be left out if it has not changed.
+    pub source: Option<String>,
     /// The run to continue. Models fill in optional strings, so an empty one counts as none.
     pub resume: Option<String>,
     /// Whether to repeat an unfinished run's effects.
     pub fresh: Option<bool>,
+    /// With `resume`, the words for [`Decisions::parse`].
+    pub decide: Option<Vec<String>>,
+    /// A run and the [id](crate::Preview::id) of its preview, which a person has approved. That run is then
+    /// resumed as it is. Only a host can set this; it is never read from JSON.
+    #[serde(skip)]
+    pub approved: Option<(String, String)>,
 }
 
-impl ExecuteRequest {
-    /// How the run is to start.
-    ///
-    /// # Errors
-    /// Both `resume` and `fresh` were given.
-    pub fn start(&self) -> Result<Start<'_>, &'static str> {
-        match (
-            self.resume.as_deref().map(str::trim).filter(|run| !run.is_empty()),
-            self.fresh == Some(true),
-        ) {
-            (Some(_), true) => {
-                Err("resume reuses a run's effects and fresh repeats them; give one or the other")
-            }
-            (Some(run), false) => Ok(Start::Resume(run)),
-            (None, true) => Ok(Start::Fresh),
-            (None, false) => Ok(Start::New),
-        }
-    }
+fn filled(text: &Option<String>) -> Option<&str> {
+    text.as_deref().filter(|text| !text.trim().is_empty())
 }
 
 /// How the meta-tools are set up. The default lets programs call every tool of the host.
@@ -140,6 +132,46 @@ impl Engine {
         host.register_all(tools)
     }
 
+    /// Carries out one call of [`EXECUTE_TOOL`], for a host that needs more than the reply's text.
+    ///
+    /// # Errors
+    /// Nothing ran.
+    pub async fn answer(
+        &self,
+        host: &dyn Executor,
+        context: &CallContext,
+        request: &ExecuteRequest,
+        observer: Option<&dyn Observer>,
+    ) -> Result<Outcome, NotRun> {
+        let words = request.decide.as_deref().unwrap_or_default();
+        let mut decisions = Decisions::parse(words).map_err(NotRun::Invalid)?;
+        let invalid = |message: &str| Err(NotRun::Invalid(message.to_owned()));
+        let mut source = filled(&request.source);
+        let start = match (&request.approved, filled(&request.resume), request.fresh == Some(true))
+        {
+            (Some((run, preview)), ..) => {
+                decisions.approval = Approval::Of(preview.clone());
+                // The attempt that asked has already read anew.
+                decisions.data = decisions.data.filter(|data| *data == Data::Old);
+                source = None;
+                Start::ResumeWith(run, &decisions)
+            }
+            (None, Some(_), true) => {
+                return invalid(
+                    "resume reuses a run's effects and fresh repeats them; give one or the other",
+                );
+            }
+            (None, Some(run), false) => Start::ResumeWith(run.trim(), &decisions),
+            (None, None, _) if decisions != Decisions::default() => {
+                return invalid("decide answers a run that was stopped, so it needs resume");
+            }
+            (None, None, true) => Start::Fresh,
+            (None, None, false) => Start::New,
+        };
+        let program = self.load(host, context, source, start).await?;
+        Ok(self.run(host, context, &program, RunOptions { start, observer }).await)
+    }
+
     /// The two meta-tools over `host`, describe first, for registering wherever suits.
     pub fn meta_tools(&self, host: impl Executor + 'static, options: MetaToolOptions) -> [Tool; 2] {
         let shared = Arc::new(MetaTools {
@@ -183,13 +215,8 @@ impl<Host: Executor> MetaTools<Host> {
 
     async fn execute(&self, context: &CallContext, arguments: Json) -> ToolResult {
         let request: ExecuteRequest = parse(arguments)?;
-        let options = RunOptions {
-            start: request.start().map_err(ToolError::failed)?,
-            observer: self.observer.as_deref(),
-        };
-        let program =
-            self.engine.compile(&self.host, context, &request.source).map_err(ToolError::failed)?;
-        let outcome = self.engine.run(&self.host, context, &program, options).await;
+        let outcome = self.engine.answer(&self.host, context, &request, self.observer.as_deref());
+        let outcome = outcome.await.map_err(ToolError::failed)?;
         outcome.reply().map(|text| Arc::new(text.into())).map_err(ToolError::failed)
     }
 }

@@ -17,7 +17,7 @@ pub(crate) fn length(heap: &mut Heap, value: Value) -> Fallible<usize> {
             Ok(length) => Ok(length.unsigned_abs()),
             Err(_) => raise!(OVERFLOW_ERROR, "the range is too long to have a length"),
         },
-        Value::Unknown | Value::Gap => Err(Fault::Unknown),
+        Value::Unknown(_) | Value::Gap => Err(Fault::Unknown),
         _ => raise!(TYPE_ERROR, "object of type '{}' has no len()", heap.class_of(value).name),
     }
 }

@@ -267,7 +267,7 @@ pub(crate) fn unary(heap: &mut Heap, operator: Unary, a: Value) -> Fallible<Valu
                 return Ok(value);
             }
         }
-        (_, Value::Unknown | Value::Gap) => return Err(Fault::Unknown),
+        (_, Value::Unknown(_) | Value::Gap) => return Err(Fault::Unknown),
         _ => {}
     }
     let class = heap.class_of(a).name;

@@ -20,7 +20,7 @@ pub(crate) fn format(heap: &mut Heap, value: Value, spec: &str) -> Fallible<Stri
             format_integer(heap, value, &Spec::parse(spec)?)
         }
         Value::Native(id) => heap.any_native(id)?.format(heap, spec),
-        Value::Unknown | Value::Gap => Err(Fault::Unknown),
+        Value::Unknown(_) | Value::Gap => Err(Fault::Unknown),
         _ => {
             let class = heap.class_of(value).name;
             raise!(TYPE_ERROR, "unsupported format string passed to {class}.__format__")

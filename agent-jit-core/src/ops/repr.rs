@@ -144,7 +144,7 @@ impl Writer<'_> {
                 let shown = self.heap.any_native(id)?.repr(self.heap)?;
                 self.put(&shown)
             }
-            Value::Unknown | Value::Gap => Err(Fault::Unknown),
+            Value::Unknown(_) | Value::Gap => Err(Fault::Unknown),
             _ => {
                 self.room = self.room.checked_sub(1).ok_or_else(Fault::too_deep)?;
                 self.container(value)?;

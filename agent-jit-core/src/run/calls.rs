@@ -6,23 +6,28 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use agent_jit_adapter::{Behavior, Overlap, ToolError, ToolErrorKind, ToolResult};
+use agent_jit_adapter::{
+    Behavior, CallContext, CallOrigin, Overlap, ToolError, ToolErrorKind, ToolResult,
+};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use serde_json::Value as Json;
 
 use super::Run;
+use super::effects::StartedEffect;
 use super::flights::{Landing, Sharing};
 use super::plan::Ticket;
+use crate::digest::{Digest, call_digest};
 use crate::error::{ErrorKind, RunError};
+use crate::journal::{Mark, StoreError};
 use crate::limits::MAX_VALUE_DEPTH;
 use crate::machine::{Position, Request};
 use crate::observer::CallState;
-use crate::outcome::Effect;
 use crate::schemas::{Arrival, CompiledTool};
 use crate::source::Span;
 
 /// A call whose arguments have passed their checks.
+#[derive(Clone)]
 pub(super) struct Prepared<'p> {
     pub(super) tool: &'p CompiledTool,
     pub(super) arguments: Json,
@@ -30,10 +35,36 @@ pub(super) struct Prepared<'p> {
     pub(super) sharing: Sharing,
     pub(super) span: Span,
     /// An effect's item in the innermost loop.
-    item: Option<usize>,
+    pub(super) item: Option<usize>,
     pub(super) is_in_try: bool,
+    pub(super) is_in_handler: bool,
+    /// It is empty for a read that the run's past cannot answer.
+    pub(super) digest: Digest,
     /// Only in a resumed run.
     pub(super) position: Option<Position>,
+}
+
+impl<'p> Prepared<'p> {
+    /// A read that is made again, apart from its place in the program.
+    pub(super) fn read(
+        tool: &'p CompiledTool,
+        arguments: Json,
+        digest: Digest,
+        sharing: Sharing,
+    ) -> Self {
+        Self {
+            tool,
+            arguments,
+            is_effect: false,
+            sharing,
+            span: Span::default(),
+            item: None,
+            is_in_try: false,
+            is_in_handler: false,
+            digest,
+            position: None,
+        }
+    }
 }
 
 pub(super) enum Started<'p> {
@@ -46,95 +77,110 @@ pub(super) struct InProgress<'p> {
     pub(super) id: usize,
     pub(super) tool: &'p CompiledTool,
     pub(super) sharing: Sharing,
-    pub(super) effect: Option<EffectPlace>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct EffectPlace {
-    /// Among the run's effects.
-    index: usize,
-    /// In the journal.
-    intent: usize,
+    pub(super) effect: Option<Box<StartedEffect>>,
 }
 
 /// How a call ended.
 pub(super) struct Answer {
     pub(super) result: Result<Arc<Json>, RunError>,
-    /// What a read gave, even if that broke its schema. Nothing if it came from the journal.
-    pub(super) new_read: Option<Arc<Json>>,
-    /// The tool itself has just reported a failure. It tells whether the call was an effect.
-    pub(super) new_failure: Option<bool>,
+    pub(super) origin: Origin,
+}
+
+/// What the journal and the machine must know of where an answer came from.
+pub(super) enum Origin {
+    /// Nothing.
+    Other,
+    /// A read has just given this, of so many bytes, even if it broke its schema.
+    Read(Arc<Json>, usize),
+    /// An effect was made, now or in an earlier attempt. Something may be wrong with its result.
+    Effect { problem: Option<RunError> },
+    /// The tool itself has just reported a failure.
+    Failure { is_effect: bool },
+    /// An effect was not started after all, because another run had just made it.
+    Withdrawn,
 }
 
 impl From<Result<Arc<Json>, RunError>> for Answer {
     fn from(result: Result<Arc<Json>, RunError>) -> Self {
-        Self { result, new_read: None, new_failure: None }
+        Self { result, origin: Origin::Other }
     }
 }
 
-/// A host's future, in which a panic is a failed call.
-pub(super) struct Reply<'p>(BoxFuture<'p, ToolResult>, tracing::Span);
+/// What a call's future gives.
+pub(super) enum Delivery {
+    Answered(ToolResult),
+    /// An effect was made on purpose in spite of these marks of other runs.
+    Overrode(Vec<Mark>, ToolResult),
+    /// An effect was not started because of them.
+    Guarded(Vec<Mark>),
+    /// An effect was not started because its intent could not be stored.
+    Unrecorded(StoreError),
+}
+
+/// A call's future. A panic in it leaves nobody knowing what the tool did.
+pub(super) struct Reply<'p>(BoxFuture<'p, Delivery>, tracing::Span);
 
 impl Future for Reply<'_> {
-    type Output = ToolResult;
+    type Output = Delivery;
 
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<ToolResult> {
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Delivery> {
         let Self(future, span) = &mut *self;
         let _inside = span.enter();
         catch_unwind(AssertUnwindSafe(|| future.poll_unpin(context)))
-            .unwrap_or_else(|panic| Poll::Ready(Err(panicked(&*panic))))
+            .unwrap_or_else(|panic| Poll::Ready(Delivery::Answered(Err(panicked(&*panic)))))
     }
 }
 
 fn panicked(panic: &(dyn Any + Send)) -> ToolError {
     let literal = panic.downcast_ref::<&str>().copied();
     let message = literal.or(panic.downcast_ref::<String>().map(String::as_str));
-    ToolError::failed(format!("the tool panicked: {}", message.unwrap_or("no message")))
+    ToolError::interrupted(format!("the tool panicked: {}", message.unwrap_or("no message")))
 }
 
 impl<'p> Run<'p> {
     /// Checks the call that the machine is at.
     pub(super) fn prepare(&mut self, request: Request<'p>) -> Result<Prepared<'p>, RunError> {
-        let behavior = self.check(&request)?;
+        let Request { tool, arguments, site, stray_none, .. } = request;
+        tool.check_arguments(&arguments).map_err(RunError::data)?;
+        let behavior = self.behavior(tool, &arguments)?;
         let is_effect = !behavior.read_only;
+        // A read can safely go without a filter that turned out to be `None`. An effect cannot.
+        if is_effect && let Some(name) = stray_none {
+            return Err(RunError::data(format!(
+                "`{name}` is None, and leaving it out could widen this effect; test for None first, or write `{name}=x or None` to leave it out on purpose"
+            )));
+        }
+        let needs_digest = is_effect || self.is_resumed() || tool.contract.volatile;
         Ok(Prepared {
-            tool: request.tool,
-            arguments: request.arguments,
+            tool,
+            digest: if needs_digest { call_digest(tool.name(), &arguments) } else { Digest::new() },
+            arguments,
             is_effect,
             sharing: self.sharing(behavior),
-            span: request.site.span,
+            span: site.span,
             item: if is_effect { self.machine.loops().next().map(|each| each.item) } else { None },
             is_in_try: self.machine.is_in_try(),
-            position: self.ledger.is_resuming().then(|| self.machine.position()),
+            is_in_handler: is_effect && self.machine.is_in_handler(),
+            position: self.is_resumed().then(|| self.machine.position()),
         })
     }
 
-    fn check(&self, request: &Request<'p>) -> Result<Behavior, RunError> {
-        let Request { tool, arguments, .. } = request;
-        tool.check_arguments(arguments).map_err(RunError::data)?;
+    pub(super) fn behavior(
+        &self,
+        tool: &CompiledTool,
+        arguments: &Json,
+    ) -> Result<Behavior, RunError> {
         let ask = || self.setting.host.behavior(self.setting.context, tool.name(), arguments);
         let behavior = catch_unwind(AssertUnwindSafe(ask))
             .map_err(|panic| RunError::new(ErrorKind::Tool, panicked(&*panic).message()))?;
-        if behavior.read_only {
-            return Ok(behavior);
-        }
         // Looking ahead rests on this tool's calls being reads.
-        if tool.contract.behavior.read_only {
-            return Err(RunError::new(
-                ErrorKind::Conflict,
-                "the tool was removed or changed during the run",
-            ));
+        if tool.contract.behavior.read_only && !behavior.read_only {
+            return Err(RunError::conflict("the tool was removed or changed during the run"));
         }
-        // A read can safely go without a filter that turned out to be `None`. An effect cannot.
-        match &request.stray_none {
-            Some(name) => Err(RunError::data(format!(
-                "`{name}` is None, and leaving it out could widen this effect; test for None first, or write `{name}=x or None` to leave it out on purpose"
-            ))),
-            None => Ok(behavior),
-        }
+        Ok(behavior)
     }
 
-    fn sharing(&self, behavior: Behavior) -> Sharing {
+    pub(super) fn sharing(&self, behavior: Behavior) -> Sharing {
         if behavior.overlap == Overlap::No {
             return Sharing::Alone;
         }
@@ -153,76 +199,56 @@ impl<'p> Run<'p> {
         }
     }
 
-    /// Gives the call to the host, unless the journal answers it or it must not be made.
+    /// Gives the call to the host, unless the run's past answers it or it must not be made.
     pub(super) fn start(&mut self, call: Prepared<'p>) -> Started<'p> {
-        let id = self.counts.calls + self.counts.replayed;
-        let intent = match self.replay(id, &call) {
+        let started = match self.replay(&call) {
             Ok(Some(answer)) => return Started::Answered(answer),
-            Ok(None) => self.admit_call(&call),
+            Ok(None) => self.start_anew(call),
             Err(error) => Err(error),
         };
-        let intent = match intent {
-            Ok(intent) => intent,
-            Err(error) => return Started::Answered(Err(error).into()),
+        started.unwrap_or_else(|error| Started::Answered(Err(error).into()))
+    }
+
+    pub(super) fn start_anew(&mut self, call: Prepared<'p>) -> Result<Started<'p>, RunError> {
+        if self.counts.calls >= self.setting.limits.calls {
+            return Err(RunError::limit("call", self.setting.limits.calls));
+        }
+        let id = self.next_id();
+        let Prepared { tool, sharing, is_effect, .. } = call;
+        let (effect, future) = if is_effect {
+            let (effect, future) = self.start_effect(id, call)?;
+            (Some(Box::new(effect)), future)
+        } else {
+            self.announce(id, &call);
+            let host = self.setting.host;
+            let context = self.context_for(id, None);
+            let arguments = call.arguments;
+            let read = async move {
+                Delivery::Answered(host.call(&context, tool.name(), arguments).await)
+            };
+            (None, read.boxed())
         };
         self.counts.calls += 1;
-        let index = self.announce(id, &call);
-        let effect = index.zip(intent).map(|(index, intent)| EffectPlace { index, intent });
-        let Prepared { tool, arguments, sharing, is_effect, .. } = call;
         let call = InProgress { id, tool, sharing, effect };
-
-        let make = || self.setting.host.call(self.setting.context, tool.name(), arguments);
-        let future = catch_unwind(AssertUnwindSafe(make))
-            .unwrap_or_else(|panic| std::future::ready(Err(panicked(&*panic))).boxed());
         let span = tracing::debug_span!("call", tool = tool.name(), id, effect = is_effect);
         let mut reply = Reply(future, span);
-        match reply.poll_unpin(&mut Context::from_waker(&self.waker)) {
-            Poll::Ready(result) => Started::Answered(self.conclude(&call, result)),
+        Ok(match reply.poll_unpin(&mut Context::from_waker(&self.waker)) {
+            Poll::Ready(delivery) => Started::Answered(self.conclude(call, delivery)),
             Poll::Pending => Started::Pending(call, reply),
-        }
+        })
     }
 
-    /// Holds the call against the limits. An effect is journalled, and its place there is given.
-    fn admit_call(&mut self, call: &Prepared<'p>) -> Result<Option<usize>, RunError> {
-        let limits = self.setting.limits;
-        if self.counts.calls >= limits.calls {
-            return Err(RunError::limit("call", limits.calls));
-        }
-        if !call.is_effect {
-            return Ok(None);
-        }
-        if self.counts.effects >= limits.effects {
-            return Err(RunError::limit("effect", limits.effects));
-        }
-        self.machine.heap.meter.checkpoint()?;
-        let intent = self.ledger.intend(call.tool.name(), &call.arguments)?;
-        self.counts.effects += 1;
-        if let Some(position) = &call.position {
-            self.new_effects.note(position);
-        }
-        Ok(Some(intent))
+    pub(super) fn next_id(&self) -> usize {
+        self.counts.calls + self.counts.replayed
     }
 
-    /// Tells the observer, and lists an effect as unknown until it ends. Gives the effect's index.
-    pub(super) fn announce(&mut self, id: usize, call: &Prepared<'p>) -> Option<usize> {
-        let tool = call.tool.name();
-        if let Some(observer) = self.setting.observer {
-            observer.call_started(id, tool, &call.arguments, call.is_effect);
-        }
-        if !call.is_effect {
-            return None;
-        }
-        self.effects.push(Effect::new(tool, call.arguments.clone(), call.span, call.item));
-        Some(self.effects.len() - 1)
-    }
-
-    pub(super) fn announce_end(&mut self, id: usize, effect: Option<usize>, state: CallState) {
-        if let Some(effect) = effect.and_then(|index| self.effects.get_mut(index)) {
-            effect.state = state;
-        }
-        if let Some(observer) = self.setting.observer {
-            observer.call_ended(id, state);
-        }
+    pub(super) fn context_for(
+        &self,
+        call: usize,
+        idempotency_key: Option<Arc<str>>,
+    ) -> CallContext {
+        let origin = CallOrigin { run: self.id.clone(), call, idempotency_key };
+        self.setting.context.clone().with_origin(origin)
     }
 
     /// Keeps the call's answer under this ticket, now or when it comes.
@@ -241,12 +267,14 @@ impl<'p> Run<'p> {
     pub(super) fn land_calls(&mut self, context: &mut Context<'_>) {
         while let Some((ticket, call, landing)) = self.flights.poll_landing(context) {
             let answer = match landing {
-                Landing::Replied(reply) => self.conclude(&call, reply),
+                Landing::Replied(delivery) => self.conclude(call, delivery),
                 Landing::CutOff => {
-                    self.announce_end(call.id, None, CallState::Unknown);
+                    self.note_cut_off(&call);
                     let time = self.setting.limits.call_time;
                     let error = RunError::limit("call time", format_args!("{time:?}"));
-                    self.note_if_fatal(&call, &error);
+                    if let Some(effect) = &call.effect {
+                        self.note_if_fatal(effect, &error);
+                    }
                     Err(error).into()
                 }
             };
@@ -256,72 +284,69 @@ impl<'p> Run<'p> {
     }
 
     pub(super) fn abandon_calls(&mut self) {
-        for id in self.flights.abandon_all() {
-            self.announce_end(id, None, CallState::Unknown);
+        for call in self.flights.abandon_all() {
+            self.note_cut_off(&call);
         }
     }
 
-    fn conclude(&mut self, call: &InProgress<'p>, reply: ToolResult) -> Answer {
-        let reply = reply.map(|json| call.tool.receive(json));
-        let state = match &reply {
-            Ok(_) => CallState::Done,
-            Err(error) if error.kind() == ToolErrorKind::Interrupted => CallState::Unknown,
-            Err(_) => CallState::Failed,
+    fn note_cut_off(&mut self, call: &InProgress<'p>) {
+        match &call.effect {
+            Some(effect) => self.note_effect_cut_off(call.id, call.tool, effect),
+            None => self.announce_end(call.id, call.tool, CallState::Unknown, None),
+        }
+    }
+
+    fn conclude(&mut self, call: InProgress<'p>, delivery: Delivery) -> Answer {
+        match (call.effect, delivery) {
+            (Some(effect), delivery) => self.conclude_effect(call.id, call.tool, &effect, delivery),
+            (None, Delivery::Answered(Ok(json))) => {
+                self.announce_end(call.id, call.tool, CallState::Done, None);
+                self.conclude_read(call.tool, json).unwrap_or_else(|error| Err(error).into())
+            }
+            (None, Delivery::Answered(Err(error))) => {
+                let state = state_after(&error);
+                self.announce_end(call.id, call.tool, state, Some(error.message()));
+                self.failure(&error, false)
+            }
+            (None, _) => Err(RunError::conflict("a read was held back like an effect")).into(),
+        }
+    }
+
+    fn conclude_read(&mut self, tool: &CompiledTool, json: Arc<Json>) -> Result<Answer, RunError> {
+        let arrival = tool.receive(json).ok_or_else(too_deep)?;
+        let bytes = arrival.size.footprint();
+        self.keep(&arrival)?;
+        let origin = match self.machine.has_effects() {
+            true => Origin::Read(arrival.json.clone(), bytes),
+            false => Origin::Other,
         };
-        let kept = reply.as_ref().map(|result| result.as_ref().map(|arrival| &arrival.json));
-        let mut new_read = None;
-        let mut recorded = Ok(());
-        match call.effect {
-            Some(effect) => recorded = self.ledger.settle(effect.intent, kept),
-            None if self.machine.has_effects() => new_read = kept.ok().flatten().cloned(),
-            None => {}
-        }
-        self.announce_end(call.id, call.effect.map(|effect| effect.index), state);
-        let result = recorded.and_then(|()| match reply {
-            Ok(result) => self.accept(call.tool, result),
-            Err(error) => Err(self.tool_error(&error, call.effect.is_some())),
-        });
-        let mut new_failure = None;
-        if let Err(error) = &result {
-            self.note_if_fatal(call, error);
-            new_failure = (error.kind() == ErrorKind::Tool).then_some(call.effect.is_some());
-        }
-        Answer { result, new_read, new_failure }
+        let checked = tool.check_result(&arrival).map_err(RunError::data);
+        Ok(Answer { result: checked.map(|()| arrival.json), origin })
     }
 
-    fn tool_error(&self, error: &ToolError, is_effect: bool) -> RunError {
+    /// The answer for a tool's error.
+    pub(super) fn failure(&self, error: &ToolError, is_effect: bool) -> Answer {
         if let Err(cancelled) = self.machine.heap.meter.check_cancellation() {
-            return cancelled;
+            return Err(cancelled).into();
         }
-        let kind = match error.kind() {
-            ToolErrorKind::Denied => ErrorKind::Denied,
-            ToolErrorKind::Interrupted if is_effect => ErrorKind::Interrupted,
-            _ => ErrorKind::Tool,
+        let (kind, origin) = match error.kind() {
+            ToolErrorKind::Denied => (ErrorKind::Denied, Origin::Other),
+            ToolErrorKind::Interrupted if is_effect => (ErrorKind::Interrupted, Origin::Other),
+            _ => (ErrorKind::Tool, Origin::Failure { is_effect }),
         };
-        RunError::new(kind, error.message())
+        Answer { result: Err(RunError::new(kind, error.message())), origin }
     }
 
-    #[cold]
-    fn note_if_fatal(&mut self, call: &InProgress<'p>, error: &RunError) {
-        if self.fatal.is_none()
-            && !error.is_catchable()
-            && let Some(effect) = call.effect.and_then(|effect| self.effects.get(effect.index))
-        {
-            self.fatal =
-                Some(error.clone().in_call(&effect.tool, effect.arguments.clone()).at(effect.span));
-        }
-    }
-
-    pub(super) fn accept(
-        &mut self,
-        tool: &CompiledTool,
-        result: Option<Arrival>,
-    ) -> Result<Arc<Json>, RunError> {
-        let result = result.ok_or_else(too_deep)?;
+    /// Counts a tool's result, and holds it against the limits on memory.
+    pub(super) fn keep(&mut self, result: &Arrival) -> Result<(), RunError> {
+        let bytes = result.size.footprint();
         self.counts.result_bytes = self.counts.result_bytes.saturating_add(result.size.text_bytes);
-        self.machine.heap.note_received(result.size.footprint());
-        tool.check_result(&result).map_err(RunError::data)?;
-        Ok(result.json)
+        let heap = &mut self.machine.heap;
+        heap.note_received(bytes);
+        heap.keep_result(&result.json, bytes);
+        self.machine.check_kept()?;
+        self.flights.fit_to_room(self.machine.heap.room_to_keep(), bytes);
+        Ok(())
     }
 
     /// Takes in JSON that is no tool's result.
@@ -329,11 +354,20 @@ impl<'p> Run<'p> {
         let Arrival { json, size, .. } = Arrival::new(json).ok_or_else(too_deep)?;
         self.machine.heap.meter.step(size.nodes)?;
         self.machine.heap.note_recalled(size.footprint());
+        self.machine.heap.keep_result(&json, size.footprint());
+        self.machine.check_kept()?;
         Ok(json)
     }
 }
 
-fn too_deep() -> RunError {
+pub(super) fn state_after(error: &ToolError) -> CallState {
+    match error.kind() {
+        ToolErrorKind::Interrupted => CallState::Unknown,
+        ToolErrorKind::Failed | ToolErrorKind::Denied => CallState::Failed,
+    }
+}
+
+pub(super) fn too_deep() -> RunError {
     RunError::data(format!(
         "the tool answered, but its result is past the value nesting limit ({MAX_VALUE_DEPTH})"
     ))

@@ -4,14 +4,13 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use agent_jit_adapter::ToolResult;
 use futures::future::{AbortHandle, Abortable, BoxFuture};
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use slotmap::{SlotMap, new_key_type};
 
 use super::Setting;
-use super::calls::{InProgress, Prepared, Reply};
+use super::calls::{Delivery, InProgress, Prepared, Reply};
 use super::plan::Ticket;
 use crate::limits::Limits;
 use crate::schemas::CompiledTool;
@@ -34,7 +33,7 @@ pub(super) enum Sharing {
 }
 
 pub(super) enum Landing {
-    Replied(ToolResult),
+    Replied(Delivery),
     /// Its time was up, or it was a read that nobody needs.
     CutOff,
 }
@@ -63,7 +62,9 @@ pub(super) struct Flights<'p> {
     limits: &'p Limits,
     flights: Option<SlotMap<FlightId, Flight<'p>>>,
     replies: Option<FuturesUnordered<Flying<'p>>>,
-    /// That of the last call to start. All calls in flight are of its kind.
+    /// The most calls in flight: the limit, or fewer if there is no room to keep as many results.
+    places: usize,
+    /// What the last call to start may overlap with. All calls in flight are of its kind.
     sharing: Sharing,
     /// How many calls are in flight of each tool that has a cap of its own.
     capped: Vec<(&'p str, usize)>,
@@ -78,6 +79,7 @@ impl<'p> Flights<'p> {
             limits,
             flights: None,
             replies: None,
+            places: limits.in_flight,
             sharing: Sharing::Alone,
             capped: Vec::new(),
             has_news: false,
@@ -95,7 +97,12 @@ impl<'p> Flights<'p> {
 
     /// Whether some other call could start now.
     pub(super) fn has_free_place(&self) -> bool {
-        self.is_empty() || (self.len() < self.limits.in_flight && self.sharing != Sharing::Alone)
+        self.is_empty() || (self.len() < self.places && self.sharing != Sharing::Alone)
+    }
+
+    /// Takes results to come to be as large as the last, and leaves half of the room spare.
+    pub(super) fn fit_to_room(&mut self, room: usize, result_bytes: usize) {
+        self.places = self.limits.in_flight.min(room / 2 / result_bytes.max(1));
     }
 
     pub(super) fn is_at_cap(&self, tool: &CompiledTool) -> bool {
@@ -174,13 +181,13 @@ impl<'p> Flights<'p> {
         }
     }
 
-    /// Drops every call in flight, and gives their ids in starting order.
-    pub(super) fn abandon_all(&mut self) -> Vec<usize> {
+    /// Drops every call in flight, and gives them in starting order.
+    pub(super) fn abandon_all(&mut self) -> Vec<InProgress<'p>> {
         self.replies = None;
-        let mut ids: Vec<_> =
-            self.flights.take().into_iter().flatten().map(|(_, flight)| flight.call.id).collect();
-        ids.sort_unstable();
-        ids
+        let flights = self.flights.take().into_iter().flatten();
+        let mut calls: Vec<_> = flights.map(|(_, flight)| flight.call).collect();
+        calls.sort_unstable_by_key(|call| call.id);
+        calls
     }
 
     /// Keeps one timer going, for the run's deadline or the first call's. All calls have the same

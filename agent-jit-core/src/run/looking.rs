@@ -2,6 +2,7 @@
 
 use super::Run;
 use super::allowance::Allowance;
+use super::calls::Origin;
 use super::flights::Sharing;
 use super::plan::{Key, Queued, Ticket};
 use crate::machine::{Event, Request};
@@ -148,7 +149,7 @@ impl<'p> Run<'p> {
     }
 
     pub(super) fn note_landing(&mut self, ticket: Ticket, has_failed: bool) {
-        if self.plan.sharing(ticket).is_none() {
+        if self.looking.latest.is_none() || self.plan.sharing(ticket).is_none() {
             return;
         }
         // Nothing that comes after a failure may start, unless the failure is caught.
@@ -172,7 +173,6 @@ impl<'p> Run<'p> {
             Event::Pause => {}
             Event::Call(request) => self.look_at_call(request, !findings.has_left_scope),
             Event::Clock if is_among_reads => self.read_clock(),
-            Event::EarlierResult(run) if is_among_reads => self.give_earlier_result(&run),
             _ => self.end_look(false),
         }
     }
@@ -201,6 +201,9 @@ impl<'p> Run<'p> {
                 if !self.may_start_ahead(call.sharing, call.is_effect) {
                     return;
                 }
+                if call.is_effect && !self.is_cleared(&call) {
+                    return self.end_look(true);
+                }
                 sharing = call.sharing;
                 self.plan.enqueue(
                     Queued { key: key.clone(), call, order, cost, is_in_first_scope },
@@ -213,8 +216,13 @@ impl<'p> Run<'p> {
             }
         }
         let ticket = self.plan.ticket(&key, occurrence);
-        match ticket.and_then(|ticket| self.plan.answer(ticket)).map(|answer| answer.result.clone())
+        let answer = ticket.and_then(|ticket| self.plan.answer(ticket));
+        // The run may stop there instead of going where the look-ahead would.
+        if answer.is_some_and(|answer| matches!(answer.origin, Origin::Effect { problem: Some(_) }))
         {
+            return self.end_look(false);
+        }
+        match answer.map(|answer| answer.result.clone()) {
             Some(Ok(json)) => self.machine.answer(json),
             Some(Err(error)) => self.machine.fail_call(error),
             None => {

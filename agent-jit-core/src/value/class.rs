@@ -75,7 +75,7 @@ impl Heap {
             Value::Function(_) | Value::Builtin(_) => &FUNCTION,
             Value::Class(_) => &TYPE,
             Value::Exception(id) | Value::Native(id) => self.contents(id).class(),
-            Value::Cell(_) | Value::Unbound | Value::Unknown | Value::Gap => &OBJECT,
+            Value::Cell(_) | Value::Unbound | Value::Unknown(_) | Value::Gap => &OBJECT,
         }
     }
 }

@@ -171,7 +171,7 @@ impl Heap {
     #[inline]
     pub(crate) fn dict_get(&mut self, id: Id, key: Value) -> Fallible<Option<Value>> {
         match self.partial_dict_get(id, key)? {
-            Some(Value::Unknown) => Err(Fault::Unknown),
+            Some(Value::Unknown(_)) => Err(Fault::Unknown),
             found => Ok(found),
         }
     }
@@ -191,7 +191,7 @@ impl Heap {
             Some(Value::Gap) => {}
             None => _ = self.dict_set(id, key, Value::Gap)?,
             Some(_) if matches!(self.contents(id), Object::Set(_)) => {}
-            Some(_) => _ = self.dict_set(id, key, Value::Unknown)?,
+            Some(_) => _ = self.dict_set(id, key, Value::UNKNOWN)?,
         }
         Ok(())
     }

@@ -25,7 +25,7 @@ impl Heap {
             }
             Value::Range(id) => self.range(id)?.len() > 0,
             Value::Native(id) => self.any_native(id)?.is_truthy(),
-            Value::Unknown | Value::Gap => return Err(Fault::Unknown),
+            Value::Unknown(_) | Value::Gap => return Err(Fault::Unknown),
             _ => true,
         })
     }
@@ -74,7 +74,7 @@ impl Heap {
                 self.scan(text.len().min(other.len()) / 4)?;
                 Ok(text == other)
             }
-            (Value::Unknown | Value::Gap, _) | (_, Value::Unknown | Value::Gap) => {
+            (Value::Unknown(_) | Value::Gap, _) | (_, Value::Unknown(_) | Value::Gap) => {
                 Err(Fault::Unknown)
             }
             (Value::None, Value::None) => Ok(true),
@@ -259,7 +259,7 @@ impl Heap {
             Value::Iterator(id) | Value::Function(id) | Value::Exception(id) => {
                 Ok(self.hash_of(id))
             }
-            Value::Unknown | Value::Gap => Err(Fault::Unknown),
+            Value::Unknown(_) | Value::Gap => Err(Fault::Unknown),
             _ => raise!(TYPE_ERROR, "unhashable type: '{}'", self.class_of(value).name),
         }
     }

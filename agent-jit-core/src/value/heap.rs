@@ -1,10 +1,13 @@
 //! A run's objects, and its allowance of memory and steps.
 
 use std::any::Any;
+use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::fast::RandomState;
+use serde_json::Value as Json;
 
+use super::kept::{Kept, Pool, Share};
 use super::scratch::Scratch;
 use super::text::Cursors;
 use super::{Fallible, Fault, Id, Knowledge, Meter, Need, Object, Value, class};
@@ -60,6 +63,8 @@ pub(super) struct Memory {
     pub(super) threshold: usize,
     /// All tool results so far.
     received: usize,
+    kept: Kept,
+    share: Share,
 }
 
 impl Memory {
@@ -72,7 +77,14 @@ impl Memory {
         if live > self.limit {
             return Err(self.error());
         }
-        Ok(())
+        self.kept.sweep();
+        self.update_share(0)
+    }
+
+    /// Tells the pool what this run holds, or will with this much more. Most runs hold too little to matter.
+    fn update_share(&mut self, more: usize) -> Result<(), RunError> {
+        let bytes = self.used.saturating_add(self.kept.bytes).saturating_add(more);
+        self.share.resize(if bytes < LEAST_GARBAGE { 0 } else { bytes })
     }
 
     #[cold]
@@ -82,12 +94,19 @@ impl Memory {
 }
 
 impl Heap {
-    pub(crate) fn new(limits: &Limits, meter: Meter) -> Self {
+    pub(crate) fn new(limits: &Limits, meter: Meter, pool: &Pool) -> Self {
         let limit = limits.memory_bytes;
         Self {
             slots: Vec::with_capacity(15),
             free: Vec::new(),
-            memory: Memory { limit, used: 0, threshold: LEAST_GARBAGE.min(limit), received: 0 },
+            memory: Memory {
+                limit,
+                used: 0,
+                threshold: LEAST_GARBAGE.min(limit),
+                received: 0,
+                kept: Kept::new(limits.kept_bytes),
+                share: Share::new(pool.clone(), limits.total_bytes),
+            },
             scratch: None,
             epoch: 0,
             hasher: RandomState::default(),
@@ -141,13 +160,41 @@ impl Heap {
         if self.memory.used > self.memory.threshold || bytes > self.memory.limit {
             self.memory.used -= bytes;
             self.check_room(bytes)?;
+            self.memory.update_share(bytes)?;
             self.memory.used += bytes;
             self.meter.pause_at(0);
         }
         Ok(())
     }
 
-    /// Notes a tool's result. It does not count against the limit, but brings a collection nearer.
+    /// Counts a tool's result as kept for as long as anything of the run holds it.
+    pub(crate) fn keep_result(&mut self, result: &Arc<Json>, bytes: usize) {
+        self.memory.kept.add(result, bytes);
+    }
+
+    /// Counts what is kept until the run ends.
+    pub(crate) fn keep_bytes(&mut self, bytes: usize) {
+        self.memory.kept.bytes = self.memory.kept.bytes.saturating_add(bytes);
+    }
+
+    /// Whether what is kept may be past a limit. Only a collection can tell.
+    pub(crate) fn may_keep_too_much(&mut self) -> bool {
+        let memory = &mut self.memory;
+        memory.kept.should_sweep()
+            || (memory.kept.bytes >= LEAST_GARBAGE && memory.update_share(0).is_err())
+    }
+
+    /// After a collection, fails if too much is kept.
+    pub(crate) fn check_kept(&self) -> Result<(), RunError> {
+        self.memory.kept.check()
+    }
+
+    /// How many more bytes of results could be kept.
+    pub(crate) fn room_to_keep(&self) -> usize {
+        self.memory.kept.room().min(self.memory.share.room())
+    }
+
+    /// Notes a tool's result. It is not one of the program's own values, but brings a collection nearer.
     pub(crate) fn note_received(&mut self, bytes: usize) {
         self.memory.received = self.memory.received.saturating_add(bytes);
         self.memory.threshold = self.memory.threshold.saturating_sub(bytes / 4);

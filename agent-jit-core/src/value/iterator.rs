@@ -129,7 +129,7 @@ impl Heap {
                 let inner = native.iterate(self)?;
                 return self.iterate(inner);
             }
-            Value::Unknown | Value::Gap => return Err(Fault::Unknown),
+            Value::Unknown(_) | Value::Gap => return Err(Fault::Unknown),
             _ => raise!(TYPE_ERROR, "'{}' object is not iterable", self.class_of(value).name),
         };
         self.new_iterator(iterator)
@@ -222,7 +222,7 @@ impl Heap {
     pub(crate) fn next(&mut self, iterator: Id) -> Fallible<Option<Value>> {
         self.step(1)?;
         match self.partial_next(iterator)? {
-            Some(Value::Unknown | Value::Gap) => Err(Fault::Unknown),
+            Some(Value::Unknown(_) | Value::Gap) => Err(Fault::Unknown),
             item => Ok(item),
         }
     }

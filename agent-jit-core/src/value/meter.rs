@@ -65,6 +65,22 @@ impl Meter {
         self.next_pause.set(steps.min(self.step_limit.saturating_add(1)));
     }
 
+    /// A meter for another machine of the same run, with no steps taken.
+    pub(crate) fn fork(&self) -> Self {
+        Self {
+            steps: Cell::new(0),
+            next_pause: Cell::new(0),
+            clock: self.clock.clone(),
+            cancellation: self.cancellation.clone(),
+            ..*self
+        }
+    }
+
+    /// Gives back time that the run has waited for a person.
+    pub(crate) fn excuse(&mut self, waited: Duration) {
+        self.started = self.started.saturating_add(waited);
+    }
+
     /// The time since the run started.
     pub(crate) fn elapsed(&self) -> Duration {
         self.clock.elapsed().saturating_sub(self.started)

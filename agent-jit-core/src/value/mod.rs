@@ -17,6 +17,7 @@ mod fault;
 mod heap;
 mod iterator;
 mod json;
+mod kept;
 mod list;
 mod meter;
 mod number;
@@ -33,6 +34,7 @@ pub(crate) use dict::DictKind;
 pub(crate) use fault::{Exception, Fallible, Fault, Need, raise};
 pub(crate) use heap::Heap;
 pub(crate) use iterator::{Generator, GeneratorState, Iter};
+pub(crate) use kept::Pool;
 pub(crate) use meter::Meter;
 pub(crate) use number::{MAX_INTEGER_BITS, float_text};
 pub(crate) use object::{Closure, Native, Object, Range, Stepper};
@@ -87,13 +89,16 @@ pub(crate) enum Value {
     Cell(Id),
     /// In a variable that has no value, and in place of an argument that was left out.
     Unbound,
-    /// Only while looking ahead: a value that depends on an answer that has not come.
-    Unknown,
+    /// Only while looking ahead: a value that depends on an answer that has not come. If it is a part
+    /// of an effect's result, a rehearsal gives it a number by which to trace it.
+    Unknown(Option<u32>),
     /// Only while looking ahead, and only as an item: any number of unknown items.
     Gap,
 }
 
 impl Value {
+    pub(crate) const UNKNOWN: Self = Self::Unknown(None);
+
     /// The object that it refers to.
     #[inline]
     pub(crate) fn id(self) -> Option<Id> {
@@ -123,7 +128,7 @@ impl Value {
     }
 
     pub(crate) fn is_unknown(self) -> bool {
-        matches!(self, Self::Unknown | Self::Gap)
+        matches!(self, Self::Unknown(_) | Self::Gap)
     }
 
     /// A length or a position as an `int`.

@@ -277,7 +277,7 @@ impl Heap {
                 Object::Native(native) => Ok((&**native as &dyn Any).downcast_ref()),
                 _ => Ok(None),
             },
-            Value::Unknown => Err(Fault::Unknown),
+            Value::Unknown(_) => Err(Fault::Unknown),
             _ => Ok(None),
         }
     }

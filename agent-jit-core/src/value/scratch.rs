@@ -61,7 +61,7 @@ impl Knowledge {
     /// Of a container that holds this.
     fn of_holder(item: Value) -> Self {
         match item {
-            Value::Unknown => Self::Partial,
+            Value::Unknown(_) => Self::Partial,
             Value::Gap => Self::Gaps,
             _ => Self::Known,
         }

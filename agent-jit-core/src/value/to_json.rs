@@ -150,7 +150,7 @@ impl Heap {
             Value::Bytes(_) => {
                 Err(Fault::unsupported("bytes cannot become JSON; write b.decode()"))
             }
-            Value::Unknown | Value::Gap => Err(Fault::Unknown),
+            Value::Unknown(_) | Value::Gap => Err(Fault::Unknown),
             _ => Err(not_json(&format!("a {}", self.class_of(value).name))),
         }
     }
@@ -214,7 +214,7 @@ impl Heap {
     }
 
     /// A dict's key as JSON has it.
-    fn json_key(&self, key: Value) -> Fallible<String> {
+    pub(crate) fn json_key(&self, key: Value) -> Fallible<String> {
         let text = match key {
             Value::Str(id) => Some(self.str_at(id).to_owned()),
             Value::None => Some("null".to_owned()),

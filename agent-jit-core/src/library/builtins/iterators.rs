@@ -141,7 +141,7 @@ fn reversed(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
             items.reverse();
             return heap.iterator_over(items);
         }
-        Value::Unknown => return Err(Fault::Unknown),
+        Value::Unknown(_) => return Err(Fault::Unknown),
         other => raise!(TYPE_ERROR, "'{}' object is not reversible", heap.class_of(other).name),
     };
     heap.new_iterator(iterator).map(Value::Iterator)

@@ -117,7 +117,7 @@ fn print(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
 
 fn callable(_: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     match arguments.get(0) {
-        Value::Unknown => Err(Fault::Unknown),
+        Value::Unknown(_) => Err(Fault::Unknown),
         Value::Function(_) | Value::Builtin(_) | Value::Class(_) => Ok(Value::Bool(true)),
         _ => Ok(Value::Bool(false)),
     }

@@ -22,7 +22,7 @@ fn malformed() -> Fault {
 fn literal_eval(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> {
     let source = match arguments.get(0) {
         Value::Str(id) => heap.str_at(id),
-        Value::Unknown => return Err(Fault::Unknown),
+        Value::Unknown(_) => return Err(Fault::Unknown),
         _ => return Err(malformed()),
     };
     heap.step(source.len())?;

@@ -36,7 +36,7 @@ fn shallow(heap: &mut Heap, value: Value) -> Fallible<Value> {
         Value::Iterator(_) | Value::View(..) | Value::Native(_) => {
             Err(Fault::unsupported("an iterator or a dict's view cannot be copied; write list(x)"))
         }
-        Value::Unknown | Value::Gap => Err(Fault::Unknown),
+        Value::Unknown(_) | Value::Gap => Err(Fault::Unknown),
         _ => Ok(value),
     }
 }

@@ -63,7 +63,7 @@ fn attribute_path(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<Value> 
                 let field = fields.find(|(own, _)| heap.str(*own).is_ok_and(|own| own == name));
                 field.map(|(_, item)| item)
             }
-            Value::Unknown => return Err(Fault::Unknown),
+            Value::Unknown(_) => return Err(Fault::Unknown),
             _ => None,
         };
         value = found.ok_or_else(|| {

@@ -86,7 +86,7 @@ impl FieldPath {
 fn field(heap: &mut Heap, row: Value, name: Value) -> Fallible<Option<Value>> {
     match row {
         Value::Dict(id) => heap.dict_get(id, name),
-        Value::Unknown | Value::Gap => Err(Fault::Unknown),
+        Value::Unknown(_) | Value::Gap => Err(Fault::Unknown),
         _ => Ok(None),
     }
 }

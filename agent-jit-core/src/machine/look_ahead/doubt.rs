@@ -20,7 +20,10 @@ const MAX_ACTIVE: usize = 64;
 pub(super) struct Possible {
     pub(super) reads: bool,
     pub(super) effects: bool,
+    pub(super) sleeps: bool,
     pub(super) settles: bool,
+    /// Working out what it may do would take too long.
+    pub(super) is_too_costly: bool,
 }
 
 #[derive(Default)]
@@ -136,7 +139,7 @@ impl Machine<'_> {
                     Value::List(_) | Value::Deque(_) | Value::Dict(_) | Value::Set(_)
                 ) && summary.updated.contains(register);
                 if !stays {
-                    *value = Value::Unknown;
+                    *value = Value::UNKNOWN;
                 }
             }
         }
@@ -164,20 +167,21 @@ impl Machine<'_> {
         self.heap.step(1 + summary.actions.len() + summary.assigned.len() / 4)?;
         doubt.possible.reads |= summary.reads;
         doubt.possible.effects |= summary.effects;
+        doubt.possible.sleeps |= summary.sleeps;
         doubt.possible.settles |= summary.settles;
         let get =
-            |register: u32| registers.get(register as usize).copied().unwrap_or(Value::Unknown);
+            |register: u32| registers.get(register as usize).copied().unwrap_or(Value::UNKNOWN);
         let resolve = |heap: &Heap, place| match place {
             Place::Register(register) => get(register),
-            Place::Cell(cell) => get(cell).id().map_or(Value::Unknown, |id| heap.cell(id)),
+            Place::Cell(cell) => get(cell).id().map_or(Value::UNKNOWN, |id| heap.cell(id)),
         };
         for &(action, place) in &summary.actions {
-            let value = place.map_or(Value::Unknown, |place| resolve(&self.heap, place));
+            let value = place.map_or(Value::UNKNOWN, |place| resolve(&self.heap, place));
             match (action, value) {
-                (Action::Store, Value::Cell(cell)) => self.heap.set_cell(cell, Value::Unknown),
+                (Action::Store, Value::Cell(cell)) => self.heap.set_cell(cell, Value::UNKNOWN),
                 (Action::Index | Action::IndexPart, _) if !self.heap.has_default_dicts() => {}
                 (Action::Escape | Action::IndexPart, _) => self.escape(doubt, value),
-                (_, Value::Class(_) | Value::Unknown) => doubt.actions.push((action, value)),
+                (_, Value::Class(_) | Value::Unknown(_)) => doubt.actions.push((action, value)),
                 _ if can_matter(value) => doubt.actions.push((action, value)),
                 _ => {}
             }
@@ -186,7 +190,7 @@ impl Machine<'_> {
             let container = resolve(&self.heap, container);
             // A function that the code calls may store another key in a cell.
             let key =
-                if let Place::Cell(_) = key { Value::Unknown } else { resolve(&self.heap, key) };
+                if let Place::Cell(_) = key { Value::UNKNOWN } else { resolve(&self.heap, key) };
             match (container, key) {
                 (Value::Dict(id) | Value::Set(id), Value::Str(_) | Value::Int(_))
                     if doubt.appended == Knowledge::Gaps
@@ -218,7 +222,7 @@ impl Machine<'_> {
         }
         let mut registers = code.registers.clone();
         registers.splice(..code.parameters.len() + cells.len(), {
-            std::iter::repeat_n(Value::Unknown, code.parameters.len()).chain(cells.iter().copied())
+            std::iter::repeat_n(Value::UNKNOWN, code.parameters.len()).chain(cells.iter().copied())
         });
         self.heap.scan(registers.len())?;
         let summary = self.summaries.get(number, code, 0..code.end());
@@ -233,7 +237,7 @@ impl Machine<'_> {
             // What was done to all that had escaped must be done to this too.
             doubt.done.retain(|&(action, id)| {
                 if id.is_none() {
-                    doubt.actions.insert(0, (action, Value::Unknown));
+                    doubt.actions.insert(0, (action, Value::UNKNOWN));
                 }
                 id.is_some()
             });
@@ -242,7 +246,7 @@ impl Machine<'_> {
 
     fn apply(&mut self, doubt: &mut Doubt, action: Action, value: Value) -> Fallible<()> {
         match (action, value) {
-            (_, Value::Unknown) => self.apply_to_escaped(doubt, action)?,
+            (_, Value::Unknown(_)) => self.apply_to_escaped(doubt, action)?,
             (Action::Append, Value::List(list) | Value::Deque(list))
                 if doubt.appended == Knowledge::Gaps
                     && self.heap.knowledge(list) <= Knowledge::Gaps
@@ -272,9 +276,9 @@ impl Machine<'_> {
             (Action::Call, Value::Native(id)) => {
                 self.heap.contents(id).trace(&mut |part| doubt.actions.push((action, part)));
             }
-            (Action::Call, Value::Builtin(builtin)) => plan_builtin(doubt, builtin, Value::Unknown),
+            (Action::Call, Value::Builtin(builtin)) => plan_builtin(doubt, builtin, Value::UNKNOWN),
             (Action::Call, Value::Class(_)) => {
-                doubt.actions.push((Action::Iterate, Value::Unknown))
+                doubt.actions.push((Action::Iterate, Value::UNKNOWN))
             }
             _ => {}
         }
@@ -324,7 +328,7 @@ impl Machine<'_> {
             Action::Call => {
                 doubt
                     .actions
-                    .extend([(Action::Iterate, Value::Unknown), (Action::Index, Value::Unknown)]);
+                    .extend([(Action::Iterate, Value::UNKNOWN), (Action::Index, Value::UNKNOWN)]);
                 self.apply_to_active(doubt, action)?;
             }
             _ => self.apply_to_active(doubt, action)?,
@@ -362,7 +366,7 @@ impl Machine<'_> {
             _ => true,
         });
         // Going through them all at each item would be quadratic, so the look-ahead ends instead.
-        doubt.possible.effects |= active.len() > MAX_ACTIVE;
+        doubt.possible.is_too_costly |= active.len() > MAX_ACTIVE;
         if let Some(look) = &mut self.look {
             look.escaped.active = active;
         }
@@ -375,7 +379,7 @@ impl Machine<'_> {
         let code = self.loaded(closure.code)?.code;
         let summary = self.summaries.get(closure.code, code, 0..code.end());
         let is_pure = !summary.reads
-            && !summary.effects
+            && !summary.sleeps
             && summary.closures.is_empty()
             && closure.values.is_empty()
             && summary.actions.iter().all(|(action, _)| {
@@ -390,17 +394,17 @@ impl Machine<'_> {
 
 /// Plans a call of a builtin that is held as a value. Its arguments have escaped.
 fn plan_builtin(doubt: &mut Doubt, builtin: &Builtin, first: Value) {
-    doubt.possible.effects |= builtin.behavior == Behavior::Sleeps;
+    doubt.possible.sleeps |= builtin.behavior == Behavior::Sleeps;
     if builtin.behavior == Behavior::ChangesFirst {
         doubt.actions.push((Action::Change, first));
     }
     if !std::mem::replace(&mut doubt.has_builtin, true) {
-        doubt.actions.push((Action::Iterate, Value::Unknown));
+        doubt.actions.push((Action::Iterate, Value::UNKNOWN));
     }
     if !matches!(builtin.body, Body::Native(_))
         && !std::mem::replace(&mut doubt.has_python_builtin, true)
     {
-        doubt.actions.push((Action::Call, Value::Unknown));
+        doubt.actions.push((Action::Call, Value::UNKNOWN));
     }
 }
 

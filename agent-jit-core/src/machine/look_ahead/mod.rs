@@ -10,6 +10,7 @@
 
 mod doubt;
 mod partial;
+mod rehearsal;
 mod summary;
 
 use std::ops::Range;
@@ -18,6 +19,8 @@ use std::sync::Arc;
 use doubt::{Escaped, Possible};
 use foldhash::HashMap;
 pub(super) use partial::{call_on_partial, extend};
+pub use rehearsal::Link;
+pub(super) use rehearsal::{Rehearsal, pointer_to};
 use summary::Summary;
 
 use super::frames::{Frame, Resume};
@@ -34,6 +37,7 @@ pub(super) struct LookAhead<'p> {
     steps: u64,
     escaped: Escaped,
     findings: Findings,
+    pub(super) rehearsal: Option<Rehearsal>,
 }
 
 /// What a look-ahead has learned besides its calls.
@@ -43,6 +47,10 @@ pub(crate) struct Findings {
     pub(crate) was_hindered: bool,
     /// It has passed the end of a stream that may stop early, or of a `try(...)`.
     pub(crate) has_left_scope: bool,
+    /// How often it has skipped code that may make effects.
+    pub(crate) hidden_effects: usize,
+    /// It came to the end of the program.
+    pub(crate) has_reached_end: bool,
 }
 
 /// Each is worked out when it is first needed.
@@ -76,16 +84,22 @@ impl<'p> Machine<'p> {
     /// Starts looking ahead from the call that the machine is waiting at.
     /// Gives the steps that this took.
     pub(crate) fn begin_look(&mut self) -> u64 {
+        let steps = self.copy_for_look(None);
+        self.answer_unknown();
+        steps
+    }
+
+    fn copy_for_look(&mut self, rehearsal: Option<Rehearsal>) -> u64 {
         let steps = self.heap.meter.steps();
         let copied: usize = self.frames.iter().map(|frame| 4 + frame.registers.len() / 8).sum();
         self.look = Some(Box::new(LookAhead {
             frames: self.frames.clone(),
             steps,
             escaped: Escaped::default(),
-            findings: Findings { was_hindered: false, has_left_scope: !self.unit.has_scopes },
+            findings: Findings { has_left_scope: !self.unit.has_scopes, ..Findings::default() },
+            rehearsal,
         }));
         self.heap.begin_scratch();
-        self.answer_unknown();
         copied as u64
     }
 
@@ -96,6 +110,17 @@ impl<'p> Machine<'p> {
         self.heap.meter.rewind(look.steps);
         self.frames = look.frames;
         self.fault = None;
+    }
+
+    fn rehearsal(&self) -> Option<&Rehearsal> {
+        self.look.as_ref()?.rehearsal.as_ref()
+    }
+
+    pub(super) fn reach_end_of_look(&mut self) -> Event<'p> {
+        if let Some(look) = &mut self.look {
+            look.findings.has_reached_end = true;
+        }
+        Event::LookEnded
     }
 
     pub(crate) fn findings(&self) -> Findings {
@@ -117,7 +142,7 @@ impl<'p> Machine<'p> {
         if self.find_deciding_handler().is_some() {
             self.fault = Some(Fault::Unknown);
         } else {
-            self.finish_call(Value::Unknown);
+            self.finish_call(Value::UNKNOWN);
         }
     }
 
@@ -130,12 +155,15 @@ impl<'p> Machine<'p> {
     /// The outermost handler after which the program may call other tools than it would have, as
     /// its frame and its end. Each `try(...)` is told that it may have caught something.
     fn find_deciding_handler(&mut self) -> Option<(usize, Address)> {
+        if self.rehearsal().is_some() {
+            return None;
+        }
         for (index, frame) in self.frames.iter_mut().enumerate() {
             for handler in frame.code.handlers_at(frame.address).rev() {
                 match handler.kind {
                     HandlerKind::Continues => return Some((index, handler.end)),
                     HandlerKind::Raises => {}
-                    HandlerKind::Attempt => frame.set(handler.exception, Value::Unknown),
+                    HandlerKind::Attempt => frame.set(handler.exception, Value::UNKNOWN),
                 }
             }
         }
@@ -144,6 +172,9 @@ impl<'p> Machine<'p> {
 
     /// The current instruction needs a value that is not known.
     pub(super) fn skip_instruction(&mut self) -> Fallible<Option<Event<'p>>> {
+        if self.follow_trace().is_some() {
+            return Ok(None);
+        }
         let frame = self.frame()?;
         let address = frame.address;
         // It surely raises, and only a handler that is skipped with it lets the look-ahead go on.
@@ -161,7 +192,7 @@ impl<'p> Machine<'p> {
         let Some(Instruction::Next { to, target, .. }) = frame.instruction() else {
             return Err(Fault::internal("nothing is waiting for a gap"));
         };
-        frame.set(to, Value::Unknown);
+        frame.set(to, Value::UNKNOWN);
         let body = target..frame.address;
         self.skip(body)
     }
@@ -181,12 +212,17 @@ impl<'p> Machine<'p> {
         let summary = self.summaries.get(frame.code_number, frame.code, range);
         let possible = self.doubt_frame(&summary, Knowledge::Gaps)?;
         self.note(possible);
-        if possible.effects {
+        let must_stop = match self.rehearsal() {
+            Some(rehearsal) => rehearsal.must_stop_for(possible),
+            None => possible.effects || possible.sleeps || possible.is_too_costly,
+        };
+        if must_stop {
             return Ok(self.give_up());
         }
         match resume {
-            Resume::Store(_) if summary.returns => self.return_value(Value::Unknown),
-            Resume::End | Resume::Load(_) if summary.returns => Ok(self.give_up_if(possible.reads)),
+            Resume::Store(_) if summary.returns => self.return_value(Value::UNKNOWN),
+            Resume::End if summary.returns => Ok(Some(self.reach_end_of_look())),
+            Resume::Load(_) if summary.returns => Ok(Some(Event::LookEnded)),
             Resume::Retry | Resume::Generator(_) if summary.returns => {
                 self.abandon_frame()?;
                 Err(Fault::Unknown)
@@ -236,17 +272,14 @@ impl<'p> Machine<'p> {
     fn note(&mut self, possible: Possible) {
         if let Some(look) = &mut self.look {
             look.findings.was_hindered |= possible.reads || possible.effects;
+            look.findings.hidden_effects += usize::from(possible.effects);
             look.findings.has_left_scope |= possible.settles;
         }
     }
 
+    /// Ends the look-ahead, noting that another may get further.
     fn give_up(&mut self) -> Option<Event<'p>> {
-        self.give_up_if(true)
-    }
-
-    /// Ends the look-ahead, noting whether another may get further.
-    fn give_up_if(&mut self, may_get_further: bool) -> Option<Event<'p>> {
-        self.note(Possible { reads: may_get_further, ..Possible::default() });
+        self.note(Possible { reads: true, ..Possible::default() });
         Some(Event::LookEnded)
     }
 }

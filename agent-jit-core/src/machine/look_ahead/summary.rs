@@ -23,8 +23,8 @@ pub(super) struct Summary {
     /// The closures that it makes, each with the registers of its cells. It may call them too.
     pub(super) closures: Vec<(u32, Operands)>,
     pub(super) reads: bool,
-    /// Sleeping counts.
     pub(super) effects: bool,
+    pub(super) sleeps: bool,
     pub(super) returns: bool,
     pub(super) yields: bool,
     pub(super) settles: bool,
@@ -425,7 +425,7 @@ impl Scan<'_> {
     }
 
     fn builtin(&mut self, builtin: &Builtin, arguments: &[Register]) {
-        self.summary.effects |= builtin.behavior == Behavior::Sleeps;
+        self.summary.sleeps |= builtin.behavior == Behavior::Sleeps;
         if let (Some(Role::Add), &[set, item]) = (builtin.role, arguments) {
             return self.set_key(set, item);
         }

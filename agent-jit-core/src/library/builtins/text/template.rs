@@ -216,7 +216,7 @@ fn attribute(heap: &mut Heap, value: Value, name: &str) -> Fallible<Value> {
             let field = fields.find(|(field, _)| heap.str(*field).is_ok_and(|field| field == name));
             field.map(|(_, item)| item)
         }
-        Value::Unknown => return Err(Fault::Unknown),
+        Value::Unknown(_) => return Err(Fault::Unknown),
         _ => None,
     };
     found.ok_or_else(needs_f_string)

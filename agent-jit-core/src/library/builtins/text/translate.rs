@@ -43,7 +43,7 @@ pub(super) fn translate(heap: &mut Heap, arguments: Arguments<'_>) -> Fallible<V
     let text = heap.text(arguments.get(0))?;
     let table = match arguments.get(1) {
         Value::Dict(id) if matches!(heap.dict_kind(id), DictKind::Plain | DictKind::Ordered) => id,
-        Value::Unknown => return Err(Fault::Unknown),
+        Value::Unknown(_) => return Err(Fault::Unknown),
         _ => return Err(Fault::unsupported("translate needs a dict, as str.maketrans gives")),
     };
     heap.step(text.len())?;

@@ -77,7 +77,7 @@ impl Writer<'_> {
             (Value::Str(_), _) => self.string(&self.heap.text(value)?),
             (Value::List(id) | Value::Tuple(id), _) => self.array(id),
             (Value::Dict(id), _) => self.object(id),
-            (Value::Unknown | Value::Gap, _) => Err(Fault::Unknown),
+            (Value::Unknown(_) | Value::Gap, _) => Err(Fault::Unknown),
             (_, Some(Value::Class(default))) if *default == class::STR => {
                 let text = ops::str(self.heap, value)?;
                 self.string(&text)

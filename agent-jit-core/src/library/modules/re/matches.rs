@@ -57,7 +57,7 @@ impl Match {
                 let named = facts.names.iter().find(|(name, _)| name == heap.str_at(id));
                 named.map(|(_, number)| *number)
             }
-            Value::Unknown => return Err(Fault::Unknown),
+            Value::Unknown(_) => return Err(Fault::Unknown),
             _ => None,
         };
         match number {

@@ -1,24 +1,30 @@
 //! The entry point: settings and caches, and the two steps of compiling and running.
 
+mod stored;
+
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use agent_jit_adapter::{CallContext, Catalog, Clock, Executor};
+use serde_json::Value as Json;
+pub use stored::NotRun;
 use tracing::Instrument;
 
+use crate::approval::Approver;
+use crate::decisions::Start;
 use crate::diagnostic::Rejection;
-use crate::error::{ErrorKind, RunError};
-use crate::journal::{JournalStore, Ledger, MemoryStore};
-use crate::json::measure;
+use crate::error::RunError;
+use crate::journal::{Author, History, JournalStore, MemoryStore, Writer};
 use crate::limits::Limits;
 use crate::lower::Environment;
 use crate::observer::Observer;
-use crate::outcome::{Counts, Outcome, Printed};
+use crate::outcome::{Counts, Outcome, Remarks};
 use crate::program::Program;
-use crate::run::{Setting, Trace};
+use crate::run::Setting;
 use crate::schemas::SchemaCache;
+use crate::value::Pool;
 
 /// Compiles and runs programs. Keep one for the life of the host: it holds the compiled schemas and,
 /// by default, the journals. Clones share both.
@@ -29,18 +35,10 @@ pub struct Engine {
     store: Arc<dyn JournalStore>,
     run_ids: Arc<dyn Fn() -> String + Send + Sync>,
     schemas: Arc<SchemaCache>,
-}
-
-/// How a run stands to the caller's earlier ones.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Start<'a> {
-    /// A new run. It stops before repeating an effect of a run that did not finish.
-    #[default]
-    New,
-    /// A new run that may repeat such effects.
-    Fresh,
-    /// Another attempt at the run with this id, reusing its finished effects.
-    Resume(&'a str),
+    pool: Pool,
+    approver: Option<Arc<dyn Approver>>,
+    setup: Option<Arc<Json>>,
+    has_receipts: bool,
 }
 
 /// The choices for one run.
@@ -82,6 +80,10 @@ impl Engine {
             store: Arc::new(MemoryStore::default()),
             run_ids: Arc::new(run_ids),
             schemas: Arc::default(),
+            pool: Pool::default(),
+            approver: None,
+            setup: None,
+            has_receipts: false,
         }
     }
 
@@ -101,6 +103,26 @@ impl Engine {
     #[must_use]
     pub fn with_run_ids(self, next_id: impl Fn() -> String + Send + Sync + 'static) -> Self {
         Self { run_ids: Arc::new(next_id), ..self }
+    }
+
+    /// Has every run put its effects to `approver` before it makes them.
+    #[must_use]
+    pub fn with_approver(self, approver: impl Approver + 'static) -> Self {
+        Self { approver: Some(Arc::new(approver)), ..self }
+    }
+
+    /// Stores this with each attempt, for a host that must set up the same tools to resume it. It must hold
+    /// no secret.
+    #[must_use]
+    pub fn with_setup(self, setup: Json) -> Self {
+        Self { setup: Some(Arc::new(setup)), ..self }
+    }
+
+    /// Keeps the effects of a run that succeeds guarded until [`set_delivered`](Self::set_delivered) says
+    /// that its reply has reached the caller.
+    #[must_use]
+    pub fn with_receipts(self) -> Self {
+        Self { has_receipts: true, ..self }
     }
 
     /// The limits in force.
@@ -139,35 +161,82 @@ impl Engine {
         program: &Program,
         options: RunOptions<'_>,
     ) -> Outcome {
-        let run =
-            if let Start::Resume(run) = options.start { run.to_owned() } else { (self.run_ids)() };
-        let mut ledger =
-            Ledger::new(&*self.store, context.caller(), &run, options.start == Start::Fresh);
-        let ready = require_same_tools(host, context, program).and_then(|()| {
-            if let Start::Resume(_) = options.start { ledger.resume() } else { Ok(()) }
-        });
-        let trace = match ready {
-            Ok(()) => {
-                let setting = Setting {
-                    host,
-                    context,
-                    limits: &self.limits,
-                    clock: &self.clock,
-                    observer: options.observer,
-                };
-                crate::run::run(&program.unit, setting, ledger)
-                    .instrument(tracing::info_span!("run", id = run))
-                    .await
-            }
-            Err(error) => Trace {
-                result: Err(error),
-                printed: Printed::default(),
-                not_reached: Vec::new(),
-                effects: Vec::new(),
-                counts: Counts::default(),
-            },
+        let run = options.start.resumed().map_or_else(|| (self.run_ids)(), str::to_owned);
+        let author = Author {
+            store: &*self.store,
+            clock: &*self.clock,
+            caller: context.caller(),
+            run: &run,
+            source: program.source.text(),
+            setup: self.setup.as_ref(),
         };
-        self.conclude(context, program, run, trace)
+        let mut writer = Writer::new(author, options.start == Start::Fresh, program.has_effects());
+        if let Err(error) = require_same_tools(host, context, program) {
+            return self.not_begun(&run, options.start, error);
+        }
+        let mut history = None;
+        if options.start.resumed().is_some() {
+            let contract = |name: &str| host.tool(context, name);
+            match Box::pin(writer.resume(options.start.decisions(), &contract)).await {
+                Ok(earlier) => history = Some(Box::new(earlier)),
+                Err(error) => return self.not_begun(&run, options.start, error),
+            }
+        }
+        let earlier =
+            history.as_deref().and_then(|history| self.program_cut_off(host, context, history));
+        let setting = Setting {
+            host,
+            context,
+            limits: &self.limits,
+            clock: &self.clock,
+            pool: &self.pool,
+            observer: options.observer,
+            approver: self.approver.as_deref(),
+            start: options.start,
+            has_receipts: self.has_receipts,
+            source: &program.source,
+            unit: &program.unit,
+            earlier_unit: earlier.as_ref().map(|earlier| &earlier.unit),
+        };
+        let span = tracing::info_span!("run", id = run);
+        let mut outcome = crate::run::run(setting, writer, history).instrument(span).await;
+        if let Err(error) = &outcome.result {
+            outcome.remarks.not_started = program.effects_not_started(error, &outcome.effects);
+        }
+        tracing::debug!(run, ok = outcome.result.is_ok(), counts = ?outcome.counts, "run ended");
+        outcome
+    }
+
+    /// The program that a run had when an effect of it was cut off, if that is not the one that it has now.
+    fn program_cut_off(
+        &self,
+        host: &dyn Executor,
+        context: &CallContext,
+        history: &History,
+    ) -> Option<Box<Program>> {
+        if history.source_of_effects == history.source
+            || !history.effects.iter().any(|it| it.is_unknown())
+        {
+            return None;
+        }
+        self.compile(host, context, history.source_of_effects.as_ref()?).ok().map(Box::new)
+    }
+
+    fn not_begun(&self, run: &str, start: Start<'_>, error: RunError) -> Outcome {
+        let remarks = Remarks {
+            has_attempted_effect: start.resumed().is_some(),
+            budget: self.limits.result_bytes,
+            ..Remarks::default()
+        };
+        Outcome {
+            run: run.to_owned(),
+            result: Err(error),
+            output: String::new(),
+            effects: Vec::new(),
+            preview: None,
+            counts: Counts::default(),
+            remarks,
+        }
     }
 
     /// Compiles a program and runs it as a new run.
@@ -183,45 +252,6 @@ impl Engine {
         let program = self.compile(host, context, source)?;
         Ok(self.run(host, context, &program, RunOptions::default()).await)
     }
-
-    fn conclude(
-        &self,
-        context: &CallContext,
-        program: &Program,
-        run: String,
-        trace: Trace,
-    ) -> Outcome {
-        let Trace { result, printed, not_reached, mut effects, mut counts } = trace;
-        let (budget, result) =
-            (self.limits.result_bytes, result.map_err(|error| error.located(&program.source)));
-        effects.iter_mut().for_each(|effect| effect.line = program.source.line(effect.span));
-        let (mut shown_bytes, mut save_error, mut not_started) = (0, None, Vec::new());
-        match &result {
-            Ok(value) => {
-                let size = measure(value).unwrap_or_default();
-                shown_bytes = size.text_bytes.min(budget);
-                save_error = self
-                    .store
-                    .save_value(context.caller(), &run, value, size.footprint())
-                    .err()
-                    .map(|error| error.to_string());
-            }
-            Err(error) => not_started = program.effects_not_started(error, &effects),
-        }
-        counts.bytes_kept_out = counts.result_bytes.saturating_sub(shown_bytes);
-        tracing::debug!(run, ok = result.is_ok(), ?counts, save_error, "run ended");
-        Outcome {
-            run,
-            result,
-            output: printed.into_output(),
-            effects,
-            counts,
-            not_started,
-            not_reached,
-            save_error,
-            budget,
-        }
-    }
 }
 
 /// A program checked against other schemas is not a checked program.
@@ -236,13 +266,10 @@ fn require_same_tools(
         .iter()
         .find(|tool| !catalog.tool(context, tool.name()).is_some_and(|live| tool.is_for(&live)))
     {
-        Some(tool) => Err(RunError::new(
-            ErrorKind::Conflict,
-            format!(
-                "the tool `{}` was removed or changed since the program was checked",
-                tool.name()
-            ),
-        )),
+        Some(tool) => Err(RunError::conflict(format!(
+            "the tool `{}` was removed or changed since the program was checked",
+            tool.name()
+        ))),
         None => Ok(()),
     }
 }

@@ -1,0 +1,110 @@
+//! The report of a run that did not succeed. It stays short however long the loop.
+
+use indexmap::IndexMap;
+
+use super::{Effect, Outcome};
+use crate::error::{ErrorKind, RunError};
+use crate::wording::{first_lines, listing, preview};
+
+impl Outcome {
+    pub(super) fn failure_report(&self, error: &RunError) -> String {
+        let verb = match error.kind() {
+            ErrorKind::Waiting => "is waiting",
+            _ => "failed",
+        };
+        let mut lines = vec![format!("Run {} {verb}: {error}", self.run)];
+        let printed = self.output_as_json(self.remarks.budget / 2);
+        lines.extend(printed.map(|text| format!("printed: {text}")));
+        self.add_effects(&mut lines);
+        if !self.remarks.not_started.is_empty() {
+            lines.push(format!("not started: {}", listing(&self.remarks.not_started)));
+        }
+        lines.extend(self.notes());
+        if self.counts.replayed_failures > 0 {
+            lines.push("A caught failure is reused, not tried again. To try that call again, take it out of its `try`.".to_owned());
+        }
+        match error.kind() {
+            // Its message says what to do.
+            ErrorKind::Conflict => {}
+            _ if !self.remarks.has_attempted_effect => lines.push("No effect was made.".to_owned()),
+            ErrorKind::Waiting => {}
+            _ if !self.remarks.is_resumable => {}
+            _ => lines.push(format!(
+                "Send the whole fixed program with resume: \"{}\", and finished effects are not repeated.",
+                self.run
+            )),
+        }
+        if let Some(advice) = unknown_advice(self.remarks.unknown.clone()) {
+            lines.push(format!("To go on with resume: \"{}\": {advice}", self.run));
+        }
+        lines.join("\n")
+    }
+
+    fn add_effects(&self, lines: &mut Vec<String>) {
+        const GROUPS_SHOWN: usize = 12;
+        let mut groups = IndexMap::<_, Vec<_>>::new();
+        for effect in &self.effects {
+            groups.entry((effect.line, &effect.tool, effect.state)).or_default().push(effect);
+        }
+        // Those that went wrong are never the ones left out.
+        let mut by_urgency: Vec<_> = (0..groups.len()).collect();
+        by_urgency.sort_by_key(|index| {
+            std::cmp::Reverse(groups.get_index(*index).map(|((.., state), _)| *state))
+        });
+        by_urgency.truncate(GROUPS_SHOWN);
+
+        let mut left_out = IndexMap::<_, usize>::new();
+        for (index, ((line, tool, state), effects)) in groups.iter().enumerate() {
+            if by_urgency.contains(&index) {
+                lines.push(format!("{}: line {line} {tool}{}", state.as_str(), summarize(effects)));
+            } else {
+                *left_out.entry(*state).or_default() += effects.len();
+            }
+        }
+        lines.extend(
+            left_out
+                .iter()
+                .map(|(state, count)| format!("{}: {count} more on other lines", state.as_str())),
+        );
+    }
+}
+
+/// How to declare these effects, each with its number, made or not made.
+pub(crate) fn unknown_advice(mut effects: Vec<(usize, String)>) -> Option<String> {
+    effects.sort_unstable();
+    let (number, call) = effects.first()?;
+    if effects.len() == 1 {
+        return Some(format!(
+            "{call} may have happened. Find out with a read in a new run, and add decide: [\"made:{number}\"] or [\"not_made:{number}\"]."
+        ));
+    }
+    let calls = effects.iter().map(|(number, call)| format!("{number}: {call}"));
+    Some(format!(
+        "these may have happened:{}\nFind out with a read in a new run, and add a word for each, as in decide: [\"made:{number}\", \"not_made:…\"]. A word with no number is for all the rest.",
+        first_lines(calls)
+    ))
+}
+
+/// A few effects by their arguments; many by their items, with the arguments at either end.
+fn summarize(effects: &[&Effect]) -> String {
+    let arguments = |effect: &Effect| preview(&effect.arguments, 120);
+    let (first, last) = match effects {
+        [only] => return format!("({})", arguments(only)),
+        [first, _, _, .., last] => (first, last),
+        few => {
+            return format!(
+                " x{}: {}",
+                few.len(),
+                few.iter().map(|effect| arguments(effect)).collect::<Vec<_>>().join(", ")
+            );
+        }
+    };
+    let items: Vec<_> = effects.iter().filter_map(|effect| effect.item).collect();
+    let ranges = items.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        single => single.iter().map(usize::to_string).collect(),
+    });
+    let items =
+        if items.is_empty() { String::new() } else { format!(", items {}", listing(ranges)) };
+    format!(" x{}{items}: from {} to {}", effects.len(), arguments(first), arguments(last))
+}
