@@ -1,5 +1,7 @@
 // The `agent-jit-dsl` plugin.
 
+import { isAbsolute } from "node:path";
+
 import { toJson } from "./instance.js";
 import { mount } from "./mount.js";
 import { notice } from "./nested.js";
@@ -35,6 +37,7 @@ const programCard = {
 export async function apply(context, config) {
   await mount(context, config, {
     name,
+    directory: () => stateDirectory(context, config),
     output,
     presenters: { jit_execute_program: programCard },
     extend({ systemPrompt, hasReminder }, instance) {
@@ -42,6 +45,19 @@ export async function apply(context, config) {
       if (hasReminder) remind(context, instance);
     },
   });
+}
+
+/**
+ * @param {Context} context
+ * @param {unknown} config
+ * @returns {string}
+ */
+function stateDirectory(context, config) {
+  const directory = Object(config).stateDirectory ?? context.get("dshHomePath")?.("agent-jit");
+  if (typeof directory !== "string" || !isAbsolute(directory)) {
+    throw new Error("`stateDirectory` must be an absolute path");
+  }
+  return directory;
 }
 
 /**

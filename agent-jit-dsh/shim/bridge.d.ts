@@ -3,6 +3,7 @@
 export interface Bridge {
   manifest(): string;
   invoke(call: number, caller: string, tool: string, input: string): void;
+  delivered(caller: string, run: string): void;
   cancel(call: number): void;
   settle(job: number, result: string): void;
   poll(): boolean;

@@ -1,21 +1,20 @@
-// Node's SQLite, for Jimu's store.
+// Node's SQLite, for the plugins' stores.
 
-import { chmodSync, existsSync, mkdirSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { dirname, join } from "node:path";
 
-/** @import { DatabaseSync } from "node:sqlite" */
-/** @import { Context } from "./dsh.js" */
+/** @import { DatabaseSync, StatementSync } from "node:sqlite" */
 /** @import { StoreRequest } from "./protocol.js" */
 
 export class Databases {
-  #context;
-  /** @type {Map<number, DatabaseSync>} */
+  #directory;
+  /** @type {Map<number, {database: DatabaseSync, statements: Map<string, StatementSync>}>} */
   #open = new Map();
   #lastNumber = 0;
 
-  /** @param {Context} context */
-  constructor(context) {
-    this.#context = context;
+  /** @param {() => string} directory */
+  constructor(directory) {
+    this.#directory = directory;
   }
 
   /** @param {StoreRequest} request */
@@ -23,17 +22,19 @@ export class Databases {
     switch (request.op) {
       case "directory":
         return this.#directory();
-      case "open":
-        this.#open.set(++this.#lastNumber, connect(join(this.#directory(), request.file)));
+      case "open": {
+        const database = connect(join(this.#directory(), request.file));
+        this.#open.set(++this.#lastNumber, { database, statements: new Map() });
         return this.#lastNumber;
+      }
       case "query": {
         // Node binds `?1` as a parameter with that name.
         const named = Object.fromEntries(request.parameters.map((value, index) => [`?${index + 1}`, value]));
-        const rows = this.#open.get(request.database)?.prepare(request.sql).all(named);
-        return rows?.map((row) => Object.values(row).map(String));
+        const rows = this.#statement(request.database, request.sql).all(named);
+        return rows.map((row) => Object.values(row).map(String));
       }
       case "close":
-        this.#open.get(request.database)?.close();
+        this.#open.get(request.database)?.database.close();
         return void this.#open.delete(request.database);
     }
   }
@@ -42,19 +43,25 @@ export class Databases {
     for (const database of this.#open.keys()) this.answer({ op: "close", database });
   }
 
-  #directory() {
-    const state = this.#context.get("jimuState");
-    if (!state) throw new Error("The plugin jimu-domain, which keeps the runs, is not mounted.");
-    return state.directory();
+  /**
+   * The stores have a fixed set of statements, so each is kept until its database is closed.
+   * @param {number} number
+   * @param {string} sql
+   */
+  #statement(number, sql) {
+    const open = this.#open.get(number);
+    if (!open) throw new Error("the database has been closed");
+    const statement = open.statements.get(sql) ?? open.database.prepare(sql);
+    open.statements.set(sql, statement);
+    return statement;
   }
 }
 
 /** @param {string} path */
 function connect(path) {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  const isNew = !existsSync(path);
+  // Only a new file may be opened here: closing any handle to a file releases the process's locks on it.
+  if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
   // Loaded late, because some versions of Node print a warning for it.
-  const database = new (process.getBuiltinModule("node:sqlite").DatabaseSync)(path);
-  if (isNew) chmodSync(path, 0o600);
-  return database;
+  return new (process.getBuiltinModule("node:sqlite").DatabaseSync)(path);
 }

@@ -55,6 +55,7 @@ interface Events {
   "tools/change": () => void;
   "tools/execute": (execution: Execution, next: () => Promise<Result>) => Promise<Result>;
   "tools/post-execute": (execution: Execution, result: Result, next: () => Promise<Decision>) => Promise<Decision>;
+  "tools/result": (execution: Execution, result: Result) => void;
   "agent/pre-step": (step: { agent: Agent; messages: { source: { kind: string } }[] }, next: () => unknown) => unknown;
 }
 

@@ -10,6 +10,7 @@ import { instantiate } from "./bridge.js";
  * A call from DSH that is under way.
  * @typedef {object} Call
  * @property {Execution} execution
+ * @property {string} caller
  * @property {(outcome: Outcome) => void} reply
  * @property {Set<Promise<unknown>>} jobs Those that DSH has not finished.
  * @property {Promise<unknown>} [aborted] The end of those that the bridge gave up.
@@ -21,7 +22,9 @@ import { instantiate } from "./bridge.js";
  * @property {(request: Request, execution: Execution | undefined) => unknown} answer
  * @property {(work: Work, execution: Execution, signal: AbortSignal) => Promise<unknown>} perform
  * @property {(execution: Execution | undefined) => number} elapsedMs
- * @property {() => void} release Frees what a trapped instance can no longer free.
+ * @property {(execution: Execution, action: () => void) => void} whenDelivered
+ *   Does `action` if DSH passes the call's result on as a success.
+ * @property {() => void} release Frees what a trapped or unloaded instance can no longer free.
  */
 
 /** How long the bridge may keep the event loop before others get a turn. */
@@ -125,9 +128,10 @@ export class Instance {
   async invoke(tool, input, execution, signal) {
     const number = ++this.#lastCall;
     const { promise, resolve } = /** @type {PromiseWithResolvers<Outcome>} */ (Promise.withResolvers());
-    /** @type {Call} */
-    const call = { execution, reply: resolve, jobs: new Set() };
+    // A session keeps its id when DSH restarts, and a sub-agent has a session of its own.
     const caller = execution.agent?.session.id ?? `call ${execution.callId}`;
+    /** @type {Call} */
+    const call = { execution, caller, reply: resolve, jobs: new Set() };
     const cancel = () => this.#tell((bridge) => bridge.cancel(number));
     this.#calls.set(number, call);
     this.#tell((bridge) => bridge.invoke(number, caller, tool, toJson(input)));
@@ -176,6 +180,11 @@ export class Instance {
     switch (request.op) {
       case "reply":
         return call?.reply(request.result);
+      case "watchDelivery":
+        if (!call) throw new Error("the call has ended");
+        return this.#services.whenDelivered(call.execution, () =>
+          this.#tell((bridge) => bridge.delivered(call.caller, request.run)),
+        );
       case "start":
         return this.#start(request.job, request.work);
       case "abort":

@@ -22,5 +22,10 @@ const output = {
  * @param {unknown} config
  */
 export async function apply(context, config) {
-  await mount(context, config, { name, output });
+  const directory = () => {
+    const state = context.get("jimuState");
+    if (!state) throw new Error("The plugin jimu-domain, which keeps the runs, is not mounted.");
+    return state.directory();
+  };
+  await mount(context, config, { name, directory, output });
 }

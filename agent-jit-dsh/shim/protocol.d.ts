@@ -7,6 +7,7 @@ export type Request =
   | { op: "start"; job: number; work: Work }
   | { op: "abort"; job: number }
   | { op: "reply"; call: number; result: Outcome }
+  | { op: "watchDelivery"; call: number; run: string }
   | StoreRequest;
 
 export type StoreRequest =

@@ -6,7 +6,7 @@ import { Clocks } from "./clocks.js";
 import { Databases } from "./databases.js";
 import { NestedCalls } from "./nested.js";
 
-/** @import { Context } from "./dsh.js" */
+/** @import { Context, Execution } from "./dsh.js" */
 /** @import { Services } from "./instance.js" */
 
 /** All that they do is wait for a person. */
@@ -15,13 +15,20 @@ const QUESTION_TOOLS = ["ask_user_question", "exit_plan_mode"];
 /**
  * @param {Context} context
  * @param {string} plugin
+ * @param {() => string} directory Where the plugin keeps its runs.
  * @returns {Services}
  */
-export function servicesOf(context, plugin) {
+export function servicesOf(context, plugin, directory) {
   const catalog = new Catalog(context);
   const nested = new NestedCalls(context, plugin);
   const clocks = new Clocks(context);
-  const databases = new Databases(context);
+  const databases = new Databases(directory);
+  /** @type {WeakMap<Execution, () => void>} */
+  const deliveries = new WeakMap();
+  // This is the result after DSH's hooks, and after an abort has replaced it.
+  context.on("tools/result", (execution, { isError }) => {
+    if (!isError) deliveries.get(execution)?.();
+  });
   return {
     answer(request, execution) {
       switch (request.op) {
@@ -50,6 +57,8 @@ export function servicesOf(context, plugin) {
     },
 
     elapsedMs: (execution) => clocks.elapsedMs(execution?.agent?.session),
+
+    whenDelivered: (execution, action) => void deliveries.set(execution, action),
 
     release: () => databases.closeAll(),
   };

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll, Wake, Waker};
 
 use agent_jit_adapter::{CallContext, Cancellation, Tool, ToolContract, ToolError, ToolResult};
+use agent_jit_core::Engine;
 use futures::future::{self, BoxFuture};
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
@@ -30,6 +31,8 @@ pub(crate) struct Offer {
     pub(crate) tools: Vec<Tool>,
     pub(crate) system_prompt: Option<String>,
     pub(crate) reminder: Option<Reminder>,
+    /// The engine that is to hear of delivered replies.
+    pub(crate) engine: Option<Engine>,
 }
 
 /// A running plugin. Nothing happens except in [`poll`](Self::poll), which does a bounded amount of work.
@@ -38,9 +41,14 @@ pub struct Bridge {
     port: Port,
     offer: Offer,
     fault: Option<String>,
-    calls: FuturesUnordered<BoxFuture<'static, (u32, ToolResult)>>,
+    tasks: FuturesUnordered<BoxFuture<'static, Ended>>,
     cancellations: HashMap<u32, Cancellation>,
     woken: Arc<Woken>,
+}
+
+enum Ended {
+    Call(u32, ToolResult),
+    Delivery,
 }
 
 #[derive(Debug, Default)]
@@ -79,7 +87,7 @@ impl Bridge {
             port,
             offer,
             fault,
-            calls: FuturesUnordered::new(),
+            tasks: FuturesUnordered::new(),
             cancellations: HashMap::new(),
             woken: Arc::default(),
         }
@@ -109,7 +117,19 @@ impl Bridge {
             .port
             .clone()
             .timed_as(CallNumber(call), async move { found?.call(&context, arguments?).await });
-        self.calls.push(result.map(move |result| (call, result)).boxed());
+        self.tasks.push(result.map(move |result| Ended::Call(call, result)).boxed());
+    }
+
+    /// Notes that DSH has accepted the reply of a run that a `watchDelivery` request named.
+    pub fn delivered(&mut self, caller: &str, run: &str) {
+        let Some(engine) = self.offer.engine.clone() else { return };
+        let context = CallContext::new(caller);
+        let run = run.to_owned();
+        self.tasks.push(Box::pin(async move {
+            // If this fails the run stays guarded, which is the safe side.
+            let _ = engine.set_delivered(&context, &run, true).await;
+            Ended::Delivery
+        }));
     }
 
     /// Stops a call. It still replies, with what became of its work.
@@ -126,15 +146,16 @@ impl Bridge {
     pub fn poll(&mut self) -> bool {
         self.woken.0.store(false, Ordering::Relaxed);
         let waker = Waker::from(self.woken.clone());
-        let Poll::Ready(Some((call, result))) =
-            self.calls.poll_next_unpin(&mut Context::from_waker(&waker))
+        let Poll::Ready(Some(ended)) = self.tasks.poll_next_unpin(&mut Context::from_waker(&waker))
         else {
             return self.woken.0.load(Ordering::Relaxed);
         };
-        self.cancellations.remove(&call);
-        let result = result.as_deref().map_err(ToolError::message);
-        self.port.tell(&Request::Reply { call: CallNumber(call), result });
-        !self.calls.is_empty()
+        if let Ended::Call(call, result) = ended {
+            self.cancellations.remove(&call);
+            let result = result.as_deref().map_err(ToolError::message);
+            self.port.tell(&Request::Reply { call: CallNumber(call), result });
+        }
+        !self.tasks.is_empty()
     }
 
     /// The routing reminder, if the model's own call to `tool` with this result calls for one.

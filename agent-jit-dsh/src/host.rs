@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use agent_jit_adapter::{
     Behavior, CallContext, Catalog, Executor, Overlap, ToolContract, ToolError, ToolErrorKind,
-    ToolResult, async_trait, canonical_name,
+    ToolResult, async_trait, canonical_name, name_fits,
 };
 use serde::Deserialize;
 use serde_json::Value as Json;
@@ -34,6 +34,8 @@ const CAUTIONS: [(&str, &str); 2] = [
 pub struct DshHost {
     port: Port,
     read_only: Vec<String>,
+    idempotent: Vec<String>,
+    volatile: Vec<String>,
     /// By name, with the shim's number for the definition that each was made from.
     contracts: Mutex<HashMap<String, (u64, Arc<ToolContract>)>>,
 }
@@ -49,7 +51,25 @@ enum Lookup {
 impl DshHost {
     /// DSH does not say which tools only read, so `read_only` names them.
     pub fn new(port: Port, read_only: Vec<String>) -> Self {
-        Self { port, read_only, contracts: Mutex::default() }
+        Self {
+            port,
+            read_only,
+            idempotent: Vec::new(),
+            volatile: Vec::new(),
+            contracts: Mutex::default(),
+        }
+    }
+
+    /// Names the tools that are [idempotent](ToolContract::idempotent). `*` is a wildcard.
+    #[must_use]
+    pub fn with_idempotent(self, idempotent: Vec<String>) -> Self {
+        Self { idempotent, ..self }
+    }
+
+    /// Names the tools that are [volatile](ToolContract::volatile) if they only read. `*` is a wildcard.
+    #[must_use]
+    pub fn with_volatile(self, volatile: Vec<String>) -> Self {
+        Self { volatile, ..self }
     }
 
     fn is_read_only(&self, name: &str) -> bool {
@@ -89,7 +109,10 @@ impl Catalog for DshHost {
                 let caution = CAUTIONS.iter().find(|(tool, _)| *tool == name);
                 let description =
                     caution.map(|(_, text)| format!("{text} {description}")).unwrap_or(description);
+                let is_in = |list: &[String]| list.iter().any(|pattern| name_fits(pattern, name));
                 let contract = ToolContract {
+                    idempotent: is_in(&self.idempotent),
+                    volatile: self.is_read_only(name) && is_in(&self.volatile),
                     output_schema: output,
                     behavior: Behavior {
                         read_only: self.is_read_only(name),

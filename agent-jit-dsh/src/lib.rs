@@ -33,6 +33,8 @@ mod host;
 mod jimu;
 mod jit;
 mod port;
+mod review;
+mod sql;
 #[cfg(target_family = "wasm")]
 mod wasm;
 

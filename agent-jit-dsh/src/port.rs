@@ -44,6 +44,7 @@ pub(crate) enum Request<'r> {
     Start { job: u32, work: Work<'r> },
     Abort { job: u32 },
     Reply { call: CallNumber, result: Result<&'r Json, &'r str> },
+    WatchDelivery { call: CallNumber, run: &'r str },
     Directory,
     Open { file: &'r str },
     Query { database: u32, sql: &'r str, parameters: &'r [&'r str] },

@@ -51,6 +51,10 @@ impl Exported {
         self.0.invoke(call, caller, tool, input);
     }
 
+    pub fn delivered(&mut self, caller: &str, run: &str) {
+        self.0.delivered(caller, run);
+    }
+
     pub fn cancel(&self, call: u32) {
         self.0.cancel(call);
     }

@@ -1,4 +1,4 @@
-//! Agent JIT on the local machine: tools over one directory, and journals on disk.
+//! Agent JIT on the local machine: tools over one directory, and runs on disk.
 //! The tools need a tokio runtime.
 //!
 //! ```

@@ -9,27 +9,13 @@ use serde_json::{Value as Json, json};
 
 use crate::host::DELEGATING_TOOLS;
 use crate::port::{CallNumber, Work};
+use crate::review::{Review, Reviewed};
 use crate::{DshHost, Port};
-
-const QUESTION: &str = "jimu-plan";
-const APPROVE: &str = "Approve";
 
 pub(super) struct DshAgents {
     pub(super) port: Port,
     pub(super) host: DshHost,
     pub(super) approved_digests: Vec<String>,
-}
-
-#[derive(Deserialize)]
-struct Answers {
-    answers: Vec<Answer>,
-}
-
-#[derive(Deserialize)]
-struct Answer {
-    id: String,
-    selected: Vec<String>,
-    custom: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -41,22 +27,6 @@ struct ChildResult {
     diagnostic: Option<String>,
 }
 
-fn question(proposal: &Proposal) -> Json {
-    // The panel renders Markdown. No line of the text starts with the model's words, so none can end the fence.
-    let detail = format!(
-        "Each domain runs in a fresh sub-agent, and is audited before the next starts.\n\n```text\n{}\n```",
-        proposal.text
-    );
-    json!({
-        "id": QUESTION, "header": "Plan review", "question": "Run this plan?", "detail": detail,
-        "options": [
-            {"label": APPROVE, "description": "Run the domains in order."},
-            {"label": "Reject", "description": "Run nothing. To have the plan changed, chat about it."},
-        ],
-        "intent": {"kind": "plan-review", "approve": APPROVE},
-    })
-}
-
 #[async_trait]
 impl Confirmer for DshAgents {
     async fn confirm(&self, context: &CallContext, proposal: &Proposal) -> Decision {
@@ -64,33 +34,28 @@ impl Confirmer for DshAgents {
         if self.approved_digests.contains(digest) {
             return Decision::Approve;
         }
-        let asked = Work::Question { call: CallNumber::of(context), question: question(proposal) };
-        let answers = match self.port.start(asked).await {
-            Ok(Answers { answers }) => answers,
-            Err(fault) if fault.code == "ASK_CANCELLED" => {
-                return Decision::Unanswered(
-                    "The user closed the review to speak instead: stop and wait for their message. If they want changes, send the revised plan; if not, wait until they ask to go on."
-                        .to_owned(),
-                );
-            }
-            Err(fault) => {
-                return Decision::Unanswered(format!(
-                    "Nobody can be asked here ({}), so stop and tell the user how to approve it: open this session in \
-                     `dsh web` and ask to resume the run; or add {digest} to `approvedDigests` in the configuration of \
-                     jimu-orchestrator, and have the same plan sent again. Wait until they have.",
-                    fault.message
-                ));
-            }
+        let review = Review {
+            id: "jimu-plan",
+            header: "Plan review",
+            question: "Run this plan?",
+            preface: "Each domain runs in a fresh sub-agent, and is audited before the next starts.",
+            text: &proposal.text,
+            if_approved: "Run the domains in order.",
+            if_rejected: "Run nothing. To have the plan changed, chat about it.",
         };
-        match answers.as_slice() {
-            // Words beside an approval may be a condition, which the plan does not have.
-            [Answer { id, selected, custom }] if id == QUESTION => {
-                match custom.clone().filter(|text| !text.trim().is_empty()) {
-                    None if *selected == [APPROVE] => Decision::Approve,
-                    feedback => Decision::Reject(feedback),
-                }
-            }
-            _ => Decision::Reject(None),
+        match review.ask(&self.port, context).await {
+            Reviewed::Approved => Decision::Approve,
+            Reviewed::Rejected(feedback) => Decision::Reject(feedback),
+            Reviewed::Closed => Decision::Unanswered(
+                "The user closed the review to speak instead: stop and wait for their message. If they \
+                 want changes, send the revised plan; if not, wait until they ask to go on."
+                    .to_owned(),
+            ),
+            Reviewed::NotAsked(cause) => Decision::Unanswered(format!(
+                "Nobody can be asked here ({cause}), so stop and tell the user how to approve it: open this session in \
+                 `dsh web` and ask to resume the run; or add {digest} to `approvedDigests` in the configuration of \
+                 jimu-orchestrator, and have the same plan sent again. Wait until they have."
+            )),
         }
     }
 }

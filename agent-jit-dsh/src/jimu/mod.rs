@@ -2,7 +2,6 @@
 
 mod agents;
 mod checks;
-mod sql;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,11 +13,11 @@ use jimu_core::store::SqlStore;
 use jimu_core::{Agents, Jimu, Recorded, Runs, Settings, plan_contract, resume_contract};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
-use sql::NodeSqlite;
 
 use crate::bridge::Offer;
 use crate::config::{default_read_only_tools, read, seconds};
 use crate::port::Request;
+use crate::sql::NodeSqlite;
 use crate::{DshHost, Port};
 
 /// An output longer than this is not copied into the session.

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use agent_jit_core::Limits;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value as Json;
 
 use crate::config::{default_read_only_tools, present, read, seconds};
+use crate::host::DELEGATING_TOOLS;
 
 /// Options of the TypeScript Agent JIT that this plugin does not have, with what takes their place.
 const REFUSED: [(&str, &str); 4] = [
@@ -40,10 +41,46 @@ pub(super) struct Config {
     pub(super) exclude_host_tools: Vec<String>,
     #[serde(default = "default_read_only_tools")]
     pub(super) read_only_tools: Vec<String>,
+    #[serde(default = "default_idempotent_tools")]
+    pub(super) idempotent_tools: Vec<String>,
+    #[serde(default = "default_volatile_tools")]
+    pub(super) volatile_tools: Vec<String>,
+    /// Patterns for the tools whose writes need approval.
+    #[serde(default, deserialize_with = "all_or_some")]
+    pub(super) confirm: Vec<String>,
+    /// The shim is what uses it.
+    #[serde(default, deserialize_with = "present")]
+    pub(super) state_directory: Option<String>,
     #[serde(default)]
     pub(super) dsl: Dsl,
     #[serde(default)]
     pub(super) limits: GivenLimits,
+}
+
+/// `write` is not among them, because making it again would undo a later edit.
+fn default_idempotent_tools() -> Vec<String> {
+    vec!["todo_write".to_owned()]
+}
+
+/// They cost money, ask a model or a person, or give only what is new since the last call.
+fn default_volatile_tools() -> Vec<String> {
+    let tools = ["web_search", "web_fetch", "ask_user_question", "exit_plan_mode", "job_output"];
+    tools.into_iter().chain(DELEGATING_TOOLS).map(str::to_owned).collect()
+}
+
+/// Reads `true`, `false` or a list of tools as patterns.
+fn all_or_some<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected true, false or a list of tools")]
+    enum Given {
+        All(bool),
+        Some(Vec<String>),
+    }
+    Ok(match Given::deserialize(input)? {
+        Given::All(true) => vec!["*".to_owned()],
+        Given::All(false) => Vec::new(),
+        Given::Some(tools) => tools,
+    })
 }
 
 #[derive(Debug, Deserialize)]
@@ -111,6 +148,8 @@ pub(super) struct GivenLimits {
     in_flight: Option<usize>,
     in_flight_per_tool: HashMap<String, usize>,
     result_bytes: Option<usize>,
+    kept_bytes: Option<usize>,
+    total_bytes: Option<usize>,
 }
 
 impl GivenLimits {
@@ -128,6 +167,8 @@ impl GivenLimits {
             in_flight: self.in_flight.unwrap_or(default.in_flight),
             in_flight_per_tool: self.in_flight_per_tool,
             result_bytes: self.result_bytes.unwrap_or(default.result_bytes),
+            kept_bytes: self.kept_bytes.unwrap_or(default.kept_bytes),
+            total_bytes: self.total_bytes.unwrap_or(default.total_bytes),
         }
     }
 }

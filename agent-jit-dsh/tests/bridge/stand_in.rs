@@ -27,6 +27,8 @@ struct State {
     jobs: HashMap<u64, AbortHandle>,
     databases: Vec<Option<Box<dyn Connection>>>,
     reply: Option<Value>,
+    /// The run whose reply the bridge wants to hear of.
+    watched: Option<String>,
 }
 
 impl StandIn {
@@ -104,6 +106,7 @@ impl Shim for StandIn {
             "start" => self.start(state, number("job"), &request["work"]),
             "abort" => state.jobs.remove(&number("job")).iter().for_each(AbortHandle::abort),
             "reply" => state.reply = Some(request["result"].clone()),
+            "watchDelivery" => state.watched = Some(text("run").to_owned()),
             "directory" => answer = json!(self.directory.path()),
             "open" => {
                 answer = json!(state.databases.len());
@@ -165,7 +168,12 @@ impl Mounted {
         arguments: Value,
     ) -> Result<Value, String> {
         self.bridge.invoke(1, caller, tool, &arguments.to_string());
-        self.finish()
+        let reply = self.finish();
+        let watched = self.dsh.state.lock().unwrap().watched.take();
+        if let Some(run) = watched {
+            self.bridge.delivered(caller, &run);
+        }
+        reply
     }
 
     pub(crate) fn finish(&mut self) -> Result<Value, String> {

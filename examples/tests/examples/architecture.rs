@@ -36,10 +36,25 @@ fn each_crate_knows_only_what_it_may() {
         ),
         (
             "agent-jit-dsh",
-            &["agent-jit-adapter", "agent-jit-core", "agent-jit-sql", "jimu-core"],
+            &[
+                "agent-jit-adapter",
+                "agent-jit-core",
+                "agent-jit-sql",
+                "agent-jit-store",
+                "jimu-core",
+            ],
             &outside_world,
         ),
-        ("agent-jit-local", &["agent-jit-adapter", "agent-jit-core"], &["rmcp", "clap"]),
+        (
+            "agent-jit-store",
+            &["agent-jit-adapter", "agent-jit-core", "agent-jit-sql"],
+            &outside_world,
+        ),
+        (
+            "agent-jit-local",
+            &["agent-jit-adapter", "agent-jit-core", "agent-jit-sql", "agent-jit-store"],
+            &["rmcp", "clap"],
+        ),
         ("agent-jit-process", &["agent-jit-adapter"], &["rmcp", "clap"]),
         (
             "agent-jit-mcp",

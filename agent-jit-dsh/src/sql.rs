@@ -1,11 +1,11 @@
-//! Node's SQLite under Jimu's store, so that the `jimu` command reads the same files.
+//! Node's SQLite under both plugins' stores, whose files are then the same as the commands'.
 
-use jimu_core::store::{Connection, SqlError, Sqlite};
+use agent_jit_sql::{Connection, SqlError, Sqlite};
 
 use crate::Port;
 use crate::port::{Fault, Request};
 
-pub(super) struct NodeSqlite(pub(super) Port);
+pub(crate) struct NodeSqlite(pub(crate) Port);
 
 struct Database(Port, u32);
 

@@ -1,15 +1,13 @@
-//! The file tools and the store on disk.
+//! The file tools.
 #![cfg(test)]
 #![cfg(unix)]
 
 use std::fs;
 use std::os::unix::fs::symlink;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use agent_jit_adapter::{CallContext, Executor, Registry};
-use agent_jit_core::journal::{JournalStore, Record, StoreError};
-use agent_jit_local::{FileStore, file_tools};
+use agent_jit_local::file_tools;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -158,90 +156,4 @@ async fn nothing_outside_is_reached_and_bad_input_is_named() {
         let error = call(&host, tool, arguments).await.unwrap_err();
         assert!(error.contains(cause), "{error}");
     }
-}
-
-fn intent() -> Record {
-    Record::Intent { tool: "send".into(), arguments: json!({"to": "a"}) }
-}
-
-fn files(state: &TempDir) -> Vec<PathBuf> {
-    fs::read_dir(state.path().join("runs")).unwrap().map(|entry| entry.unwrap().path()).collect()
-}
-
-#[test]
-fn the_files_have_the_documented_format() {
-    let state = TempDir::new().unwrap();
-    let store = FileStore::new(state.path());
-    store.create("caller", "r1").unwrap().append(vec![Record::Attempt, intent()]).unwrap();
-    store.save_value("caller", "r1", &Arc::new(json!([1])), 0).unwrap();
-    let read = |extension| fs::read_to_string(files(&state)[0].with_extension(extension)).unwrap();
-    assert_eq!(
-        read("journal"),
-        "{\"agent_jit_journal\":1}\n{\"type\":\"attempt\"}\n{\"type\":\"intent\",\"tool\":\"send\",\"arguments\":{\"to\":\"a\"}}\n"
-    );
-    assert_eq!(read("value"), r#"{"version":1,"value":[1]}"#);
-    assert_eq!(store.value("other", "r1"), Err(StoreError::NotFound));
-}
-
-#[test]
-fn a_journal_cut_at_any_byte_opens_with_its_whole_records() {
-    let state = TempDir::new().unwrap();
-    let store = FileStore::new(state.path());
-    let records = vec![Record::Attempt, intent(), Record::Failed { intent: 1 }];
-    store.create("c", "r").unwrap().append(records.clone()).unwrap();
-    let path = files(&state).remove(0);
-    let bytes = fs::read(&path).unwrap();
-    for length in 0..=bytes.len() {
-        fs::write(&path, &bytes[..length]).unwrap();
-        let whole = bytes[..length].iter().filter(|byte| **byte == b'\n').count().saturating_sub(1);
-        store.reopen("c", "r").unwrap().1.append(vec![Record::Attempt]).unwrap();
-        assert_eq!(
-            store.read("c", "r").unwrap().records,
-            [&records[..whole], &[Record::Attempt]].concat()
-        );
-    }
-}
-
-#[test]
-fn a_damaged_or_newer_journal_is_refused_and_left_alone() {
-    let state = TempDir::new().unwrap();
-    let store = FileStore::new(state.path());
-    drop(store.create("c", "r").unwrap());
-    for (contents, cause) in [
-        ("{\"agent_jit_journal\":2}\n", "format version 2"),
-        ("{\"agent_jit_journal\":1}\n{\"typ\n{}", "line 2 is damaged"),
-    ] {
-        fs::write(&files(&state)[0], contents).unwrap();
-        assert!(store.reopen("c", "r").err().unwrap().to_string().contains(cause));
-        assert_eq!(fs::read_to_string(&files(&state)[0]).unwrap(), contents);
-    }
-}
-
-#[test]
-fn a_journal_has_one_writer() {
-    let state = TempDir::new().unwrap();
-    let store = FileStore::new(state.path());
-    let _writer = store.create("c", "r").unwrap();
-    assert_eq!(store.reopen("c", "r").err(), Some(StoreError::Busy));
-    assert!(store.read("c", "r").unwrap().is_running);
-}
-
-#[test]
-fn the_store_stays_bounded_and_keeps_what_matters() {
-    let state = TempDir::new().unwrap();
-    let store = FileStore::new(state.path()).with_bounds(12, 10_000);
-    store.create("c", "failed").unwrap().append(vec![intent()]).unwrap();
-    store.set_unsettled("c", "failed", true).unwrap();
-    let _running = store.create("c", "running").unwrap();
-    for (run, bytes) in (0..60).map(|run| (format!("r{run}"), if run < 40 { 1 } else { 4000 })) {
-        store.save_value("c", &run, &Arc::new("x".repeat(bytes).into()), bytes).unwrap();
-        assert!(
-            files(&state).len() <= 12
-                && files(&state).iter().map(|file| file.metadata().unwrap().len()).sum::<u64>()
-                    <= 10_000
-        );
-        assert!(store.value("c", &run).is_ok());
-    }
-    assert_eq!(store.unsettled("c").unwrap(), ["failed"]);
-    assert!(store.read("c", "failed").is_ok() && store.read("c", "running").is_ok());
 }
