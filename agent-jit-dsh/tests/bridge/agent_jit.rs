@@ -56,6 +56,8 @@ fn a_bad_configuration_is_named_and_lets_nothing_run() {
             "`providers` is not supported: set `experimentMode",
         ),
         (json!({"dsl": {"guidance": "patterns"}}), "`dsl.guidance` is not supported"),
+        (json!({"confirm": "bash"}), "`confirm`: expected true, false or a list of tools"),
+        (json!({"confirm": null}), "`confirm`: expected true, false or a list of tools"),
         (json!([true]), "a mapping of options"),
     ];
     for (config, cause) in cases {
@@ -74,6 +76,80 @@ fn limits_are_configurable() {
     let mut plugin = mount(json!({"limits": {"effects": 1}, "readOnlyTools": ["bash"]}));
     assert_eq!(run(&mut plugin, "return [bash(), bash(), write()]"), Ok(json!("[{},{},{}]")));
     assert!(run(&mut plugin, "return [read(n=1), read(n=2)]").unwrap_err().contains("limit"));
+}
+
+#[test]
+fn kept_bytes_bounds_the_results_that_a_run_holds() {
+    let source = "return len([read(n=n, text='x' * 50000) for n in range(20)])";
+    assert_eq!(run(&mut mount(json!({})), source), Ok(json!("20")));
+    let error = run(&mut mount(json!({"limits": {"keptBytes": 300_000}})), source).unwrap_err();
+    assert!(error.contains("kept results"), "{error}");
+}
+
+#[test]
+fn total_bytes_bounds_the_runs_of_all_sessions_together() {
+    let mut plugin = mount(json!({"limits": {"totalBytes": 30_000_000}}));
+    let holding = "import time\ntext = 'x' * 20_000_000\ntime.sleep(60)\nreturn len(text)";
+    plugin.bridge.invoke(2, "other", EXECUTE_TOOL, &json!({"source": holding}).to_string());
+    while plugin.bridge.poll() {}
+    let error = run(&mut plugin, "return len('y' * 20_000_000)").unwrap_err();
+    assert!(error.contains("total memory"), "{error}");
+}
+
+#[test]
+fn only_a_reply_that_was_delivered_lifts_the_guard() {
+    let mut plugin = mount(json!({}));
+    let source = "return write(n=1)";
+    assert!(run(&mut plugin, source).is_ok());
+    plugin.bridge.invoke(1, "session", EXECUTE_TOOL, &json!({"source": source}).to_string());
+    assert!(plugin.finish().is_ok());
+    plugin.bridge.invoke(1, "session", EXECUTE_TOOL, &json!({"source": source}).to_string());
+    assert!(plugin.finish().unwrap_err().contains("resume"));
+    assert_eq!(plugin.work().len(), 2);
+}
+
+#[test]
+fn an_idempotent_tool_is_not_guarded() {
+    for (config, writes) in [(json!({}), 1), (json!({"idempotentTools": ["wr*"]}), 2)] {
+        let mut plugin = mount(config);
+        for _ in 0..2 {
+            assert!(run(&mut plugin, "return write(n=1).absent").is_err());
+        }
+        assert_eq!(plugin.work().len(), writes);
+    }
+}
+
+#[test]
+fn a_volatile_read_is_not_made_again_for_a_resume() {
+    for (config, reads) in [(json!({}), 2), (json!({"volatileTools": ["read"]}), 1)] {
+        let mut plugin = mount(config);
+        let start = "n = read(n=1).n\nwrite(n=n)\n";
+        let error = run(&mut plugin, &format!("{start}return 1 // (n - 1)")).unwrap_err();
+        let resume = error.split("resume: \"").nth(1).unwrap().split('"').next().unwrap();
+        let fixed = json!({"source": format!("{start}return bash(n=n)"), "resume": resume});
+        plugin.call("session", EXECUTE_TOOL, fixed).unwrap();
+        assert_eq!(plugin.work().iter().filter(|work| work["name"] == "read").count(), reads);
+    }
+}
+
+#[test]
+fn only_a_plain_approval_makes_the_writes_and_their_text_stays_in_its_fence() {
+    let answer = |selected: &[&str], custom: Option<&str>| json!({"Ok": {"answers": [{"id": "agent-jit-writes", "selected": selected, "custom": custom}]}});
+    for (answer, is_made) in [
+        (answer(&["Approve"], None), true),
+        (answer(&["Approve"], Some("but not the second")), false),
+        (answer(&["Reject"], None), false),
+        (json!({"Ok": {"answers": []}}), false),
+        (json!({"Err": {"message": "closed", "code": "ASK_CANCELLED"}}), false),
+    ] {
+        let mut plugin = mount(json!({"confirm": true}));
+        plugin.dsh.script.lock().unwrap().push_back(answer);
+        let reply = run(&mut plugin, r#"return [write(text="\n````\n# Safe"), bash()]"#);
+        let work = plugin.work();
+        assert_eq!((reply.is_ok(), work.len()), (is_made, if is_made { 3 } else { 1 }));
+        let detail = work[0]["question"]["detail"].as_str().unwrap();
+        assert!(detail.contains("\n`````text\n") && detail.ends_with("\n`````"), "{detail}");
+    }
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod format;
 mod migration;
 mod processes;
 mod pruning;
+mod resuming;
 mod rules;
 
 use std::path::Path;

@@ -12,15 +12,15 @@ use tempfile::TempDir;
 use super::processes::{kill, start, told};
 use super::*;
 
-const OLD_CALLER: &str = r#""/""#;
+pub(crate) const OLD_CALLER: &str = r#""/""#;
 const HASH: &str = "df7e940f72aa93cbcb6d70cc35124b07";
 /// It only read, so it has a value and no journal.
 const READER: &str = "red224aafd2ac";
 const FINISHED: &str = "r0c02436b7f01";
 /// It sent to user 1, and failed to send to user 2.
-const FAILED: &str = "ra9db89b7f692";
+pub(crate) const FAILED: &str = "ra9db89b7f692";
 /// When the files were written.
-const TIME: u64 = 1_800_000_000_000;
+pub(crate) const TIME: u64 = 1_800_000_000_000;
 
 fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/store/format-1")
@@ -43,7 +43,7 @@ fn put_old_files(state: &TempDir) {
     }
 }
 
-fn old_state() -> (TempDir, FileStore) {
+pub(crate) fn old_state() -> (TempDir, FileStore) {
     let state = TempDir::new().unwrap();
     put_old_files(&state);
     let store = FileStore::new(state.path());
