@@ -2,12 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use agent_jit_adapter::{Tool, ToolError};
+use agent_jit_adapter::{CallContext, Tool, ToolError};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::process::Command;
 
 use crate::Supervised;
+
+const RUN_VARIABLE: &str = "AGENT_JIT_RUN";
+const KEY_VARIABLE: &str = "AGENT_JIT_IDEMPOTENCY_KEY";
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {
@@ -30,18 +33,30 @@ struct Output {
 /// `bash(command, description?) -> {exitCode, stdout, stderr}`, run in `directory` with no sandbox.
 ///
 /// Every call is an effect. Dropping a call kills the command's process group; a job that a finished
-/// command left in the background lives on.
+/// command left in the background lives on. The command finds the run's id in `AGENT_JIT_RUN`, and in
+/// `AGENT_JIT_IDEMPOTENCY_KEY` a key that is the same in every attempt at this call.
 pub fn bash_tool(directory: &Path) -> Tool {
     let directory = directory.to_owned();
     let description = "Run a command with bash, with no input. A failing command is not an error: check exitCode.";
-    Tool::typed("bash", description, move |_, arguments: Arguments| {
-        run(directory.clone(), arguments.command)
+    Tool::typed("bash", description, move |context, arguments: Arguments| {
+        run(context, directory.clone(), arguments.command)
     })
 }
 
-async fn run(directory: PathBuf, script: String) -> Result<Output, ToolError> {
-    let started =
-        Supervised::spawn(Command::new("bash").args(["-c", "--", &script]).current_dir(directory));
+async fn run(
+    context: CallContext,
+    directory: PathBuf,
+    script: String,
+) -> Result<Output, ToolError> {
+    let mut command = Command::new("bash");
+    command.args(["-c", "--", &script]).current_dir(directory);
+    // If an outer run started this process, its key is that of another call.
+    command.env_remove(RUN_VARIABLE).env_remove(KEY_VARIABLE);
+    if let Some(origin) = context.origin() {
+        command.env(RUN_VARIABLE, &*origin.run);
+        command.envs(origin.idempotency_key.as_deref().map(|key| (KEY_VARIABLE, key)));
+    }
+    let started = Supervised::spawn(&mut command);
     let mut shell =
         started.map_err(|error| ToolError::failed(format!("cannot start bash: {error}")))?;
     let output = shell.communicate(b"").await.map_err(ToolError::interrupted)?;

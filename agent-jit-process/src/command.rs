@@ -32,15 +32,23 @@ pub fn cancel_on_interrupt(cancellation: Cancellation) -> io::Result<()> {
 /// # Errors
 /// It cannot be written, other than because the reader has all that it wanted, as with `| head`.
 pub fn print_line(text: &str) -> Result<(), String> {
-    match writeln!(io::stdout().lock(), "{}", printable(text)) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(format!("cannot write the output: {error}"))
-        }
-        _ => Ok(()),
+    deliver_line(text).map(drop)
+}
+
+/// Does as [`print_line`], and tells whether all of the line was written.
+///
+/// # Errors
+/// As for [`print_line`].
+pub fn deliver_line(text: &str) -> Result<bool, String> {
+    let mut stdout = io::stdout().lock();
+    match writeln!(stdout, "{}", printable(text)).and_then(|()| stdout.flush()) {
+        Ok(()) => Ok(true),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+        Err(error) => Err(format!("cannot write the output: {error}")),
     }
 }
 
-/// The same for standard error, from which there is nowhere left to report a failure.
+/// Writes such a line to standard error, from which there is nowhere left to report a failure.
 pub fn print_aside(text: &str) {
     let _ = writeln!(io::stderr().lock(), "{}", printable(text));
 }

@@ -15,5 +15,7 @@ mod command;
 mod supervised;
 
 pub use bash::bash_tool;
-pub use command::{cancel_on_interrupt, parse_seconds, print_aside, print_line, state_directory};
+pub use command::{
+    cancel_on_interrupt, deliver_line, parse_seconds, print_aside, print_line, state_directory,
+};
 pub use supervised::{MAX_OUTPUT_BYTES, Output, Supervised};
