@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
-use agent_jit_adapter::{Behavior, Overlap, ToolContract, ToolFilter, canonical_name, name_fits};
+use agent_jit_adapter::{Overlap, ToolContract, ToolFilter, canonical_name, name_fits};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::Value as Json;
@@ -21,6 +21,8 @@ pub struct Config {
     /// Each with how to reach it, or why its entry cannot be used, which affects no other server.
     pub(crate) servers: IndexMap<String, Result<Launch, String>>,
     pub(crate) settings: Settings,
+    /// The names in `tools` that can be no server's.
+    other_tools: Vec<String>,
     secrets: Secrets,
 }
 
@@ -44,14 +46,14 @@ pub(crate) enum Launch {
     Http { url: url::Url, headers: BTreeMap<String, String> },
 }
 
-/// When [`JitServer`](crate::JitServer) asks the client's user before running a program with effects.
+/// When a person is asked before a tool's writes are made.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Confirm {
-    /// If the client supports elicitation. Otherwise the program runs, as the one call that the client approved.
+    /// If an MCP client supports elicitation. Otherwise they are made, as part of the one call that the client approved.
     #[default]
     WhereSupported,
-    /// Every time. With a client that cannot ask, the program is refused.
+    /// Every time. Where nobody can be asked, the run waits.
     Always,
     /// Never.
     Never,
@@ -70,11 +72,21 @@ pub(crate) struct Settings {
     startup_seconds: Option<f64>,
 }
 
-#[derive(Debug, Clone, Copy, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct Override {
     read_only: Option<bool>,
     overlap: Option<bool>,
+    idempotent: Option<bool>,
+    volatile: Option<bool>,
+    confirm: Option<Confirm>,
+}
+
+impl Override {
+    /// Only `confirm` can be set for a tool that is no server's.
+    fn is_confirm_alone(&self) -> bool {
+        *self == Self { confirm: self.confirm, ..Self::default() }
+    }
 }
 
 impl FromStr for Config {
@@ -111,11 +123,7 @@ impl FromStr for Config {
             .unwrap_or_default();
         let names_a_server =
             |pattern: &&str| entries.keys().any(|server| may_fit(pattern, &format!("{server}.")));
-        if let Some(stray) = settings
-            .patterns()
-            .chain(settings.secrets.keys().map(String::as_str))
-            .find(|pattern| !names_a_server(pattern))
-        {
+        if let Some(stray) = settings.server_patterns().find(|pattern| !names_a_server(pattern)) {
             return Err(ConfigError(format!(
                 "in \"agentJit\": {stray:?} is not server.name for a server in this file"
             )));
@@ -129,6 +137,12 @@ impl FromStr for Config {
             entries.iter().filter(|(_, entry)| entry.get("disabled") != Some(&Json::Bool(true)));
         Ok(Self {
             servers: enabled.map(|(name, entry)| (name.clone(), Launch::new(entry))).collect(),
+            other_tools: settings
+                .tools
+                .keys()
+                .filter(|pattern| !names_a_server(&pattern.as_str()))
+                .cloned()
+                .collect(),
             secrets: Secrets::of(entries, &settings),
             settings,
         })
@@ -136,14 +150,37 @@ impl FromStr for Config {
 }
 
 impl Config {
-    /// The values that must be kept out of results, errors and journals.
+    /// The credentials that must be kept out of results, errors and journals.
     pub fn secrets(&self) -> Secrets {
         self.secrets.clone()
     }
 
-    /// The `confirm` setting.
-    pub fn confirm(&self) -> Confirm {
-        self.settings.confirm
+    /// The `confirm` setting for a tool: that of the last entry in `tools` to give it one, or else the general one.
+    pub fn confirm(&self, tool: &str) -> Confirm {
+        let stated = self.settings.overrides(tool).filter_map(|stated| stated.confirm).last();
+        stated.unwrap_or(self.settings.confirm)
+    }
+
+    /// Whether `confirm` is `always`, in general or for any tool.
+    pub fn ever_requires_approval(&self) -> bool {
+        let mut overrides = self.settings.tools.values();
+        self.settings.confirm == Confirm::Always
+            || overrides.any(|stated| stated.confirm == Some(Confirm::Always))
+    }
+
+    /// Checks the settings for tools that are no server's against the names of the host's own.
+    ///
+    /// # Errors
+    /// A name fits none of them. Misspelt, it would let a tool write unasked.
+    pub fn check_own_tools(&self, names: &[&str]) -> Result<(), ConfigError> {
+        for pattern in &self.other_tools {
+            if !names.iter().any(|name| name_fits(pattern, name)) {
+                return Err(ConfigError(format!(
+                    "in \"agentJit\": {pattern:?} is neither server.name for a server in this file nor another tool"
+                )));
+            }
+        }
+        Ok(())
     }
 
     /// Whether only read-only tools of the servers are shown.
@@ -159,8 +196,20 @@ impl fmt::Debug for Config {
 }
 
 impl Settings {
-    fn patterns(&self) -> impl Iterator<Item = &str> {
-        self.allow.iter().flatten().chain(&self.deny).chain(self.tools.keys()).map(String::as_str)
+    /// The names that must be a server's.
+    fn server_patterns(&self) -> impl Iterator<Item = &str> {
+        let tools = self.tools.iter().filter(|(_, stated)| !stated.is_confirm_alone());
+        let lists = self.allow.iter().flatten().chain(&self.deny);
+        lists
+            .chain(tools.map(|(pattern, _)| pattern))
+            .chain(self.secrets.keys())
+            .map(String::as_str)
+    }
+
+    /// The entries of `tools` that fit a tool's name, in the file's order.
+    fn overrides(&self, name: &str) -> impl Iterator<Item = &Override> {
+        let fitting = self.tools.iter().filter(move |(pattern, _)| name_fits(pattern, name));
+        fitting.map(|(_, stated)| stated)
     }
 
     /// What the last entry of `secrets` that fits `server.NAME` says.
@@ -195,18 +244,16 @@ impl Settings {
         if self.read_only { filter.only_reads() } else { filter }
     }
 
-    /// A tool's behaviour: its server's hint, then each override that fits its name, in the file's order.
-    pub(crate) fn behavior(&self, name: &str, read_only: bool) -> Behavior {
-        let overrides = self.tools.iter().filter(|(pattern, _)| name_fits(pattern, name));
-        overrides.fold(
-            Behavior { read_only, overlap: Overlap::Unstated },
-            |behavior, (_, stated)| Behavior {
-                read_only: stated.read_only.unwrap_or(behavior.read_only),
-                overlap: stated
-                    .overlap
-                    .map_or(behavior.overlap, |may| if may { Overlap::Yes } else { Overlap::No }),
-            },
-        )
+    /// Puts what `tools` says of a tool in place of its server's hints.
+    pub(crate) fn apply_to(&self, tool: &mut ToolContract) {
+        for stated in self.overrides(&tool.name) {
+            tool.behavior.read_only = stated.read_only.unwrap_or(tool.behavior.read_only);
+            tool.idempotent = stated.idempotent.unwrap_or(tool.idempotent);
+            tool.volatile = stated.volatile.unwrap_or(tool.volatile);
+            if let Some(may_overlap) = stated.overlap {
+                tool.behavior.overlap = if may_overlap { Overlap::Yes } else { Overlap::No };
+            }
+        }
     }
 }
 

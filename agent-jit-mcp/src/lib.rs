@@ -26,4 +26,4 @@ mod server;
 pub use client::McpHost;
 pub use config::{Config, ConfigError, Confirm};
 pub use secrets::{Secrets, SecretsHidden};
-pub use server::JitServer;
+pub use server::{JitServer, SigningKey};

@@ -3,16 +3,23 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use agent_jit_adapter::{ToolContract, ToolError, ToolResult, canonical_name};
-use rmcp::model::{CallToolRequestParams, CallToolResponse, JsonObject};
+use agent_jit_adapter::{
+    CallOrigin, ToolContract, ToolError, ToolErrorKind, ToolResult, canonical_name,
+};
+use rmcp::model::{CallToolRequestParams, CallToolResponse, JsonObject, RequestMetaObject};
 use rmcp::{Peer, RoleClient, ServiceError};
 use tokio::sync::watch;
 
+use super::failures::kind_of_error;
 use super::keeper::{GRACE, Keeper, State, causes};
 use super::listing::{Source, Tools};
 use super::stdio::{Remarks, UNREADABLE_REPLY};
 use crate::Secrets;
 use crate::config::{Launch, Settings};
+
+/// Keys in the `_meta` of a call.
+const RUN: &str = "agent-jit/run";
+const IDEMPOTENCY_KEY: &str = "agent-jit/idempotencyKey";
 
 pub(super) struct Server {
     /// The server's name and a dot.
@@ -90,8 +97,9 @@ impl Server {
         read(&self.state.borrow().tools)
     }
 
+    /// A sentence about the server or the way to it. Such troubles quote the config, so no value of it is shown.
     fn about(&self, rest: &str) -> String {
-        self.secrets.redact(&format!("{} {rest}", self.title))
+        self.secrets.redact_with_settings(&format!("{} {rest}", self.title))
     }
 
     pub(super) fn outage(&self) -> Option<String> {
@@ -116,7 +124,12 @@ impl Server {
 
     /// A call is sent at most once. One that finds the server dead fails, so that no program goes on unaware
     /// that the server has lost its state, and the next call gets a new one.
-    pub(super) async fn call(&self, tool: &Arc<ToolContract>, arguments: JsonObject) -> ToolResult {
+    pub(super) async fn call(
+        &self,
+        tool: &Arc<ToolContract>,
+        arguments: JsonObject,
+        origin: Option<&CallOrigin>,
+    ) -> ToolResult {
         self.wait_for(|state| state.peer.is_some() || state.failure.is_some()).await;
         let (peer, failures) = self.connection();
         let Some(peer) = peer.filter(|peer| !peer.is_transport_closed()) else {
@@ -126,9 +139,10 @@ impl Server {
             return Err(ToolError::failed(self.about("has changed or removed this tool")));
         }
         let name = tool.name.strip_prefix(&self.prefix).unwrap_or(&tool.name).to_owned();
+        let mut request = CallToolRequestParams::new(name).with_arguments(arguments);
+        request.meta = origin.map(meta);
         // The SDK tells the server if this future is dropped.
-        match peer.call_tool_once(CallToolRequestParams::new(name).with_arguments(arguments)).await
-        {
+        match peer.call_tool_once(request).await {
             Ok(CallToolResponse::Complete(result)) => super::results::read(result, tool),
             Ok(CallToolResponse::InputRequired(_)) => {
                 Err(ToolError::failed(self.about("asked for input, which a program cannot give")))
@@ -140,7 +154,18 @@ impl Server {
                 Err(ToolError::interrupted(self.about(&error.message)))
             }
             Err(ServiceError::McpError(error)) => {
-                Err(ToolError::failed(self.about(&format!("answered: {}", error.message))))
+                let kind = if tool.behavior.read_only {
+                    ToolErrorKind::Failed
+                } else {
+                    kind_of_error(&error)
+                };
+                Err(ToolError::new(kind, format!("{} answered: {}", self.title, error.message)))
+            }
+            #[cfg(feature = "http")]
+            Err(ServiceError::TransportSend(error)) if super::http::was_turned_away(&error) => {
+                Err(ToolError::failed(
+                    self.about(&format!("did not take the call: {}", causes(&error))),
+                ))
             }
             Err(ServiceError::TransportClosed) => {
                 Err(ToolError::interrupted(self.last_words(failures).await))
@@ -165,4 +190,13 @@ impl Server {
         self.stop.send_replace(true);
         self.stop.closed().await;
     }
+}
+
+fn meta(origin: &CallOrigin) -> RequestMetaObject {
+    let mut meta = RequestMetaObject::new();
+    meta.insert(RUN.to_owned(), origin.run.as_ref().into());
+    if let Some(key) = &origin.idempotency_key {
+        meta.insert(IDEMPOTENCY_KEY.to_owned(), key.as_ref().into());
+    }
+    meta
 }

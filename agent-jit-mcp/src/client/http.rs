@@ -4,9 +4,12 @@ use std::collections::BTreeMap;
 
 use reqwest::header::{HeaderName, HeaderValue};
 use reqwest::redirect::Policy;
-use rmcp::transport::StreamableHttpClientTransport;
-use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::transport::streamable_http_client::{
+    StreamableHttpClientTransportConfig, StreamableHttpError,
+};
+use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
 
+use super::failures::is_refusal;
 use super::stdio::MAX_MESSAGE_BYTES;
 
 pub(super) fn transport(
@@ -42,9 +45,30 @@ pub(super) fn transport(
         if is_safe { attempt.follow() } else { attempt.stop() }
     });
     // The SDK leaves event streams unfinished, so connections cannot be reused without stalls.
-    let client = reqwest::Client::builder().redirect(redirects).pool_max_idle_per_host(0).build();
+    let client = reqwest::Client::builder().redirect(redirects).pool_max_idle_per_host(0);
+    let client = client.retry(reqwest::retry::never()).build();
     Ok(StreamableHttpClientTransport::with_client(
         client.map_err(|error| super::keeper::causes(&error))?,
         config,
     ))
+}
+
+/// Whether a request surely led to no work: no connection was made, or the server turned it away.
+pub(super) fn was_turned_away(error: &DynamicTransportError) -> bool {
+    match error.error.downcast_ref::<StreamableHttpError<reqwest::Error>>() {
+        Some(StreamableHttpError::Client(error)) => error.is_connect() || error.is_builder(),
+        Some(StreamableHttpError::HttpStatus(error)) => is_refusal(error.status.into()),
+        // The SDK gives the other statuses only as text, such as "HTTP 401 Unauthorized: ...".
+        Some(StreamableHttpError::UnexpectedServerResponse(text)) => {
+            let status = text.strip_prefix("HTTP ").and_then(|rest| rest.get(..3));
+            status.and_then(|status| status.parse().ok()).is_some_and(is_refusal)
+        }
+        Some(
+            StreamableHttpError::AuthRequired(_)
+            | StreamableHttpError::InsufficientScope(_)
+            | StreamableHttpError::SessionExpired
+            | StreamableHttpError::ReservedHeaderConflict(_),
+        ) => true,
+        _ => false,
+    }
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use agent_jit_adapter::{ToolContract, canonical_name};
+use agent_jit_adapter::{Behavior, ToolContract, canonical_name};
 use indexmap::IndexMap;
 use rmcp::model::{ClientRequest, ListToolsRequest, PaginatedRequestParams};
 use rmcp::{Peer, RoleClient, ServiceError};
@@ -63,18 +63,20 @@ fn contract(listed: &Json, Source { prefix, settings, secrets }: &Source) -> Opt
         field("description").or(field("title")).and_then(Json::as_str).unwrap_or_default();
     let schema =
         |key| field(key).map(|schema| secrets.masked(schema).unwrap_or_else(|| schema.clone()));
-    Some(ToolContract {
+    let has_hint =
+        |hint| field("annotations").and_then(|hints| hints.get(hint)) == Some(&Json::Bool(true));
+    let mut contract = ToolContract {
         description: secrets.mask(description).into_owned(),
         input_schema: schema("inputSchema").unwrap_or(Json::Object(serde_json::Map::new())),
         output_schema: schema("outputSchema").map(declare_other_content),
-        behavior: settings.behavior(
-            &name,
-            listed.pointer("/annotations/readOnlyHint") == Some(&Json::Bool(true)),
-        ),
-        idempotent: false,
+        behavior: Behavior { read_only: has_hint("readOnlyHint"), ..Behavior::default() },
+        // The protocol gives this hint no meaning on a read, which a setting may yet make a write.
+        idempotent: has_hint("idempotentHint") && !has_hint("readOnlyHint"),
         volatile: false,
         name,
-    })
+    };
+    settings.apply_to(&mut contract);
+    Some(contract)
 }
 
 impl Tools {

@@ -1,10 +1,12 @@
 //! MCP servers as an adapter.
 
 mod connection;
+mod failures;
 #[cfg(feature = "http")]
 mod http;
 mod keeper;
 mod listing;
+mod message;
 mod results;
 mod stdio;
 
@@ -14,7 +16,6 @@ use agent_jit_adapter::{
     CallContext, Catalog, Executor, Outage, ToolContract, ToolError, ToolResult, async_trait,
     canonical_name,
 };
-use agent_jit_core::{Code, Engine, Program, Rejection};
 use connection::Server;
 use futures::future::join_all;
 use indexmap::IndexSet;
@@ -46,41 +47,6 @@ impl McpHost {
     /// Completes once every server has listed its current tools, or failed. The start-up time bounds the wait.
     pub async fn ready(&self) {
         join_all(self.servers.iter().map(Server::ready)).await;
-    }
-
-    /// The same for the servers whose names occur in `source`, so that a slow one delays only the programs that
-    /// use it. Those that have failed are started again.
-    pub(crate) async fn ready_for(&self, source: &str) {
-        let source = canonical_name(source);
-        let named = self.servers.iter().filter(|server| source.contains(&server.canonical_prefix));
-        join_all(named.map(Server::ready_or_restarted)).await;
-    }
-
-    /// Compiles a program against `catalog`, which is this host or includes it, waiting only for the
-    /// servers that it needs. If it names an unknown tool, all are awaited so that suggestions can be made.
-    ///
-    /// # Errors
-    /// The program is rejected.
-    pub async fn compile(
-        &self,
-        engine: &Engine,
-        catalog: &dyn Catalog,
-        context: &CallContext,
-        source: &str,
-    ) -> Result<Program, Rejection> {
-        self.ready_for(source).await;
-        match engine.compile(catalog, context, source) {
-            Err(rejection)
-                if rejection
-                    .diagnostics()
-                    .iter()
-                    .any(|diagnostic| diagnostic.code == Code::UnknownTool) =>
-            {
-                self.ready().await;
-                engine.compile(catalog, context, source)
-            }
-            compiled => compiled,
-        }
     }
 
     /// What the person who wrote the config should hear of: servers that failed or wrote noise, and
@@ -162,7 +128,15 @@ impl Executor for McpHost {
         if context.cancellation().is_cancelled() {
             return Err(ToolError::failed("cancelled before the call started"));
         }
-        self.secrets.screen(server.call(&tool, arguments).await)
+        self.secrets.screen(server.call(&tool, arguments, context.origin()).await)
+    }
+
+    /// Waits only for the servers whose names occur in `source`, so that a slow one delays only the
+    /// programs that use it. Those that have failed are started again.
+    async fn ready_for(&self, _: &CallContext, source: Option<&str>) {
+        let Some(source) = source.map(canonical_name) else { return self.ready().await };
+        let named = self.servers.iter().filter(|server| source.contains(&server.canonical_prefix));
+        join_all(named.map(Server::ready_or_restarted)).await;
     }
 }
 

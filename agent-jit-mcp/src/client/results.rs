@@ -3,28 +3,21 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use agent_jit_adapter::{ToolContract, ToolError, ToolResult};
+use agent_jit_adapter::{ToolContract, ToolError, ToolErrorKind, ToolResult};
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value as Json, json};
+
+use super::failures::kind_of_text;
 
 const OTHER_CONTENT: &str = "_content";
 
 pub(super) fn read(result: CallToolResult, tool: &ToolContract) -> ToolResult {
     let CallToolResult { content, structured_content, is_error, .. } = result;
     if is_error == Some(true) {
-        let texts: Vec<_> =
-            content.iter().filter_map(|block| Some(block.as_text()?.text.as_str())).collect();
-        let fallback = || {
-            structured_content
-                .map_or("the tool failed, and did not say why".to_owned(), |details| {
-                    details.to_string()
-                })
-        };
-        return Err(ToolError::failed(if texts.is_empty() {
-            fallback()
-        } else {
-            texts.join("\n")
-        }));
+        let message = error_message(&content, structured_content.as_ref());
+        let kind =
+            if tool.behavior.read_only { ToolErrorKind::Failed } else { kind_of_text(&message) };
+        return Err(ToolError::new(kind, message));
     }
     Ok(Arc::new(match structured_content {
         Some(structured) => with_other_content(structured, content, tool),
@@ -35,6 +28,15 @@ pub(super) fn read(result: CallToolResult, tool: &ToolContract) -> ToolResult {
             Err(blocks) => blocks.into_iter().map(value_of).collect(),
         },
     }))
+}
+
+fn error_message(content: &[ContentBlock], details: Option<&Json>) -> String {
+    let texts: Vec<_> =
+        content.iter().filter_map(|block| Some(block.as_text()?.text.as_str())).collect();
+    if !texts.is_empty() {
+        return texts.join("\n");
+    }
+    details.map_or("the tool failed, and did not say why".to_owned(), Json::to_string)
 }
 
 /// Whether the schema's own `properties` alone decide what fields an object may have.

@@ -247,7 +247,7 @@ impl Lines {
                 .unwrap_or(0),
         );
         let message =
-            serde_json::from_slice(json).or_else(|error| match serde_json::from_slice(json) {
+            super::message::parse(json).or_else(|error| match serde_json::from_slice(json) {
                 Ok(Envelope { id, method: None })
                     if json.windows(9).any(|word| word == b"\"jsonrpc\"") =>
                 {
@@ -291,7 +291,8 @@ impl Transport<RoleClient> for Lines {
         loop {
             let room = MAX_MESSAGE_BYTES.saturating_sub(self.line.len()) as u64;
             (&mut self.reader).take(room).read_until(b'\n', &mut self.line).await.ok()?;
-            let line = std::mem::take(&mut self.line);
+            let mut line = std::mem::take(&mut self.line);
+            line.shrink_to_fit();
             if line.len() >= MAX_MESSAGE_BYTES {
                 self.remarks.with(|noise, _| {
                     *noise = Some(format!("a line past the limit of {MAX_MESSAGE_BYTES} bytes"))

@@ -13,13 +13,9 @@ use serde_json::{Number, Value as Json};
 use super::{Secret, Secrets, SecretsHidden, replace, rewritten};
 
 impl Secrets {
-    fn credentials(&self) -> impl Iterator<Item = &Secret> + Clone {
-        self.0.iter().filter(|secret| secret.is_credential)
-    }
-
     /// `text` with each credential as its name in brackets.
     pub(crate) fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        replace(text.into(), self.credentials(), ['[', ']'])
+        replace(text.into(), self.credentials(), Secret::mask)
     }
 
     /// Sending a mask would overwrite the real value, as when a file is read and written back. Putting the
@@ -103,5 +99,9 @@ impl<Host: Executor> Executor for SecretsHidden<Host> {
 
     fn behavior(&self, context: &CallContext, name: &str, arguments: &Json) -> Behavior {
         self.inner.behavior(context, name, arguments)
+    }
+
+    async fn ready_for(&self, context: &CallContext, source: Option<&str>) {
+        self.inner.ready_for(context, source).await;
     }
 }

@@ -1,4 +1,4 @@
-//! Keeping a config's secrets out of results, errors and journals.
+//! Keeping a config's credentials out of results, errors and journals.
 
 mod find;
 mod guess;
@@ -6,6 +6,7 @@ mod host;
 mod store;
 
 use std::borrow::Cow;
+use std::convert::Infallible;
 use std::fmt;
 use std::sync::Arc;
 
@@ -15,25 +16,26 @@ use crate::config::Settings;
 
 /// Shorter values are settings such as `1` or `true`, and would match all over.
 const SHORTEST: usize = 6;
-/// A character for private use. Stored text has it around a secret's label, and doubled for itself.
+/// A character for private use. Stored text has it around what stands for a credential, and doubled for itself.
 const MARK: char = '\u{e000}';
 
-/// The values in a [`Config`](crate::Config) that may be secret. Errors and journals have none of them, and results
-/// have none that is a credential. Clones share them.
+/// The values in a [`Config`](crate::Config) that may be secret. Results, errors and journals have
+/// none that is a credential. Clones share them.
 #[derive(Clone, Default)]
 pub struct Secrets(Arc<[Secret]>);
 
 struct Secret {
     label: String,
     value: String,
-    /// Any other value may be a setting, such as a path or a region, which results must keep.
+    /// Any other value is a setting, such as a path or a region, and so is data.
     is_credential: bool,
 }
 
-/// A store that is never given a secret, or a host whose tools never give a credential.
+/// A store that is never given a credential, or a host whose tools never give one.
 ///
-/// A store gets each secret's name, and the value is put back when read, so a resumed run sees what the
-/// first one saw. A host treats results and arguments as [`McpHost`](crate::McpHost) does its own.
+/// A store gets a credential's name and a digest of it. The value is put back when read if the config still
+/// has that very value, and otherwise reads as its name in brackets. A host treats results and arguments
+/// as [`McpHost`](crate::McpHost) does its own.
 #[derive(Debug, Clone)]
 pub struct SecretsHidden<Inner> {
     inner: Inner,
@@ -57,18 +59,47 @@ impl Secrets {
         Self(secrets.into())
     }
 
-    /// `text` with each secret replaced by its name, even one that was cut short with `…`.
-    pub fn redact(&self, text: &str) -> String {
-        let text = replace(text.into(), self.0.iter(), ['[', ']']).into_owned();
-        self.0.iter().fold(text, |text, Secret { label, value, .. }| {
-            let label = format!("[{label}]");
-            let cuts = (SHORTEST..value.len())
-                .rev()
-                .filter_map(|length| value.get(..length))
-                .take(if text.contains('…') { usize::MAX } else { 0 });
-            cuts.fold(text, |text, start| text.replace(&format!("{start}…"), &label))
-        })
+    fn credentials(&self) -> impl Iterator<Item = &Secret> + Clone {
+        self.0.iter().filter(|secret| secret.is_credential)
     }
+
+    /// `text` with each credential as its name in brackets, even one that was cut short with `…`.
+    pub fn redact(&self, text: &str) -> String {
+        redact(text, self.credentials()).into_owned()
+    }
+
+    /// Does as [`redact`](Self::redact) to every string and key in `json`.
+    pub fn redact_json(&self, json: &mut Json) {
+        let Ok(redacted) =
+            rewritten::<Infallible>(json, &|text| Ok(redact(text, self.credentials())));
+        if let Some(redacted) = redacted {
+            *json = redacted;
+        }
+    }
+
+    /// Does as [`redact`](Self::redact) to the config's other values too.
+    pub(crate) fn redact_with_settings(&self, text: &str) -> String {
+        redact(text, self.0.iter()).into_owned()
+    }
+}
+
+fn redact<'t, 's>(
+    text: &'t str,
+    secrets: impl Iterator<Item = &'s Secret> + Clone,
+) -> Cow<'t, str> {
+    let mut text = replace(text.into(), secrets.clone(), Secret::mask);
+    if !text.contains('…') {
+        return text;
+    }
+    for secret in secrets {
+        let starts = (SHORTEST..secret.value.len()).rev().filter_map(|end| secret.value.get(..end));
+        for cut in starts.map(|start| format!("{start}…")) {
+            if text.contains(&cut) {
+                text = text.replace(&cut, &secret.mask()).into();
+            }
+        }
+    }
+    text
 }
 
 impl fmt::Debug for Secrets {
@@ -78,6 +109,10 @@ impl fmt::Debug for Secrets {
 }
 
 impl Secret {
+    fn mask(&self) -> String {
+        format!("[{}]", self.label)
+    }
+
     fn is_number(&self) -> bool {
         self.value.bytes().all(|byte| byte.is_ascii_digit())
     }
@@ -90,11 +125,11 @@ impl Secret {
     }
 }
 
-/// `text` with each of `secrets` as its label between two marks. No label is searched, even an earlier pass's.
+/// `text` with each of `secrets` replaced. A mask that is there already is not searched.
 fn replace<'t, 's>(
     text: Cow<'t, str>,
     secrets: impl Iterator<Item = &'s Secret> + Clone,
-    [open, close]: [char; 2],
+    replacement: impl Fn(&Secret) -> String,
 ) -> Cow<'t, str> {
     let present: Vec<_> = secrets.clone().filter(|secret| text.contains(&secret.value)).collect();
     if present.is_empty() {
@@ -103,16 +138,21 @@ fn replace<'t, 's>(
     let (mut replaced, mut rest) = (String::new(), text.chars());
     loop {
         let here = rest.as_str();
-        let labelled = here.strip_prefix(open).and_then(|inside| {
+        let masked = here.strip_prefix('[').and_then(|inside| {
             let mut secrets = secrets.clone();
             secrets.find_map(|secret| {
-                Some((secret, inside.strip_prefix(&secret.label)?.strip_prefix(close)?))
+                let after = inside.strip_prefix(&secret.label)?.strip_prefix(']')?;
+                Some((secret.mask(), after))
             })
         });
-        let found =
-            || present.iter().find_map(|secret| Some((*secret, secret.strip(&replaced, here)?)));
-        if let Some((secret, after)) = labelled.or_else(found) {
-            replaced.extend([open].into_iter().chain(secret.label.chars()).chain([close]));
+        let found = || {
+            present.iter().find_map(|secret| {
+                let after = secret.strip(&replaced, here)?;
+                Some((replacement(secret), after))
+            })
+        };
+        if let Some((piece, after)) = masked.or_else(found) {
+            replaced.push_str(&piece);
             rest = after.chars();
         } else if let Some(c) = rest.next() {
             replaced.push(c);

@@ -1,137 +1,182 @@
-//! Keeping secrets out of journals and saved values.
+//! Keeping credentials out of journals and saved values.
+//!
+//! Stored text has, between two marks, a credential's label, a separator and a digest of its value.
+//! Format 1 has the label alone, and has it for settings too.
 
 use std::borrow::Cow;
+use std::convert::Infallible;
 use std::sync::Arc;
 
-use agent_jit_core::journal::{Journal, JournalStore, Record, Snapshot, StoreError};
+use agent_jit_adapter::async_trait;
+use agent_jit_core::journal::{
+    Batch, Content, JournalStore, Mark, Ownership, Record, RunEntry, Snapshot, StoreError,
+};
+use data_encoding::HEXLOWER;
+use futures::future::BoxFuture;
 use serde_json::Value as Json;
+use sha2::{Digest, Sha256};
 
-use super::{MARK, Secrets, SecretsHidden, replace, rewritten};
+use super::{MARK, Rewrite, Secret, Secrets, SecretsHidden, replace, rewritten};
 
-type Rewrite<'r> = super::Rewrite<'r, StoreError>;
+const SEPARATOR: char = '\u{e001}';
+
+impl Secret {
+    /// The run's id salts it, so that no table of common passwords serves for every run.
+    fn digest(&self, run: &str) -> String {
+        let digest = Sha256::new().chain_update(run).chain_update([0]).chain_update(&self.value);
+        HEXLOWER.encode(&digest.finalize())
+    }
+}
 
 impl Secrets {
-    fn hide<'t>(&self, text: &'t str) -> Cow<'t, str> {
+    fn hide<'t>(&self, run: &str, text: &'t str) -> Cow<'t, str> {
         let doubled = if text.contains(MARK) {
             text.replace(MARK, &format!("{MARK}{MARK}")).into()
         } else {
             Cow::Borrowed(text)
         };
-        replace(doubled, self.0.iter(), [MARK, MARK])
+        replace(doubled, self.credentials(), |secret| {
+            format!("{MARK}{}{SEPARATOR}{}{MARK}", secret.label, secret.digest(run))
+        })
     }
 
-    fn restore(&self, text: &str) -> Result<String, StoreError> {
-        let piece = |(index, piece): (usize, &str)| match piece {
-            _ if index % 2 == 0 => Ok(piece.to_owned()),
-            "" => Ok(MARK.to_string()),
-            label => (self
-                .0
-                .iter()
-                .find(|secret| secret.label == label)
-                .map(|secret| secret.value.clone()))
-            .ok_or_else(|| {
-                StoreError::Failed(format!(
-                    "it holds the secret {label:?}, so it needs the MCP config that has it"
-                ))
-            }),
-        };
-        text.split(MARK).enumerate().map(piece).collect()
+    /// Undoes `hide`. `unknown` is given each label of format 1 that the config lacks.
+    fn restore<'t, Error>(
+        &self,
+        run: &str,
+        text: &'t str,
+        unknown: impl Fn(&str) -> Result<String, Error>,
+    ) -> Result<Cow<'t, str>, Error> {
+        if !text.contains(MARK) {
+            return Ok(Cow::Borrowed(text));
+        }
+        let mut restored = String::new();
+        for (index, piece) in text.split(MARK).enumerate() {
+            if index % 2 == 0 {
+                restored.push_str(piece);
+            } else if piece.is_empty() {
+                restored.push(MARK);
+            } else if let Some((label, digest)) = piece.rsplit_once(SEPARATOR) {
+                match self.0.iter().find(|secret| secret.digest(run) == digest) {
+                    Some(secret) => restored.push_str(&secret.value),
+                    None => restored.push_str(&format!("[{label}]")),
+                }
+            } else {
+                match self.0.iter().find(|secret| secret.label == piece) {
+                    Some(secret) => restored.push_str(&secret.value),
+                    None => restored.push_str(&unknown(piece)?),
+                }
+            }
+        }
+        Ok(Cow::Owned(restored))
+    }
+
+    /// The history is only shown, and its texts may be cut inside a credential, so they are masked for good.
+    fn redact_history(&self, record: &mut Record) {
+        if !matches!(record, Record::Call(_) | Record::Ended { .. }) {
+            return;
+        }
+        for content in record.contents() {
+            match content {
+                Content::Text(text) => *text = self.redact(text),
+                Content::Json(json) => self.redact_json(json),
+                Content::Shared(json) => self.redact_json(Arc::make_mut(json)),
+            }
+        }
     }
 }
 
-fn rewrite_shared(json: &Arc<Json>, rewrite: Rewrite<'_>) -> Result<Arc<Json>, StoreError> {
+fn rewrite_shared<Error>(
+    json: &Arc<Json>,
+    rewrite: Rewrite<'_, Error>,
+) -> Result<Arc<Json>, Error> {
     Ok(rewritten(json, rewrite)?.map_or_else(|| json.clone(), Arc::new))
 }
 
-fn rewrite_records(
-    mut records: Vec<Record>,
-    rewrite: Rewrite<'_>,
-) -> Result<Vec<Record>, StoreError> {
-    for record in &mut records {
-        if let Record::Read { arguments, .. }
-        | Record::Intent { arguments, .. }
-        | Record::Caught { arguments, .. } = record
-            && let Some(changed) = rewritten(arguments, rewrite)?
-        {
-            *arguments = changed;
-        }
-        if let Record::Read { result, .. } | Record::Done { result, .. } = record {
-            *result = rewrite_shared(result, rewrite)?;
-        }
-        if let Record::Caught { message, .. } = record {
-            *message = rewrite(message)?.into_owned();
+fn rewrite_record<Error>(record: &mut Record, rewrite: Rewrite<'_, Error>) -> Result<(), Error> {
+    for content in record.contents() {
+        match content {
+            Content::Text(text) => *text = rewrite(text)?.into_owned(),
+            Content::Json(json) => {
+                if let Some(changed) = rewritten(json, rewrite)? {
+                    *json = changed;
+                }
+            }
+            Content::Shared(json) => *json = rewrite_shared(json, rewrite)?,
         }
     }
-    Ok(records)
+    Ok(())
 }
 
-impl<Store> SecretsHidden<Store> {
-    fn restored<'t>(&self, text: &'t str) -> Result<Cow<'t, str>, StoreError> {
-        if text.contains(MARK) {
-            self.secrets.restore(text).map(Cow::Owned)
-        } else {
-            Ok(Cow::Borrowed(text))
-        }
-    }
-
-    fn around(&self, journal: Box<dyn Journal>) -> Box<dyn Journal> {
-        Box::new(SecretsHidden::new(journal, self.secrets.clone()))
-    }
-}
-
-impl Journal for SecretsHidden<Box<dyn Journal>> {
-    fn append(&mut self, records: Vec<Record>) -> Result<(), StoreError> {
-        self.inner.append(rewrite_records(records, &|text| Ok(self.secrets.hide(text)))?)
-    }
-}
-
+#[async_trait]
 impl<Store: JournalStore> JournalStore for SecretsHidden<Store> {
-    fn create(&self, caller: &str, run: &str) -> Result<Box<dyn Journal>, StoreError> {
-        self.inner.create(caller, run).map(|journal| self.around(journal))
+    async fn own(&self, caller: &str, run: &str) -> Result<Ownership, StoreError> {
+        self.inner.own(caller, run).await
     }
 
-    fn reopen(
+    fn write(
         &self,
         caller: &str,
         run: &str,
-    ) -> Result<(Vec<Record>, Box<dyn Journal>), StoreError> {
-        let (records, journal) = self.inner.reopen(caller, run)?;
-        Ok((rewrite_records(records, &|text| self.restored(text))?, self.around(journal)))
+        mut batch: Batch,
+    ) -> BoxFuture<'static, Result<Vec<Mark>, StoreError>> {
+        for record in &mut batch.records {
+            self.secrets.redact_history(record);
+            let Ok(()) =
+                rewrite_record::<Infallible>(record, &|text| Ok(self.secrets.hide(run, text)));
+        }
+        if let Some(summary) = &mut batch.summary {
+            summary.title = self.secrets.redact(&summary.title);
+            summary.error = summary.error.as_deref().map(|error| self.secrets.redact(error));
+        }
+        self.inner.write(caller, run, batch)
     }
 
-    fn read(&self, caller: &str, run: &str) -> Result<Snapshot, StoreError> {
-        let snapshot = self.inner.read(caller, run)?;
-        // Only effects' arguments are compared, and a secret that is unknown here cannot be in this run's.
-        let records = rewrite_records(snapshot.records, &|text| {
-            self.restored(text).or(Ok(Cow::Borrowed(text)))
-        })?;
-        Ok(Snapshot { records, ..snapshot })
+    async fn read(&self, caller: &str, run: &str) -> Result<Snapshot, StoreError> {
+        let mut snapshot = self.inner.read(caller, run).await?;
+        // The guard reads other runs, so a config that lacks one's secrets must not fail here.
+        let as_label = |label: &str| Ok(format!("[{label}]"));
+        for record in &mut snapshot.records {
+            rewrite_record(record, &|text| self.secrets.restore(run, text, as_label))?;
+        }
+        Ok(snapshot)
     }
 
-    fn unsettled(&self, caller: &str) -> Result<Vec<String>, StoreError> {
-        self.inner.unsettled(caller)
+    async fn runs(&self, caller: &str) -> Result<Vec<RunEntry>, StoreError> {
+        self.inner.runs(caller).await
     }
 
-    fn set_unsettled(&self, caller: &str, run: &str, is_unsettled: bool) -> Result<(), StoreError> {
-        self.inner.set_unsettled(caller, run, is_unsettled)
+    async fn marks(
+        &self,
+        caller: &str,
+        since: u64,
+        finished_since: Option<u64>,
+    ) -> Result<Vec<Mark>, StoreError> {
+        self.inner.marks(caller, since, finished_since).await
     }
 
-    fn save_value(
+    async fn save_value(
         &self,
         caller: &str,
         run: &str,
         value: &Arc<Json>,
         bytes: usize,
     ) -> Result<(), StoreError> {
-        self.inner.save_value(
-            caller,
-            run,
-            &rewrite_shared(value, &|text| Ok(self.secrets.hide(text)))?,
-            bytes,
-        )
+        let hidden = rewrite_shared(value, &|text| Ok(self.secrets.hide(run, text)))?;
+        self.inner.save_value(caller, run, &hidden, bytes).await
     }
 
-    fn value(&self, caller: &str, run: &str) -> Result<Arc<Json>, StoreError> {
-        rewrite_shared(&self.inner.value(caller, run)?, &|text| self.restored(text))
+    async fn value(&self, caller: &str, run: &str) -> Result<Arc<Json>, StoreError> {
+        let missing = |label: &str| {
+            Err(StoreError::Failed(format!(
+                "it holds the secret {label:?}, so it needs the MCP config that has it"
+            )))
+        };
+        let stored = self.inner.value(caller, run).await?;
+        rewrite_shared(&stored, &|text| self.secrets.restore(run, text, missing))
+    }
+
+    fn keeps_history(&self) -> bool {
+        self.inner.keeps_history()
     }
 }

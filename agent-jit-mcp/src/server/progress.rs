@@ -4,15 +4,13 @@ use std::convert::Infallible;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
-use agent_jit_core::{CallState, Observer};
 use rmcp::RoleServer;
 use rmcp::model::ProgressNotificationParam;
 use rmcp::service::RequestContext;
-use serde_json::Value as Json;
 use tokio::sync::Notify;
 
 const LEAST_INTERVAL: Duration = Duration::from_millis(100);
-/// Clients reset their timeouts on progress, so a long call must not be silent.
+/// Clients reset their timeouts on progress, so a long call or an open question must not be silent.
 const HEARTBEAT: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
@@ -22,19 +20,17 @@ pub(super) struct Progress {
     changed: Notify,
 }
 
-impl Observer for Progress {
-    fn call_started(&self, _: usize, _: &str, _: &Json, _: bool) {
+impl Progress {
+    pub(super) fn call_started(&self) {
         self.started.fetch_add(1, Ordering::Relaxed);
         self.changed.notify_one();
     }
 
-    fn call_ended(&self, _: usize, _: CallState) {
+    pub(super) fn call_ended(&self) {
         self.ended.fetch_add(1, Ordering::Relaxed);
         self.changed.notify_one();
     }
-}
 
-impl Progress {
     /// Reports until it is dropped.
     pub(super) async fn report_to(&self, client: &RequestContext<RoleServer>) -> Infallible {
         let Some(token) = client.meta.get_progress_token() else {

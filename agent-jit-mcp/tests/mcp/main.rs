@@ -4,9 +4,11 @@
 
 mod config;
 mod conformance;
+mod failures;
 mod restart;
 mod scripted;
 mod secrets;
+mod stored;
 
 use agent_jit_mcp::{Config, McpHost};
 use serde_json::Value;

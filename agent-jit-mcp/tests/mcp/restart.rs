@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use agent_jit_adapter::{CallContext, Catalog, ToolErrorKind};
-use agent_jit_core::Engine;
+use agent_jit_core::{Engine, Start};
 use agent_jit_mcp::McpHost;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -33,7 +33,10 @@ async fn until_stopped(host: &McpHost) {
 }
 
 async fn compiles(host: &McpHost) -> bool {
-    host.compile(&Engine::new(), host, &CallContext::default(), "return s.get()").await.is_ok()
+    Engine::new()
+        .load(host, &CallContext::default(), Some("return s.get()"), Start::New)
+        .await
+        .is_ok()
 }
 
 #[tokio::test]

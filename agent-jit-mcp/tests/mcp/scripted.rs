@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use agent_jit_adapter::{Behavior, CallContext, Catalog, Executor, Overlap, ToolErrorKind};
-use agent_jit_core::Engine;
+use agent_jit_core::{Engine, Start};
 use agent_jit_mcp::McpHost;
 use serde_json::{Value, json};
 
@@ -80,6 +80,26 @@ async fn results_become_values() {
 }
 
 #[tokio::test]
+async fn large_results_become_the_same_values() {
+    let large = "x".repeat(2 << 20);
+    let image = json!({"type": "image", "data": "AAAA", "mimeType": "image/png"});
+    let content = json!([image, {"type": "text", "text": large}, {"type": "text", "text": "end"}]);
+    for (result, value) in [
+        (json!({"content": content}), json!([image, large, "end"])),
+        (
+            json!({"content": content, "structuredContent": {"a": large}}),
+            json!({"a": large, "_content": [image]}),
+        ),
+    ] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, result.to_string()).unwrap();
+        let entry = server("", &format!("reply \"$(cat {:?})\"", file.path()));
+        let host = started(&json!({"mcpServers": {"s": entry}})).await;
+        assert!(call(&host, "s.get").await == Ok(value));
+    }
+}
+
+#[tokio::test]
 async fn a_server_that_does_not_start_is_named_and_the_others_work() {
     let shell = |script: &str| json!({"command": "bash", "args": ["-c", script], "env": {"KEY": "hunter2-secret"}});
     let broken = [
@@ -132,7 +152,8 @@ async fn a_hanging_server_delays_only_the_programs_that_name_it() {
     let config = json!({"mcpServers": {"hangs": {"command": "sleep", "args": [600]}, "good": sound()}, "agentJit": {"startupSeconds": 3600}});
     let host = McpHost::start(&config.to_string().parse().unwrap());
     assert!(
-        host.compile(&Engine::new(), &host, &CallContext::default(), "return good_get()")
+        Engine::new()
+            .load(&host, &CallContext::default(), Some("return good_get()"), Start::New)
             .await
             .is_ok()
     );
@@ -206,6 +227,11 @@ async fn settings_override_and_hide_tools() {
         Behavior { read_only: true, overlap: Overlap::No }
     );
     assert_eq!(host.warnings(), ["no tool fits the setting \"a.putt\""]);
+    let tools = json!({"a.get": {"volatile": true}, "a.put": {"idempotent": true}});
+    let host = started(&json!({"mcpServers": {"a": sound()}, "agentJit": {"tools": tools}})).await;
+    let tools = host.tools(&CallContext::default());
+    let facts: Vec<_> = tools.iter().map(|tool| (tool.volatile, tool.idempotent)).collect();
+    assert_eq!(facts, [(true, false), (false, true)]);
     let settings = json!({"allow": ["a_get", "b.*"], "deny": ["*.putt", "*b.put"]});
     let host =
         started(&json!({"mcpServers": {"a": sound(), "b": sound()}, "agentJit": settings})).await;

@@ -1,10 +1,9 @@
-//! What becomes of a config's values in results, errors and journals.
+//! What becomes of a config's values in results and errors.
 
 use std::sync::Arc;
 
 use agent_jit_adapter::{CallContext, Catalog, Executor, Registry, Tool};
-use agent_jit_core::journal::{JournalStore, MemoryStore, Record};
-use agent_jit_core::{Engine, RunOptions, Start};
+use agent_jit_core::Engine;
 use agent_jit_mcp::{Config, SecretsHidden};
 use serde_json::{Value, json};
 
@@ -190,23 +189,14 @@ async fn a_schema_shows_no_credential() {
 }
 
 #[test]
-fn a_caught_failure_is_stored_without_secrets_and_read_back_whole() {
-    let config = json!({"mcpServers": {"s": env("TEAM", "hunter2-secret")}}).to_string();
-    let store = MemoryStore::default();
-    let hiding = SecretsHidden::new(store.clone(), config.parse::<Config>().unwrap().secrets());
-    let (arguments, message) = (json!({"team": "hunter2-secret"}), "no hunter2-secret".to_owned());
-    let caught = vec![Record::Caught { tool: "s.put".into(), arguments, message, effect: true }];
-    hiding.create("", "r").unwrap().append(caught.clone()).unwrap();
-    let stored = format!("{:?}", store.read("", "r").unwrap());
-    assert!(!stored.contains("hunter2"), "{stored}");
-    assert_eq!(hiding.reopen("", "r").unwrap().0, caught);
-}
-
-#[test]
 fn a_name_in_an_error_is_not_searched_for_other_values() {
     let entry = json!({"command": "x", "env": {"TOKEN": "hunter2-secret", "KIND": "tracker"}});
-    let config = json!({"mcpServers": {"tracker": entry}}).to_string().parse::<Config>().unwrap();
-    for text in ["bad hunter2-secret", "bad [tracker.TOKEN]"] {
+    let config =
+        json!({"mcpServers": {"tracker": entry}, "agentJit": {"secrets": {"tracker.KIND": true}}})
+            .to_string()
+            .parse::<Config>()
+            .unwrap();
+    for text in ["bad hunter2-secret", "bad hunter2-s…", "bad [tracker.TOKEN]"] {
         assert_eq!(config.secrets().redact(text), "bad [tracker.TOKEN]");
     }
 }
@@ -254,52 +244,4 @@ async fn a_program_gets_no_credential_and_cannot_write_its_mask_back() {
     let report = run("return s.put(lines=s.get().values())").await.unwrap_err();
     assert!(report.contains("was not made") && report.contains("agentJit.secrets"), "{report}");
     assert_eq!(std::fs::read(directory.path().join("calls")).unwrap(), b"\n\n");
-}
-
-#[tokio::test]
-async fn a_setting_in_a_result_is_not_stored_and_yet_replays() {
-    let mut entry = server(
-        "",
-        r#"reply "{\"content\":[{\"type\":\"text\",\"text\":\"key=$TEAM \\ue000s.TEAM\\ue000\"}]}""#,
-    );
-    entry["env"] = json!({"TEAM": "hunter2-secret"});
-    let (host, store, context) = (
-        started(&json!({"mcpServers": {"s": entry}})).await,
-        MemoryStore::default(),
-        CallContext::default(),
-    );
-    let engine =
-        Engine::new().with_store(SecretsHidden::new(store.clone(), host.secrets().clone()));
-    let program =
-        engine.compile(&host, &context, "key = s.get()\nreturn {key: s.put(key=key)}").unwrap();
-
-    let first = engine.run(&host, &context, &program, RunOptions::default()).await;
-    let again = engine
-        .run(
-            &host,
-            &context,
-            &program,
-            RunOptions { start: Start::Resume(&first.run), observer: None },
-        )
-        .await;
-    let text = "key=hunter2-secret \u{e000}s.TEAM\u{e000}";
-    assert_eq!((again.counts.replayed, again.result.unwrap()), (2, Arc::new(json!({text: text}))));
-    assert_eq!(
-        engine
-            .execute(&host, &context, &format!("return result('{}')", first.run))
-            .await
-            .unwrap()
-            .result,
-        first.result
-    );
-    let stored = format!(
-        "{:?} {:?}",
-        store.read("", &first.run).unwrap(),
-        store.value("", &first.run).unwrap()
-    );
-    assert!(stored.contains("key=") && !stored.contains("hunter2"), "{stored}");
-    assert_eq!(
-        host.secrets().redact("got hunter2-secret, then \"hunter2-s…\""),
-        "got [s.TEAM], then \"[s.TEAM]\""
-    );
 }

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import re
+import subprocess
 import unittest
 
 from mcp import Client, StdioServerParameters
@@ -12,6 +13,8 @@ from mcp.types import ElicitResult
 from workspace import Workspace, wait_until
 
 MODES = ["legacy", "2026-07-28"]
+# The file server calls its writes idempotent, which would leave them unguarded.
+GUARDED = {"tools": {"fs.write_file": {"idempotent": False}}}
 
 
 def connect(space, *flags, **options):
@@ -54,24 +57,48 @@ class Serve(unittest.IsolatedAsyncioTestCase):
 
             async with connect(space, mode=mode, elicitation_callback=ask) as client:
                 self.assertEqual(await execute(client, f'return fs.list_directory("{space.files}").content'), "")
-                for name in ["declined", "dismissed"]:
-                    self.assertIn("did not approve", await execute(client, write(space, name) + "return 1"))
+                self.assertIn("refused", await execute(client, write(space, "declined") + "return 1"))
+                self.assertIn("agent-jit approve", await execute(client, write(space, "dismissed") + "return 1"))
                 self.assertEqual(await execute(client, write(space, "accepted") + "return 1 # \x1b[2J"), 1)
             self.assertEqual([path.name for path in space.files.iterdir()], ["accepted"])
             self.assertEqual(len(questions), 3)
-            self.assertIn('- "fs.write_file" on line 1', questions[2])
+            self.assertIn(f"{space.files}/accepted", questions[2].split("The program:")[0])
             self.assertNotIn("\x1b", questions[2])
 
+    async def test_many_writes_ask_once_and_each_stage_asks_again(self):
+        for mode in MODES:
+            space, questions = Workspace(self, "fs"), []
+
+            async def ask(_, question):
+                questions.append(question.message)
+                return ElicitResult(action="accept")
+
+            async with connect(space, mode=mode, elicitation_callback=ask) as client:
+                await execute(client, f'return len([fs.write_file(path=f"{space.files}/{{n}}", content="") for n in range(300)])')
+                self.assertEqual((len(questions), len(list(space.files.iterdir()))), (1, 300))
+                await execute(client, "said = " + write(space, "a") + f'return fs.write_file(path="{space.files}/b", content=said.content.upper())')
+            self.assertEqual(len(questions), 3)
+            self.assertIn("SUCCESSFULLY", questions[2])
+            self.assertIn("SUCCESSFULLY", (space.files / "b").read_text())
+
     async def test_a_client_that_cannot_ask(self):
-        for confirm, runs in [("whereSupported", True), ("always", False)]:
-            space = Workspace(self, "fs", settings={"confirm": confirm})
-            async with connect(space) as client:
-                await execute(client, write(space, "made") + "return 1")
-            self.assertEqual((space.files / "made").exists(), runs)
+        space = Workspace(self, "fs")
+        async with connect(space) as client:
+            self.assertEqual(await execute(client, write(space, "made") + "return 1"), 1)
+
+        space = Workspace(self, "fs", settings={"confirm": "always"})
+        async with connect(space) as client:
+            waiting = (await client.call_tool("jit_execute_program", {"source": write(space, "made") + "return 1"})).structured_content
+            self.assertEqual((waiting["status"], (space.files / "made").exists()), ("waiting", False))
+            command = next(line for line in waiting["error"].splitlines() if "agent-jit approve" in line)
+            subprocess.run(command, shell=True, check=True, capture_output=True)
+            resumed = await client.call_tool("jit_execute_program", {"resume": waiting["run"]})
+            self.assertEqual((resumed.structured_content["value"], (space.files / "made").exists()), (1, True))
+            self.assertEqual([effect["state"] for effect in resumed.meta["agent-jit/outcome"]["effects"]], ["replayed"])
 
     async def test_progress_concurrency_cancellation_and_resume(self):
         for mode in MODES:
-            space, reports, waiting = Workspace(self, "fs", "everything"), [], asyncio.Event()
+            space, reports, waiting = Workspace(self, "fs", "everything", settings=GUARDED), [], asyncio.Event()
 
             async def note(progress, _total, message):
                 reports.append(progress)
@@ -88,6 +115,7 @@ class Serve(unittest.IsolatedAsyncioTestCase):
                 self.assertEqual(reports, sorted(set(reports)))
 
                 await client.call_tool("jit_describe_tools", {})
+                wait_until(lambda: space.command("runs")["runs"][0]["state"] == "failed")
                 quick = write(space, "first") + "return 2"
                 run = re.search(r'resume: "(\w+)"', await execute(client, quick)).group(1)
                 self.assertEqual((await execute(client, quick, resume=run))["value"], 2)

@@ -52,6 +52,18 @@ class ReferenceServers(unittest.TestCase):
         resumed = space.run(source, "--resume", failed["run"])
         self.assertEqual([call["state"] for call in failed["calls"] + resumed["calls"]], ["done", "failed", "replayed", "done", "done"])
 
+    def test_a_preview_moves_nothing_and_approving_it_moves_each_once(self):
+        space = Workspace(self, "fs")
+        for name in ["a.txt", "b.txt"]:
+            (space.files / name).touch()
+        preview = space.run(f"""
+            paths = sorted(fs.search_files(path="{space.files}", pattern="*.txt").content.splitlines())
+            return len([fs.move_file(source=p, destination=p + ".old") for p in paths])
+        """, "--preview")
+        self.assertEqual([effect["arguments"]["source"] for effect in preview["effects"]], sorted(map(str, space.files.iterdir())))
+        self.assertEqual([len(space.command("approve", preview["run"])["calls"]) > 0 for _ in range(2)], [True, False])
+        self.assertEqual(sorted(path.name for path in space.files.iterdir()), ["a.txt.old", "b.txt.old"])
+
     def test_a_secret_reaches_no_value_file_journal_or_error(self):
         space = Workspace(self, "everything", "fs")
         self.assertEqual(space.run("return everything.get_env().API_KEY")["value"], "[everything.API_KEY]")
@@ -61,7 +73,7 @@ class ReferenceServers(unittest.TestCase):
         """)
         self.assertIn("the call was not made", report["error"])
         self.assertEqual(list(space.files.iterdir()), [])
-        stored = "".join(path.read_text() for path in (space.root / "state/runs").iterdir())
+        stored = "".join(path.read_text("latin-1") for path in (space.root / "state").rglob("*") if path.is_file())
         self.assertIn("everything.get-env", stored)
         self.assertNotIn(SECRET, stored + report["error"] + report["stderr"])
 

@@ -1,0 +1,111 @@
+//! What a write's error says about whether it was made, and that no write is sent twice.
+
+use agent_jit_adapter::ToolErrorKind::{self, Failed, Interrupted};
+use serde_json::{Value, json};
+
+use crate::scripted::{call, server};
+use crate::started;
+
+/// How a write and a read end if the server's reply has these fields.
+async fn kinds(fields: Value) -> [ToolErrorKind; 2] {
+    let fields = fields.to_string().replacen('{', "", 1);
+    let mut entry = server("", r#"printf '{"jsonrpc":"2.0","id":%s,%s\n' "$id" "$1""#);
+    entry["args"].as_array_mut().unwrap().extend(["bash".into(), fields.into()]);
+    let host = started(&json!({"mcpServers": {"s": entry}})).await;
+    [call(&host, "s.put").await.unwrap_err().0, call(&host, "s.get").await.unwrap_err().0]
+}
+
+#[tokio::test]
+async fn json_rpc_errors() {
+    for (code, message, kind) in [
+        (-32000, "Connection closed", Interrupted),
+        (-32000, "", Interrupted),
+        (-32001, "", Interrupted),
+        (-32603, "request handler panicked", Interrupted),
+        (408, "", Interrupted),
+        (-32602, "Structured content does not match the tool's output schema", Interrupted),
+        (-32000, "Bad Request: No valid session ID provided", Failed),
+        (-32601, "Method not found", Failed),
+        (-32602, "Unknown tool", Failed),
+        (429, "", Failed),
+        (17, "Out of stock", Failed),
+    ] {
+        let error = json!({"error": {"code": code, "message": message}});
+        assert_eq!(kinds(error).await, [kind, Failed], "{code} {message}");
+    }
+}
+
+#[tokio::test]
+async fn errors_that_a_proxy_relays_as_text() {
+    for (text, kind) in [
+        ("MCP error -32001: Request timed out", Interrupted),
+        ("Error: MCP error -32000: Connection closed", Interrupted),
+        ("Error executing tool put: Request 'tools/call' timed out", Interrupted),
+        ("MCP error -32602: Output validation error: Invalid structured content", Interrupted),
+        ("MCP error -32602: Input validation error: timeout must be positive", Failed),
+        ("The card was declined", Failed),
+    ] {
+        let result =
+            json!({"result": {"content": [{"type": "text", "text": text}], "isError": true}});
+        assert_eq!(kinds(result).await, [kind, Failed], "{text}");
+    }
+}
+
+#[cfg(feature = "http")]
+mod http {
+    use std::sync::Arc;
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use axum::http::StatusCode;
+    use axum::response::{IntoResponse, Response};
+    use tokio::net::TcpListener;
+
+    use super::*;
+
+    fn answer(body: &str, status: u16, calls: &AtomicUsize) -> Response {
+        let request: Value = serde_json::from_str(body).unwrap();
+        let result = match request["method"].as_str().unwrap() {
+            "initialize" => json!({
+                "protocolVersion": "2025-06-18",
+                "capabilities": {"tools": {}},
+                "serverInfo": {"name": "s", "version": "1"},
+            }),
+            "tools/list" => json!({"tools": [{"name": "put", "inputSchema": {}}]}),
+            "tools/call" => {
+                calls.fetch_add(1, Ordering::SeqCst);
+                // With status 200 this is a stream that ends before it has the reply.
+                let stream = [("content-type", "text/event-stream")];
+                return (StatusCode::from_u16(status).unwrap(), stream).into_response();
+            }
+            _ => return StatusCode::ACCEPTED.into_response(),
+        };
+        let reply = json!({"jsonrpc": "2.0", "id": request["id"], "result": result});
+        ([("content-type", "application/json")], reply.to_string()).into_response()
+    }
+
+    #[tokio::test]
+    async fn statuses_and_a_refused_connection() {
+        let refusals = [400, 401, 403, 404, 413, 429].map(|status| (status, Failed));
+        let losses = [200, 408, 500, 502, 503, 504, 524].map(|status| (status, Interrupted));
+        for (status, kind) in refusals.into_iter().chain(losses) {
+            let calls = Arc::new(AtomicUsize::new(0));
+            let counted = calls.clone();
+            let post = axum::routing::post(move |body: String| {
+                std::future::ready(answer(&body, status, &counted))
+            });
+            let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+            let url = format!("http://{}/", listener.local_addr().unwrap());
+            let server = tokio::spawn(
+                axum::serve(listener, axum::Router::new().route("/", post)).into_future(),
+            );
+
+            let host = started(&json!({"mcpServers": {"s": {"url": url}}})).await;
+            let (found, message) = call(&host, "s.put").await.unwrap_err();
+            assert_eq!((found, calls.load(Ordering::SeqCst)), (kind, 1), "{status}: {message}");
+
+            server.abort();
+            server.await.unwrap_err();
+            assert_eq!(call(&host, "s.put").await.unwrap_err().0, Failed);
+        }
+    }
+}
