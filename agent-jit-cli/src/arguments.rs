@@ -4,16 +4,17 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use agent_jit_core::{Limits, Start};
+use agent_jit_core::{Decisions, Limits};
 use agent_jit_process::parse_seconds;
 use clap::{Args, Parser, Subcommand};
+use serde::{Deserialize, Serialize};
 
 /// Check a small program against tools' schemas, then run it.
 #[derive(Parser)]
 #[command(
     name = "agent-jit",
     version,
-    after_help = "Exit status: 0 ok, 1 failed while running, 2 usage or set-up, 3 rejected by the compiler."
+    after_help = "Exit status: 0 ok, 1 failed while running, 2 usage or set-up, 3 rejected by the compiler, 4 waiting for approval."
 )]
 pub(crate) struct Arguments {
     #[command(subcommand)]
@@ -26,6 +27,15 @@ pub(crate) struct Arguments {
 pub(crate) enum Command {
     /// Compile a program and run it
     Run(Run),
+    /// Make the writes that a run waits with, once
+    Approve(Approve),
+    /// List the runs of this directory
+    Runs,
+    /// Show a run: its source, its calls, and any writes that wait for approval
+    Show {
+        /// The run's id
+        run: String,
+    },
     /// Compile a program without running it
     Check(Input),
     /// Show the calls that a program can make, and its graph as Mermaid
@@ -47,6 +57,19 @@ pub(crate) enum Command {
 
 #[derive(Args)]
 pub(crate) struct Common {
+    #[command(flatten)]
+    pub(crate) tools: ToolFlags,
+    /// Where runs and their values are kept [default: agent-jit in the user's state directory]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub(crate) state: Option<PathBuf>,
+    /// Print one JSON object on standard output
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+}
+
+#[derive(Args, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct ToolFlags {
     /// Use recorded tools in place of the built-in ones
     #[arg(long, global = true, value_name = "FILE")]
     pub(crate) tools: Option<PathBuf>,
@@ -59,12 +82,6 @@ pub(crate) struct Common {
     /// Add the `bash` tool, which runs any command with no sandbox
     #[arg(long, global = true)]
     pub(crate) allow_bash: bool,
-    /// Where journals and values are kept [default: agent-jit in the user's state directory]
-    #[arg(long, global = true, value_name = "DIR")]
-    pub(crate) state: Option<PathBuf>,
-    /// Print one JSON object on standard output
-    #[arg(long, global = true)]
-    pub(crate) json: bool,
 }
 
 #[derive(Args)]
@@ -77,18 +94,41 @@ pub(crate) struct Input {
 pub(crate) struct Run {
     #[command(flatten)]
     pub(crate) input: Input,
-    /// Continue a failed run, reusing its finished effects
-    #[arg(long, value_name = "RUN", conflicts_with = "fresh")]
-    resume: Option<String>,
-    /// Repeat a failed run's effects on purpose
+    /// Make no write: show those that the program would make, for `approve`
     #[arg(long)]
-    fresh: bool,
+    pub(crate) preview: bool,
+    /// Continue a run, reusing its finished writes. With no program given, it uses the run's own
+    #[arg(long, value_name = "RUN", conflicts_with = "fresh")]
+    pub(crate) resume: Option<String>,
+    /// Repeat an unfinished run's writes on purpose
+    #[arg(long)]
+    pub(crate) fresh: bool,
+    #[command(flatten)]
+    pub(crate) decide: Decide,
     #[command(flatten)]
     pub(crate) limits: LimitFlags,
 }
 
 #[derive(Args)]
+pub(crate) struct Approve {
+    /// The run's id. Its tools and limits are used again, unless others are given
+    pub(crate) run: String,
+    #[command(flatten)]
+    pub(crate) decide: Decide,
+    #[command(flatten)]
+    pub(crate) limits: LimitFlags,
+}
+
+#[derive(Args)]
+pub(crate) struct Decide {
+    /// Settle what stopped a resumed run: changed, old_data, new_data, repeat, made[:N] or not_made[:N]
+    #[arg(long = "decide", value_name = "WORD", value_delimiter = ',')]
+    pub(crate) words: Vec<String>,
+}
+
+#[derive(Args, Clone, Default, Serialize, Deserialize)]
 #[command(next_help_heading = "Limits")]
+#[serde(default)]
 pub(crate) struct LimitFlags {
     /// Calls in flight at once [default: 16]
     #[arg(long, value_name = "N")]
@@ -108,6 +148,12 @@ pub(crate) struct LimitFlags {
     /// MiB of values that a program builds [default: 256]
     #[arg(long, value_name = "MIB")]
     max_memory: Option<usize>,
+    /// MiB of tool results that a run holds [default: 512]
+    #[arg(long, value_name = "MIB")]
+    max_kept: Option<usize>,
+    /// MiB of values and tool results that all runs in this process hold together [default: 1024]
+    #[arg(long, value_name = "MIB")]
+    max_total_memory: Option<usize>,
     /// Time for a run [default: 600]
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     timeout: Option<Duration>,
@@ -116,15 +162,46 @@ pub(crate) struct LimitFlags {
     call_timeout: Option<Duration>,
 }
 
-impl Run {
-    pub(crate) fn start(&self) -> Start<'_> {
-        self.resume
-            .as_deref()
-            .map_or(if self.fresh { Start::Fresh } else { Start::New }, Start::Resume)
+impl Decide {
+    pub(crate) fn decisions(&self) -> Result<Decisions, String> {
+        let words: Vec<_> = self.words.iter().map(|word| word.trim().to_owned()).collect();
+        Decisions::parse(&words)
     }
 }
 
+impl ToolFlags {
+    /// These flags, and for each that was not given, that of `stored`.
+    pub(crate) fn or(self, stored: Self) -> Self {
+        Self {
+            tools: self.tools.or(stored.tools),
+            mcp_config: self.mcp_config.or(stored.mcp_config),
+            builtin_tools: self.builtin_tools || stored.builtin_tools,
+            allow_bash: self.allow_bash || stored.allow_bash,
+        }
+    }
+}
+
+fn bytes(mebibytes: Option<usize>) -> Option<usize> {
+    mebibytes.map(|mebibytes| mebibytes.saturating_mul(1 << 20))
+}
+
 impl LimitFlags {
+    /// These flags, and for each that was not given, that of `stored`.
+    pub(crate) fn or(self, stored: Self) -> Self {
+        Self {
+            concurrency: self.concurrency.or(stored.concurrency),
+            max_calls: self.max_calls.or(stored.max_calls),
+            max_effects: self.max_effects.or(stored.max_effects),
+            max_steps: self.max_steps.or(stored.max_steps),
+            max_call_depth: self.max_call_depth.or(stored.max_call_depth),
+            max_memory: self.max_memory.or(stored.max_memory),
+            max_kept: self.max_kept.or(stored.max_kept),
+            max_total_memory: self.max_total_memory.or(stored.max_total_memory),
+            timeout: self.timeout.or(stored.timeout),
+            call_timeout: self.call_timeout.or(stored.call_timeout),
+        }
+    }
+
     pub(crate) fn limits(&self) -> Limits {
         let default = Limits::default();
         Limits {
@@ -133,9 +210,9 @@ impl LimitFlags {
             effects: self.max_effects.unwrap_or(default.effects),
             steps: self.max_steps.unwrap_or(default.steps),
             call_depth: self.max_call_depth.unwrap_or(default.call_depth),
-            memory_bytes: self
-                .max_memory
-                .map_or(default.memory_bytes, |mebibytes| mebibytes.saturating_mul(1 << 20)),
+            memory_bytes: bytes(self.max_memory).unwrap_or(default.memory_bytes),
+            kept_bytes: bytes(self.max_kept).unwrap_or(default.kept_bytes),
+            total_bytes: bytes(self.max_total_memory).unwrap_or(default.total_bytes),
             run_time: self.timeout.unwrap_or(default.run_time),
             call_time: self.call_timeout.unwrap_or(default.call_time),
             ..default

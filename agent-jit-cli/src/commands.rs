@@ -1,144 +1,101 @@
-//! What each command does.
+//! Choosing the command, and those that only look at a program or at the tools.
 
 use agent_jit_adapter::Catalog;
 use agent_jit_core::{
-    DescribeRequest, Engine, ErrorKind, Limits, MANUAL, Program, RunOptions, describe_contract,
+    DescribeRequest, Engine, Limits, MANUAL, NotRun, Program, Start, describe_contract,
     execute_contract, signature,
 };
-use agent_jit_mcp::JitServer;
-use agent_jit_process::{cancel_on_interrupt, print_aside};
 use serde_json::json;
 
-use crate::Ending;
-use crate::arguments::{Arguments, Command, Common, LimitFlags, Run};
+use crate::arguments::{Arguments, Command, Input, LimitFlags, ToolFlags};
 use crate::output::{Printer, Report, Status};
-use crate::setup::{Setup, SourceFile, read_source};
-use crate::watch::Watch;
+use crate::setup::{Flags, Setup};
+use crate::source::{SourceFile, read_source};
+use crate::workspace::Workspace;
+use crate::{Ending, history, run, serve};
 
-pub(crate) async fn perform(Arguments { command, common }: Arguments, printer: Printer) -> Ending {
-    let source = match &command {
-        Command::Run(Run { input, .. }) | Command::Check(input) | Command::Explain(input) => {
-            read_source(input)?
-        }
-        _ => SourceFile::default(),
-    };
-    let setup = Setup::new(&common, !matches!(command, Command::Serve(_)))?;
-    cancel_on_interrupt(setup.context.cancellation().clone())
-        .map_err(|error| format!("cannot listen for signals: {error}"))?;
-    let job = Job { setup, common, source, printer };
-    let ending = match command {
-        Command::Run(arguments) => job.run(&arguments).await,
-        Command::Check(_) => job.inspect(|_| printer.report(&Report::new(Status::Ok), "ok")).await,
-        Command::Explain(_) => job.inspect(|program| explain(program, printer)).await,
-        Command::Describe { names, query } => {
-            job.describe(&DescribeRequest { tool_names: Some(names), query }).await
-        }
-        Command::Manual => manual(printer),
-        Command::Serve(limits) => job.serve(&limits).await,
-    };
-    job.setup.servers.shut_down().await;
-    ending
+/// What every command is given.
+pub(crate) struct Job {
+    pub(crate) workspace: Workspace,
+    pub(crate) tools: ToolFlags,
+    pub(crate) printer: Printer,
 }
 
-struct Job {
-    setup: Setup,
-    common: Common,
-    source: SourceFile,
-    printer: Printer,
+pub(crate) async fn perform(Arguments { command, common }: Arguments, printer: Printer) -> Ending {
+    let job = Job { workspace: Workspace::new(common.state)?, tools: common.tools, printer };
+    match command {
+        Command::Run(arguments) => run::run(&job, &arguments).await,
+        Command::Approve(arguments) => run::approve(&job, &arguments).await,
+        Command::Runs => history::list(&job).await,
+        Command::Show { run } => history::show(&job, &run).await,
+        Command::Check(input) => {
+            job.inspect(&input, |_| printer.report(&Report::default(), "ok")).await
+        }
+        Command::Explain(input) => job.inspect(&input, |program| explain(program, printer)).await,
+        Command::Describe { names, query } => {
+            let request = DescribeRequest { tool_names: Some(names), query };
+            job.with_tools(job.flags(), async |setup| describe(setup, &request, printer).await)
+                .await
+        }
+        Command::Manual => manual(printer),
+        Command::Serve(limits) => {
+            let flags = Flags { is_served: true, ..Flags::new(&job.tools, &limits) };
+            job.with_tools(flags, async |setup| serve::serve(&job.workspace, setup).await).await
+        }
+    }
 }
 
 impl Job {
-    async fn unless_interrupted<T>(&self, work: impl Future<Output = T>) -> Result<T, String> {
-        tokio::select! {
-            done = work => Ok(done),
-            () = self.setup.context.cancellation().cancelled() => Err("interrupted while waiting for MCP servers".to_owned()),
+    fn flags(&self) -> Flags {
+        Flags::new(&self.tools, &LimitFlags::default())
+    }
+
+    /// Starts the tools, does `work` with them, and ends them in good order.
+    pub(crate) async fn with_tools(
+        &self,
+        flags: Flags,
+        work: impl AsyncFnOnce(&Setup) -> Ending,
+    ) -> Ending {
+        let setup = Setup::new(&self.workspace, flags)?;
+        let ending = work(&setup).await;
+        setup.shut_down().await;
+        ending
+    }
+
+    /// Says why a program did not compile.
+    pub(crate) fn refusal(&self, source: &SourceFile, refusal: NotRun) -> Ending {
+        match refusal {
+            NotRun::Rejected(rejection) => self.printer.rejection(source, &rejection),
+            NotRun::Invalid(cause) => Err(cause),
         }
     }
 
-    fn warn(&self) {
-        self.setup
-            .servers
-            .warnings()
-            .iter()
-            .for_each(|warning| print_aside(&format!("warning: {warning}")));
-    }
-
-    /// The program, or how the command ended because it was rejected.
-    async fn compile(&self, engine: &Engine) -> Result<Result<Program, Status>, String> {
-        let host = self.setup.host();
-        let compiled = self
-            .unless_interrupted(self.setup.servers.compile(
-                engine,
-                &host,
-                &self.setup.context,
-                &self.source.text,
-            ))
-            .await?;
-        self.warn();
-        compiled.map_or_else(
-            |rejection| self.printer.rejection(&self.source, &rejection).map(Err),
-            |program| Ok(Ok(program)),
-        )
-    }
-
-    async fn inspect(&self, show: impl FnOnce(&Program) -> Ending) -> Ending {
-        self.compile(&Engine::new()).await?.map_or_else(Ok, |program| show(&program))
-    }
-
-    async fn run(&self, arguments: &Run) -> Ending {
-        let engine = self.setup.engine(&self.common, &arguments.limits)?;
-        let program = match self.compile(&engine).await? {
-            Ok(program) => program,
-            Err(status) => return Ok(status),
-        };
-        let watch = Watch::new(self.common.json);
-        let options = RunOptions { start: arguments.start(), observer: Some(&watch) };
-        let outcome = engine.run(&self.setup.host(), &self.setup.context, &program, options).await;
-        let calls = watch.finish();
-        match &outcome.result {
-            Err(error) if error.kind() == ErrorKind::Journal && outcome.counts.calls == 0 => {
-                Err(error.message().to_owned())
+    async fn inspect(&self, input: &Input, show: impl FnOnce(&Program) -> Ending) -> Ending {
+        let source = read_source(input)?;
+        self.with_tools(self.flags(), async |setup| {
+            let (engine, host) = (Engine::new(), setup.host());
+            let loading = engine.load(&host, &setup.context, Some(&source.text), Start::New);
+            match setup.once_ready(loading).await? {
+                Ok(program) => show(&program),
+                Err(refusal) => self.refusal(&source, refusal),
             }
-            _ => self.printer.outcome(&outcome, calls, self.setup.servers.secrets()),
-        }
+        })
+        .await
     }
+}
 
-    async fn describe(&self, request: &DescribeRequest) -> Ending {
-        self.unless_interrupted(self.setup.servers.ready()).await?;
-        self.warn();
-        let (host, context) = (self.setup.host(), &self.setup.context);
-        // A person can scroll, so nothing is left out for length.
-        let description = Engine::new()
-            .with_limits(Limits { result_bytes: usize::MAX, ..Limits::default() })
-            .describe(&host, context, request);
-        let tools = description.tools.iter().filter_map(|name| host.tool(context, name));
-        let tools = tools.map(|tool| json!({"name": tool.name, "signature": signature(&tool), "description": tool.description, "readOnly": tool.behavior.read_only}));
-        let status = if description.unknown.is_empty() { Status::Ok } else { Status::SetupError };
-        let object = json!({"status": status, "tools": tools.collect::<Vec<_>>(), "unknown": description.unknown, "text": description.text});
-        self.printer.either(&object, &description.text).map(|_| status)
-    }
-
-    async fn serve(&self, limits: &LimitFlags) -> Ending {
-        let Setup { config, servers, own_tools, context } = &self.setup;
-        let server = JitServer::new(
-            self.setup.engine(&self.common, limits)?,
-            config,
-            servers.clone(),
-            own_tools.clone(),
-            context.caller(),
-        );
-        let until_interrupted = async {
-            if self.unless_interrupted(servers.ready()).await.is_ok() {
-                self.warn();
-            }
-            context.cancellation().cancelled().await;
-        };
-        tokio::select! {
-            served = server.serve_stdio() => served.map_err(|error| format!("the MCP session failed: {error}"))?,
-            () = until_interrupted => {}
-        }
-        Ok(Status::Ok)
-    }
+async fn describe(setup: &Setup, request: &DescribeRequest, printer: Printer) -> Ending {
+    setup.once_ready(setup.servers.ready()).await?;
+    let (host, context) = (setup.host(), &setup.context);
+    // A person can scroll, so nothing is left out for length.
+    let description = Engine::new()
+        .with_limits(Limits { result_bytes: usize::MAX, ..Limits::default() })
+        .describe(&host, context, request);
+    let tools = description.tools.iter().filter_map(|name| host.tool(context, name));
+    let tools = tools.map(|tool| json!({"name": tool.name, "signature": signature(&tool), "description": tool.description, "readOnly": tool.behavior.read_only}));
+    let status = if description.unknown.is_empty() { Status::Ok } else { Status::SetupError };
+    let object = json!({"status": status, "tools": tools.collect::<Vec<_>>(), "unknown": description.unknown, "text": description.text});
+    printer.either(&object, &description.text).map(|_| status)
 }
 
 fn manual(printer: Printer) -> Ending {

@@ -4,11 +4,20 @@
 //! echo 'return len(glob(pattern="**/*.rs").paths)' | agent-jit run
 //! ```
 
+mod advice;
+mod approver;
 mod arguments;
 mod commands;
+mod history;
+mod outcome;
 mod output;
+mod run;
+mod serve;
 mod setup;
+mod source;
+mod spinner;
 mod watch;
+mod workspace;
 
 use std::process::ExitCode;
 
@@ -28,7 +37,7 @@ fn main() -> ExitCode {
         }
         Err(error) => Err(format!("cannot start the async runtime: {error}")),
     };
-    ExitCode::from(status.unwrap_or_else(|cause| printer.setup_error(&cause)) as u8)
+    ExitCode::from(status.unwrap_or_else(|cause| printer.setup_error(&cause)).exit_status())
 }
 
 /// How a command ended, or what kept it from starting.

@@ -3,53 +3,66 @@
 use std::io::Write;
 
 use agent_jit_adapter::{is_unprintable, printable};
-use agent_jit_core::{Diagnostic, ErrorKind, Outcome, Rejection};
-use agent_jit_mcp::Secrets;
-use agent_jit_process::{print_aside, print_line};
+use agent_jit_core::{Diagnostic, Rejection};
+use agent_jit_process::{deliver_line, print_aside};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 use crate::Ending;
-use crate::setup::SourceFile;
+use crate::source::SourceFile;
 use crate::watch::Call;
 
-/// Each is its exit status.
-#[derive(Clone, Copy, Serialize)]
+/// How a command ended.
+#[derive(Clone, Copy, Default, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Status {
-    Ok = 0,
-    RuntimeError = 1,
-    SetupError = 2,
-    CompileError = 3,
+    #[default]
+    Ok,
+    /// Writes were shown and not made, as was asked.
+    Preview,
+    RuntimeError,
+    SetupError,
+    CompileError,
+    /// Writes that were to be made need an approval first.
+    Waiting,
 }
 
-#[derive(Serialize)]
-pub(crate) struct Report<'a> {
-    status: Status,
-    run: Option<&'a str>,
-    value: Option<&'a Json>,
-    output: String,
-    error: Option<String>,
-    diagnostics: Vec<Json>,
-    calls: Vec<Call>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    counts: Option<Json>,
-}
-
-impl Report<'_> {
-    pub(crate) fn new(status: Status) -> Self {
-        Self {
-            status,
-            run: None,
-            value: None,
-            output: String::new(),
-            error: None,
-            diagnostics: Vec::new(),
-            calls: Vec::new(),
-            counts: None,
+impl Status {
+    pub(crate) fn exit_status(self) -> u8 {
+        match self {
+            Self::Ok | Self::Preview => 0,
+            Self::RuntimeError => 1,
+            Self::SetupError => 2,
+            Self::CompileError => 3,
+            Self::Waiting => 4,
         }
     }
+}
+
+/// The JSON of `run`, `approve` and `check`.
+#[derive(Default, Serialize)]
+pub(crate) struct Report<'a> {
+    pub(crate) status: Status,
+    pub(crate) run: Option<&'a str>,
+    #[serde(flatten)]
+    pub(crate) writes: Option<Writes>,
+    pub(crate) value: Option<&'a Json>,
+    pub(crate) output: &'a str,
+    pub(crate) error: Option<String>,
+    pub(crate) diagnostics: Vec<Json>,
+    pub(crate) calls: Vec<Call>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) counts: Option<Json>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) notes: Vec<String>,
+}
+
+/// The writes of a preview.
+#[derive(Serialize)]
+pub(crate) struct Writes {
+    pub(crate) effects: Vec<Json>,
+    pub(crate) complete: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -57,17 +70,19 @@ pub(crate) struct Printer {
     pub(crate) is_json: bool,
 }
 
-fn print(text: &str) -> Ending {
-    print_line(text).map(|()| Status::Ok)
+/// Prints one line of JSON, and tells whether the reader took all of it.
+pub(crate) fn deliver_json(object: &impl Serialize) -> Result<bool, String> {
+    deliver_line(&serde_json::to_string(object).map_err(|error| error.to_string())?)
 }
 
 impl Printer {
     pub(crate) fn either(self, object: &impl Serialize, text: &str) -> Ending {
         if self.is_json {
-            print(&serde_json::to_string(object).map_err(|error| error.to_string())?)
+            deliver_json(object)?;
         } else {
-            print(text)
+            deliver_line(text)?;
         }
+        Ok(Status::Ok)
     }
 
     pub(crate) fn report(self, report: &Report<'_>, text: &str) -> Ending {
@@ -78,7 +93,11 @@ impl Printer {
         print_aside(&format!("error: {cause}"));
         if self.is_json {
             let _ = self.report(
-                &Report { error: Some(cause.to_owned()), ..Report::new(Status::SetupError) },
+                &Report {
+                    error: Some(cause.to_owned()),
+                    status: Status::SetupError,
+                    ..Report::default()
+                },
                 "",
             );
         }
@@ -98,56 +117,11 @@ impl Printer {
             &Report {
                 error: Some(rejection.to_string()),
                 diagnostics,
-                ..Report::new(Status::CompileError)
+                status: Status::CompileError,
+                ..Report::default()
             },
             "",
         )
-    }
-
-    pub(crate) fn outcome(self, outcome: &Outcome, calls: Vec<Call>, secrets: &Secrets) -> Ending {
-        let (value, counts) = (outcome.result.as_deref().ok(), outcome.counts);
-        let error = outcome
-            .result
-            .is_err()
-            .then(|| outcome.reply().err())
-            .flatten()
-            .map(|report| secrets.redact(&report));
-        let status = if error.is_some() { Status::RuntimeError } else { Status::Ok };
-        if self.is_json {
-            let counts = json!({
-                "calls": counts.calls, "effects": counts.effects, "replayed": counts.replayed,
-                "skipped": counts.skipped, "resultBytes": counts.result_bytes, "bytesKeptOut": counts.bytes_kept_out,
-            });
-            return self.report(
-                &Report {
-                    run: Some(&outcome.run),
-                    value,
-                    output: outcome.output.clone(),
-                    error,
-                    calls,
-                    counts: Some(counts),
-                    ..Report::new(status)
-                },
-                "",
-            );
-        }
-        if let Some(report) = error {
-            print_aside(&report);
-            if report.contains("resume: ")
-                || outcome.result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Conflict)
-            {
-                print_aside("On the command line, resume is --resume RUN and fresh is --fresh.");
-            }
-            return Ok(status);
-        }
-        // Standard output is the value alone, so that it can be piped.
-        if !outcome.output.is_empty() {
-            print_aside(outcome.output.trim_end_matches('\n'));
-        }
-        if let Some(note) = outcome.reuse_note() {
-            print_aside(&note);
-        }
-        print(&serde_json::to_string_pretty(&value).map_err(|error| error.to_string())?)
     }
 }
 

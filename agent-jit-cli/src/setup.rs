@@ -1,102 +1,152 @@
-//! Turning the arguments into a program's text, its tools and its place for journals.
+//! Turning the flags into tools and an engine.
 
 use std::fmt::Display;
-use std::fs::{self, File};
-use std::io::{self, IsTerminal, Read};
-use std::path::Path;
+use std::fs::File;
+use std::io;
+use std::path::{self, Path};
 
 use agent_jit_adapter::{
     CallContext, Catalog, Combined, Executor, Outage, Registry, recorded_tools,
 };
-use agent_jit_core::{Engine, Limits, sample_tools};
-use agent_jit_local::{FileStore, file_tools, utf8};
+use agent_jit_core::journal::RunReport;
+use agent_jit_core::{Engine, sample_tools};
+use agent_jit_local::{file_tools, utf8};
 use agent_jit_mcp::{Config, McpHost, SecretsHidden};
-use agent_jit_process::{bash_tool, state_directory};
+use agent_jit_process::{bash_tool, cancel_on_interrupt, print_aside};
+use serde::{Deserialize, Serialize};
 
-use crate::arguments::{Common, Input, LimitFlags};
+use crate::arguments::{LimitFlags, ToolFlags};
+use crate::workspace::Workspace;
 
-#[derive(Default)]
-pub(crate) struct SourceFile {
-    pub(crate) name: String,
-    pub(crate) text: String,
+/// How a run is set up. It is stored with the run, so that `approve` needs none of it repeated.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Flags {
+    pub(crate) tools: ToolFlags,
+    pub(crate) limits: LimitFlags,
+    /// The run is an MCP client's, which has the built-in tools only if they are asked for.
+    pub(crate) is_served: bool,
 }
 
-pub(crate) fn read_source(input: &Input) -> Result<SourceFile, String> {
-    if input.file.is_none() && io::stdin().is_terminal() {
-        return Err(
-            "no program was given; name a file, pipe one in, or write - to type one".to_owned()
-        );
+impl Flags {
+    pub(crate) fn new(tools: &ToolFlags, limits: &LimitFlags) -> Self {
+        Self { tools: tools.clone(), limits: limits.clone(), is_served: false }
     }
-    let file = input.file.as_deref().filter(|file| *file != Path::new("-"));
-    let name = file.map_or("<stdin>".to_owned(), |file| file.display().to_string());
-    let read = || {
-        let reader: Box<dyn Read> =
-            if let Some(file) = file { Box::new(File::open(file)?) } else { Box::new(io::stdin()) };
-        let (limit, mut bytes) = (Limits::default().source_bytes, Vec::new());
-        if utf8(reader).take(limit as u64 + 1).read_to_end(&mut bytes)? > limit {
-            // The compiler refuses it by its length alone, so where it was cut does not matter.
-            return Ok(String::from_utf8_lossy(&bytes).into_owned());
+
+    /// These flags, and for each that was not given, that of the run's last attempt.
+    pub(crate) fn or_those_of(self, run: &RunReport) -> Self {
+        let stored = run.setup.as_deref().and_then(|setup| Self::deserialize(setup).ok());
+        let stored = stored.unwrap_or_default();
+        Self {
+            tools: self.tools.or(stored.tools),
+            limits: self.limits.or(stored.limits),
+            is_served: stored.is_served,
         }
-        io::read_to_string(bytes.as_slice())
-    };
-    let text = read().map_err(|error| format!("cannot read the program {name}: {error}"))?;
-    Ok(SourceFile { name, text })
+    }
+
+    fn has_builtin_tools(&self) -> bool {
+        let has_others = self.tools.tools.is_some() || self.tools.mcp_config.is_some();
+        self.tools.builtin_tools || !(self.is_served || has_others)
+    }
+
+    /// The form to store, or nothing if a path is not Unicode.
+    fn to_json(&self) -> Option<serde_json::Value> {
+        let mut flags = self.clone();
+        flags.tools.builtin_tools = self.has_builtin_tools();
+        for file in [&mut flags.tools.tools, &mut flags.tools.mcp_config].into_iter().flatten() {
+            *file = path::absolute(&file).ok()?;
+        }
+        serde_json::to_value(flags).ok()
+    }
 }
 
-/// The tools and the caller that a command works with.
+/// The tools that a command works with. Call `shut_down` at the end.
 pub(crate) struct Setup {
+    pub(crate) flags: Flags,
     pub(crate) config: Config,
     pub(crate) servers: McpHost,
     pub(crate) own_tools: Registry,
+    /// Ctrl-C cancels it.
     pub(crate) context: CallContext,
 }
 
 impl Setup {
     /// Starts the MCP servers, last, so that no other error leaves them running.
-    pub(crate) fn new(common: &Common, builtin_by_default: bool) -> Result<Self, String> {
-        let directory = std::env::current_dir()
-            .and_then(fs::canonicalize)
-            .map_err(|error| format!("cannot find the working directory: {error}"))?;
-        let mut tools = load(common.tools.as_deref(), "tools file", recorded_tools)?;
-        let config = load(common.mcp_config.as_deref(), "MCP config", str::parse::<Config>)?;
-        if common.builtin_tools
-            || (builtin_by_default && common.tools.is_none() && common.mcp_config.is_none())
-        {
-            tools.extend(
-                file_tools(&directory)
-                    .map_err(|error| format!("cannot open the working directory: {error}"))?,
-            );
-            tools.extend(sample_tools());
+    pub(crate) fn new(workspace: &Workspace, flags: Flags) -> Result<Self, String> {
+        let mut tools = load(flags.tools.tools.as_deref(), "tools file", recorded_tools)?;
+        let config = load_config(&flags.tools)?;
+        let mut builtin = Vec::new();
+        match file_tools(&workspace.directory) {
+            Ok(file_tools) => builtin.extend(file_tools),
+            Err(error) if flags.has_builtin_tools() => {
+                return Err(format!("cannot open the working directory: {error}"));
+            }
+            Err(_) => {}
         }
-        tools.extend(common.allow_bash.then(|| bash_tool(&directory)));
+        builtin.extend(sample_tools());
+        let bash = bash_tool(&workspace.directory);
+
+        // One config may serve commands with and without the built-in tools.
+        let known = tools.iter().chain(&builtin).chain([&bash]);
+        let names: Vec<_> = known.map(|tool| tool.contract().name.as_str()).collect();
+        config
+            .check_own_tools(&names)
+            .map_err(|error| format!("cannot use the MCP config: {error}"))?;
+
+        if flags.has_builtin_tools() {
+            tools.extend(builtin);
+        }
+        if flags.tools.allow_bash {
+            tools.push(bash);
+        }
         let own_tools = Registry::with_tools(tools).map_err(|error| error.to_string())?;
-        if builtin_by_default && own_tools.tool(&CallContext::default(), "bash").is_none() {
+        let context = workspace.context();
+        if !flags.is_served && own_tools.tool(&context, "bash").is_none() {
             own_tools.report_outage(Outage {
                 prefix: "bash".into(),
                 reason: "the bash tool is off unless you pass --allow-bash".into(),
             });
         }
-        // Runs belong to the directory that they were started in.
-        Ok(Self {
-            servers: McpHost::start(&config),
-            config,
-            own_tools,
-            context: CallContext::new(format!("{directory:?}")),
-        })
+        cancel_on_interrupt(context.cancellation().clone())
+            .map_err(|error| format!("cannot listen for signals: {error}"))?;
+        Ok(Self { servers: McpHost::start(&config), flags, config, own_tools, context })
     }
 
     pub(crate) fn host(&self) -> impl Executor {
         Combined(SecretsHidden::new(&self.own_tools, self.servers.secrets().clone()), &self.servers)
     }
 
-    /// An engine that keeps its journals in the state directory.
-    pub(crate) fn engine(&self, common: &Common, limits: &LimitFlags) -> Result<Engine, String> {
-        let store =
-            FileStore::new(&common.state.clone().map_or_else(|| state_directory("agent-jit"), Ok)?);
-        Ok(Engine::new()
-            .with_limits(limits.limits())
-            .with_store(SecretsHidden::new(store, self.config.secrets())))
+    /// An engine that keeps its runs in the state directory.
+    pub(crate) fn engine(&self, workspace: &Workspace) -> Result<Engine, String> {
+        let engine =
+            workspace.engine(self.config.secrets())?.with_limits(self.flags.limits.limits());
+        Ok(match self.flags.to_json() {
+            Some(flags) => engine.with_setup(flags),
+            None => engine,
+        })
     }
+
+    /// Awaits `work`, which waits for MCP servers, and then warns of their troubles.
+    pub(crate) async fn once_ready<T>(&self, work: impl Future<Output = T>) -> Result<T, String> {
+        let done = tokio::select! {
+            done = work => done,
+            () = self.context.cancellation().cancelled() => {
+                return Err("interrupted while waiting for MCP servers".to_owned());
+            }
+        };
+        for warning in self.servers.warnings() {
+            print_aside(&format!("warning: {warning}"));
+        }
+        Ok(done)
+    }
+
+    pub(crate) async fn shut_down(self) {
+        self.servers.shut_down().await;
+    }
+}
+
+pub(crate) fn load_config(flags: &ToolFlags) -> Result<Config, String> {
+    load(flags.mcp_config.as_deref(), "MCP config", str::parse::<Config>)
 }
 
 fn load<T: Default, Error: Display>(

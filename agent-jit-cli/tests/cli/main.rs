@@ -1,12 +1,21 @@
 //! The command, as a user runs it.
 #![cfg(test)]
 
+mod approval;
 mod bad_input;
 mod cases;
+mod client;
 mod commands;
 mod files;
+mod history;
+mod memory;
+mod office;
 mod resume;
 mod runaway;
+mod serve_approval;
+mod serve_replies;
+mod terminal;
+mod writes;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
