@@ -5,7 +5,7 @@ use agent_jit_adapter::ToolContract;
 use crate::check::check;
 use crate::compile::{Unit, compile};
 use crate::diagnostic::{Code, Problem, Rejection};
-use crate::error::RunError;
+use crate::error::{ErrorKind, RunError};
 use crate::explain::{Explanation, explain};
 use crate::ir::Module;
 use crate::lower::{Environment, lower, reuse_fields};
@@ -73,7 +73,9 @@ impl Program {
             left.push(format!("{} of the loop on line {line}", counted(*count, "more item")));
         }
         let made: foldhash::HashSet<_> = made.iter().map(|effect| effect.span.end).collect();
-        let failed_at = error.span().map_or(0, |span| span.start);
+        // A conflict is found before the run comes to its line.
+        let span = error.span().filter(|_| error.kind() != ErrorKind::Conflict);
+        let failed_at = span.map_or(0, |span| span.start);
         let mut calls: Vec<_> = self.unit.tool_calls().filter(|call| call.may_be_effect).collect();
         calls.sort_by_key(|call| call.span.end);
         for call in calls {

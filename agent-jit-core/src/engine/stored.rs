@@ -41,7 +41,11 @@ impl Engine {
                 })?;
                 &stored
             }
-            (None, None) => return Err(NotRun::Invalid("give source, or resume".to_owned())),
+            (None, None) => {
+                return Err(NotRun::Invalid(
+                    "there is no program: give `source`, or `resume` a run".to_owned(),
+                ));
+            }
         };
         host.ready_for(context, Some(source)).await;
         match self.compile(host, context, source) {

@@ -1,5 +1,7 @@
 //! What the caller's other runs have done, which this one must not repeat unasked.
 
+use std::sync::Arc;
+
 use foldhash::{HashMap, HashSet};
 
 use super::{Author, GUARD_TIME, History, Mark, Place, StoreError, Writer, journal_error};
@@ -8,12 +10,34 @@ use crate::error::RunError;
 
 #[derive(Default)]
 pub(crate) struct Guard {
-    /// Each list has the oldest first.
+    pub(crate) rule: Rule,
+    /// The marks that stop this run. Each list has the oldest first.
     marks: HashMap<Digest, Vec<Mark>>,
+    /// Those that it may go past on purpose.
+    overridden: HashMap<Digest, Vec<Mark>>,
+}
+
+/// Which of other runs' marks concern this run. An effect's future takes a copy.
+#[derive(Default, Clone)]
+pub(crate) struct Rule {
     /// Marks from before this time have lapsed.
     since: u64,
-    /// The effects that this run has taken over, and so may go past.
-    taken_over: HashSet<Place>,
+    /// The caller has asked to repeat what was done up to this time.
+    overridden_until: Option<u64>,
+    /// The effects that this run has taken over.
+    taken_over: Option<Arc<HashSet<Place>>>,
+}
+
+impl Rule {
+    pub(crate) fn concerns(&self, mark: &Mark) -> bool {
+        let is_taken_over =
+            self.taken_over.as_ref().is_some_and(|taken| taken.contains(&mark.place));
+        mark.time >= self.since && !is_taken_over
+    }
+
+    pub(crate) fn overrides(&self, mark: &Mark) -> bool {
+        self.overridden_until.is_some_and(|until| mark.time <= until)
+    }
 }
 
 impl Guard {
@@ -21,7 +45,7 @@ impl Guard {
     /// know what was done meanwhile, so with `finished_since` it reads those of finished runs from then on.
     pub(crate) async fn load(
         writer: &mut Writer<'_>,
-        taken_over: HashSet<Place>,
+        history: &History,
         finished_since: Option<u64>,
     ) -> Result<Self, RunError> {
         let Author { store, caller, run, .. } = writer.author;
@@ -29,7 +53,13 @@ impl Guard {
         let mut marks = store.marks(caller, since, finished_since).await.map_err(journal_error)?;
         marks.retain(|mark| mark.place.run != run);
         marks.sort_by_key(|mark| (mark.time, mark.place.record));
-        let mut guard = Self { marks: HashMap::default(), since, taken_over };
+        let taken_over = history.effects.iter().filter_map(|effect| effect.taken_from.clone());
+        let rule = Rule {
+            since,
+            overridden_until: if writer.is_fresh { Some(u64::MAX) } else { history.fresh_at },
+            taken_over: Some(Arc::new(taken_over.collect())),
+        };
+        let mut guard = Self { rule, ..Self::default() };
         for mark in marks {
             if mark.digest.is_empty() {
                 guard.add(expand(writer, mark).await?);
@@ -40,25 +70,24 @@ impl Guard {
         Ok(guard)
     }
 
-    /// Takes in those of these marks that stand in this run's way.
-    pub(crate) fn add(&mut self, mut marks: Vec<Mark>) {
-        marks.retain(|mark| mark.time >= self.since && !self.taken_over.contains(&mark.place));
-        for mark in marks {
-            let known = self.marks.entry(mark.digest.clone()).or_default();
+    /// Takes in those of these marks that concern this run.
+    pub(crate) fn add(&mut self, marks: Vec<Mark>) {
+        for mark in marks.into_iter().filter(|mark| self.rule.concerns(mark)) {
+            let marks =
+                if self.rule.overrides(&mark) { &mut self.overridden } else { &mut self.marks };
+            let known = marks.entry(mark.digest.clone()).or_default();
             if !known.contains(&mark) {
                 known.push(mark);
             }
         }
     }
 
-    /// The same test as a function, for an effect's future to apply.
-    pub(crate) fn test(&self) -> impl Fn(&Mark) -> bool + Send + use<> {
-        let since = self.since;
-        let taken_over = self.taken_over.clone();
-        move |mark| mark.time >= since && !taken_over.contains(&mark.place)
+    /// The marks of this call or source that the run may go past.
+    pub(crate) fn overridden(&self, digest: &str) -> &[Mark] {
+        self.overridden.get(digest).map_or(&[], Vec::as_slice)
     }
 
-    /// The marks of this call or source.
+    /// The marks of this call or source that stop the run.
     pub(crate) fn against(&self, digest: &str) -> &[Mark] {
         self.marks.get(digest).map_or(&[], Vec::as_slice)
     }

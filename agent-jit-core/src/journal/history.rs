@@ -72,8 +72,8 @@ pub(crate) struct History {
     /// The program of the last attempt that started an effect.
     pub(crate) source_of_effects: Option<String>,
     pub(crate) has_attempted_effect: bool,
-    /// That program was allowed to repeat other runs' effects.
-    pub(crate) is_fresh: bool,
+    /// When the last program was allowed to repeat other runs' effects.
+    pub(crate) fresh_at: Option<u64>,
     /// The digests of the programs whose order of effects the caller has been shown.
     pub(crate) orders_shown: Vec<Digest>,
     /// The question that has no answer yet.
@@ -109,8 +109,11 @@ impl History {
                     if attempt.source.is_some() {
                         self.source.clone_from(&attempt.source);
                         self.is_question_void = true;
+                        self.fresh_at = None;
                     }
-                    self.is_fresh = attempt.fresh;
+                    if attempt.fresh {
+                        self.fresh_at = Some(attempt.time);
+                    }
                 }
                 Record::Intent { taken_from: None, .. } => {
                     self.has_attempted_effect = true;

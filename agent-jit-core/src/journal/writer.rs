@@ -113,7 +113,7 @@ impl<'p> Writer<'p> {
         let is_volatile = &|tool: &str| contract(tool).is_some_and(|tool| tool.volatile);
         let before = History::new(&records, is_volatile);
         let is_same = before.source.as_deref() == Some(author.source);
-        self.is_fresh = decisions.repeat || (before.is_fresh && is_same);
+        self.is_fresh = decisions.repeat;
         self.started = entry.summary.started;
         self.first = records.len();
         self.batch.position = records.len();

@@ -146,9 +146,10 @@ impl Engine {
         let words = request.decide.as_deref().unwrap_or_default();
         let mut decisions = Decisions::parse(words).map_err(NotRun::Invalid)?;
         let invalid = |message: &str| Err(NotRun::Invalid(message.to_owned()));
-        let mut source = filled(&request.source);
-        let start = match (&request.approved, filled(&request.resume), request.fresh == Some(true))
-        {
+        let resume = filled(&request.resume);
+        let mut source =
+            if resume.is_some() { filled(&request.source) } else { request.source.as_deref() };
+        let start = match (&request.approved, resume, request.fresh == Some(true)) {
             (Some((run, preview)), ..) => {
                 decisions.approval = Approval::Of(preview.clone());
                 // The attempt that asked has already read anew.

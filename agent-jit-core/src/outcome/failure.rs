@@ -34,8 +34,8 @@ impl Outcome {
                 self.run
             )),
         }
-        if let Some(advice) = unknown_advice(self.remarks.unknown.clone()) {
-            lines.push(format!("To go on with resume: \"{}\": {advice}", self.run));
+        if let Some(advice) = unknown_advice(&self.run, self.remarks.unknown.clone()) {
+            lines.push(advice);
         }
         lines.join("\n")
     }
@@ -70,17 +70,18 @@ impl Outcome {
 }
 
 /// How to declare these effects, each with its number, made or not made.
-pub(crate) fn unknown_advice(mut effects: Vec<(usize, String)>) -> Option<String> {
+pub(crate) fn unknown_advice(run: &str, mut effects: Vec<(usize, String)>) -> Option<String> {
     effects.sort_unstable();
     let (number, call) = effects.first()?;
+    let how = format!(
+        "Find out with a read in a new run, and then send resume: \"{run}\" with decide: [\"made:{number}\"] or [\"not_made:{number}\"]"
+    );
     if effects.len() == 1 {
-        return Some(format!(
-            "{call} may have happened. Find out with a read in a new run, and add decide: [\"made:{number}\"] or [\"not_made:{number}\"]."
-        ));
+        return Some(format!("{call} may have happened. {how}."));
     }
     let calls = effects.iter().map(|(number, call)| format!("{number}: {call}"));
     Some(format!(
-        "these may have happened:{}\nFind out with a read in a new run, and add a word for each, as in decide: [\"made:{number}\", \"not_made:…\"]. A word with no number is for all the rest.",
+        "These may have happened:{}\n{how}, with such a word for each. One with no number is for all the rest.",
         first_lines(calls)
     ))
 }

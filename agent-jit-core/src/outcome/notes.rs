@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 
 use super::Outcome;
+use crate::error::ErrorKind;
 use crate::observer::CallState;
 use crate::wording::{call_text, clip, counted, listing};
 
@@ -40,7 +41,10 @@ impl Outcome {
         };
         let made = self.effects.iter().filter(|effect| effect.state == CallState::Done).count();
         let mut note = format!("Reused {reused}; made {}.", counted(made, "new effect"));
-        if !self.remarks.not_reached.is_empty() {
+        // A conflict's own message says which effects it is about.
+        let is_conflict =
+            self.result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Conflict);
+        if !self.remarks.not_reached.is_empty() && !is_conflict {
             let calls = listing(&self.remarks.not_reached);
             note +=
                 &format!(" An earlier attempt also made {calls}, which this one did not come to.");

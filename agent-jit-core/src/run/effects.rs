@@ -124,16 +124,15 @@ impl<'p> Run<'p> {
         let key = digest([&*self.id, &call.digest, &occurrence.to_string()]);
         let context = self.context_for(id, Some(key.into()));
         let host = self.setting.host;
-        let is_fresh = self.writer.is_fresh;
-        let is_in_the_way = self.gate.guard.test();
+        let rule = self.gate.guard.rule.clone();
         let is_sent = effect.is_sent.clone();
         let future = async move {
             let mut marks = match written.await {
                 Ok(marks) => marks,
                 Err(error) => return Delivery::Unrecorded(error),
             };
-            marks.retain(|mark| mark.digest == call.digest && is_in_the_way(mark));
-            if !marks.is_empty() && !is_fresh {
+            marks.retain(|mark| mark.digest == call.digest && rule.concerns(mark));
+            if !marks.iter().all(|mark| rule.overrides(mark)) {
                 return Delivery::Guarded(marks);
             }
             is_sent.store(true, Ordering::Relaxed);

@@ -1,5 +1,6 @@
 //! Stopping a run before it repeats an effect of another, with advice that leads to each being made once.
 
+use agent_jit_adapter::ToolContract;
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
@@ -43,24 +44,20 @@ impl OtherRun {
 impl<'p> Run<'p> {
     /// `has_waited` also brings in the runs that have finished since this one began.
     pub(super) async fn load_guard(&mut self, has_waited: bool) -> Result<(), RunError> {
-        let effects = self.past.history.effects.iter();
-        let taken_over = effects.filter_map(|effect| effect.taken_from.clone()).collect();
         let finished_since = has_waited.then_some(self.writer.started + 1);
-        self.gate.guard = Guard::load(&mut self.writer, taken_over, finished_since).await?;
+        self.gate.guard = Guard::load(&mut self.writer, &self.past.history, finished_since).await?;
         Ok(())
     }
 
     pub(super) fn is_guarded(&self, call: &Prepared<'p>) -> bool {
-        !self.writer.is_fresh
-            && !call.tool.contract.idempotent
-            && !self.gate.guard.against(&call.digest).is_empty()
+        !call.tool.contract.idempotent && !self.gate.guard.against(&call.digest).is_empty()
     }
 
     /// Whether a rehearsal could show a repeat.
     pub(super) fn may_meet_guard(&self) -> bool {
         let tools: HashSet<_> = self.setting.unit.tools.iter().map(|tool| tool.name()).collect();
         let has_tool = self.gate.guard.marks().any(|mark| tools.contains(&*mark.tool));
-        !self.writer.is_fresh && (has_tool || self.run_with_same_source().is_some())
+        has_tool || self.run_with_same_source().is_some()
     }
 
     /// Once this run has effects of its own, only its calls say what would be a repeat.
@@ -75,8 +72,7 @@ impl<'p> Run<'p> {
 
     /// Marks the program as under way, which also settles a race with another run of it.
     pub(super) async fn claim_source(&mut self) -> Result<(), RunError> {
-        let is_guarded =
-            |tool: &agent_jit_adapter::ToolContract| !tool.behavior.read_only && !tool.idempotent;
+        let is_guarded = |tool: &ToolContract| !tool.behavior.read_only && !tool.idempotent;
         if !self.setting.unit.tools.iter().any(|tool| is_guarded(&tool.contract)) {
             return Ok(());
         }
@@ -88,24 +84,22 @@ impl<'p> Run<'p> {
             time: self.writer.author.now(),
         });
         let mut marks = self.writer.flush().await.map_err(journal_error)?;
-        let is_in_the_way = self.gate.guard.test();
-        marks.retain(|mark| mark.digest == digest && is_in_the_way(mark));
-        if self.writer.is_fresh {
-            self.lift(marks);
-            return Ok(());
-        }
+        marks.retain(|mark| mark.digest == digest);
         self.gate.guard.add(marks);
+        self.lift(self.gate.guard.overridden(&digest).to_vec());
         match self.run_with_same_source() {
             Some(run) => Err(self.advise_resuming(&run, &[]).await),
             None => Ok(()),
         }
     }
 
-    /// The other runs whose effects this one would repeat.
-    pub(super) fn runs_repeated(&self, forecast: &Forecast<'p>) -> Vec<String> {
-        let mut runs: Vec<_> =
-            self.repeats(forecast).into_iter().map(|it| it.mark.place.run).collect();
-        runs.extend(self.run_with_same_source());
+    /// The other runs whose work this one would repeat on purpose.
+    pub(super) fn runs_repeated(&self, forecast: &Forecast<'p>) -> Vec<&str> {
+        let source = source_digest(self.writer.author.source);
+        let mut runs = Vec::new();
+        for digest in forecast.effects.iter().map(|foreseen| &foreseen.digest).chain([&source]) {
+            runs.extend(self.gate.guard.overridden(digest).iter().map(|mark| &*mark.place.run));
+        }
         runs.sort_unstable();
         runs.dedup();
         runs
@@ -128,9 +122,6 @@ impl<'p> Run<'p> {
     }
 
     pub(super) async fn check_guard(&mut self, forecast: &Forecast<'p>) -> Result<(), RunError> {
-        if self.writer.is_fresh {
-            return Ok(());
-        }
         let repeats = self.repeats(forecast);
         let continued = self.run_with_same_source().or_else(|| self.run_continued(&repeats));
         let error = match continued {
@@ -183,7 +174,8 @@ impl<'p> Run<'p> {
         if other.state != RunState::Running {
             let unknown = other.effects.values().filter(|effect| effect.is_unknown());
             let unknown = unknown.map(|it| (it.record, call_text(&it.tool, &it.arguments)));
-            message.extend(unknown_advice(unknown.collect()).map(|advice| format!("\n{advice}")));
+            message
+                .extend(unknown_advice(run, unknown.collect()).map(|advice| format!("\n{advice}")));
         }
         RunError::conflict(message)
     }

@@ -43,23 +43,27 @@ impl<'p> Run<'p> {
 
     /// So that a later attempt does not ask again.
     fn note_left_out(&mut self, forecast: &Forecast<'p>) {
-        let intents: Vec<_> = self.unmatched(forecast).iter().map(|effect| effect.record).collect();
-        if forecast.is_complete && !intents.is_empty() {
-            self.effects.unknown.retain(|intent, _| !intents.contains(intent));
-            self.writer.push(Record::LeftOut { intents });
+        if self.counts.effects > 0 {
+            return;
         }
+        let intents: Vec<_> = self.unmatched(forecast).iter().map(|effect| effect.record).collect();
+        self.effects.unknown.retain(|intent, _| !intents.contains(intent));
+        self.writer.push(Record::LeftOut { intents });
+        self.writer.push(Record::OrderShown { source: source_digest(self.writer.author.source) });
     }
 
     fn check_unmatched(&self, forecast: &Forecast<'p>) -> Result<(), RunError> {
         let mut old = self.unmatched(forecast);
         old.retain(|effect| !effect.is_unknown());
         let new: Vec<_> = forecast.effects.iter().collect();
-        self.refuse_if_same_tool(&old, &new)?;
-        old.retain(|effect| effect.in_handler);
-        if old.is_empty() || new.is_empty() || !forecast.is_complete {
-            return Ok(());
+        let handled: Vec<_> = old.iter().filter(|effect| effect.in_handler).collect();
+        if handled.is_empty() || new.is_empty() || !forecast.is_complete {
+            return self.refuse_if_same_tool(&old, &new);
         }
-        let calls = old.iter().map(|effect| call_text(&effect.tool, &effect.arguments));
+        let calls = handled.iter().map(|effect| call_text(&effect.tool, &effect.arguments));
+        // Saying that the change is meant would cover the others too, so they come first.
+        let others: Vec<_> = old.iter().copied().filter(|effect| !effect.in_handler).collect();
+        self.refuse_if_same_tool(&others, &new)?;
         Err(RunError::conflict(format!(
             "after its failure the run made these in a handler, which may have undone effects that would now be reused:{}\n\
              If they did, send the program with fresh: true to do it all again. If not, send resume: \"{}\" with {}.",
@@ -105,7 +109,7 @@ impl<'p> Run<'p> {
         let twin = old.iter().find(|effect| effect.tool == first.effect.tool);
         let differs = twin.map(|twin| difference(&twin.arguments, &first.effect.arguments));
         let message = format!(
-            "this program does not repeat effects that the run made before, and calls the same tool anew, so it may do their work twice.\n\
+            "this program changes or leaves out effects that the run has made, and makes new calls to the same tool, so it may do their work twice.\n\
              made before:{made}\nnew:{next}\nfirst difference: {}\n\
              Send resume: \"{}\" with a program that gives the finished calls their old arguments. If the new calls are meant as well as the old, add {}.",
             differs.unwrap_or_default(),

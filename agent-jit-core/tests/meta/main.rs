@@ -169,7 +169,7 @@ fn sample_tools_honour_their_arguments() {
 fn bad_arguments_are_named() {
     let host = installed([], MetaToolOptions::default());
     for (tool, arguments, cause) in [
-        (EXECUTE_TOOL, json!({}), "missing field `source`"),
+        (EXECUTE_TOOL, json!({}), "give `source`, or `resume` a run"),
         (EXECUTE_TOOL, json!({"source": " \n"}), "the program is empty"),
         (EXECUTE_TOOL, json!({"source": "return 1", "code": ""}), "unknown field `code`"),
         (

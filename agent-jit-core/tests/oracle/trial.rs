@@ -38,7 +38,7 @@ impl<'t> Trial<'t> {
 
     /// Starts or resumes the run. It gives nothing if the run was killed.
     async fn attempt(&self) -> Option<Outcome> {
-        let has_journal = self.store.read("", "run").is_ok();
+        let has_journal = self.store.read("", "run").await.is_ok();
         let start = if has_journal { Start::Resume("run") } else { Start::New };
         let context = CallContext::default();
         let options = RunOptions { start, ..RunOptions::default() };

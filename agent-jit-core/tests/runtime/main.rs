@@ -4,7 +4,6 @@
 mod bench;
 mod coroutines;
 mod failure;
-mod journal;
 mod limits;
 mod memory;
 mod overlap;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use agent_jit_adapter::CallContext;
-use agent_jit_core::{ErrorKind, Start};
+use agent_jit_core::{Decisions, ErrorKind, Start};
 
 use crate::bench::{Bench, assert_fails, brief};
 
@@ -32,8 +32,8 @@ async fn a_rewritten_program_reuses_what_it_can_or_conflicts() {
             "1 2 2",
         ),
         // A new effect may have outdated the old result.
-        ("put(id=9)\nreturn put(id=2)", "Conflict", "1 2 2 9"),
-        ("put(id=9)\nreturn count(id=0)", "Conflict", "1 2 2 9"),
+        ("put(id=9)\nreturn put(id=2)", "Conflict", "1 2 2"),
+        ("put(id=9)\nreturn count(id=0)", "Conflict", "1 2 2"),
         // The old answer is from before the first effect, and a new one would see the later ones.
         ("put(id=1, ms=1)\nreturn count(id=0)", "Conflict", "1 2 2"),
     ] {
@@ -83,12 +83,10 @@ async fn a_caught_failure_is_reused_like_a_result() {
 async fn a_failure_that_its_handler_raises_again_is_tried_again() {
     const SOURCE: &str = "put(id='create')\ntry:\n  put(id='x')\nexcept Exception:\n  put(id='undo')\n  raise\nreturn 1";
     let bench = after_failure(SOURCE, &["x"]).await;
-    let reply = bench.resume(SOURCE).await.reply().unwrap();
+    assert_fails(&bench.resume(SOURCE).await, ErrorKind::Conflict, "may have undone effects");
+    let changed = Decisions::parse(&["changed".to_owned()]).unwrap();
+    bench.start(Start::ResumeWith("r1", &changed), SOURCE).await.result.unwrap();
     assert_eq!(bench.made(), "create undo x");
-    assert!(
-        reply.contains(r#"also made put({\"id\":\"undo\"}), which this one did not come to"#),
-        "{reply}"
-    );
 }
 
 #[tokio::test(start_paused = true)]

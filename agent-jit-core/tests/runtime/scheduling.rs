@@ -171,11 +171,14 @@ async fn items_that_wait_for_one_answer_take_no_memory() {
 async fn runs_are_send_and_share_nothing() {
     let bench =
         std::sync::Arc::new(Bench::with(Limits { in_flight: 1, calls: 2, ..Limits::default() }));
-    let runs = [bench.clone(), bench.clone()].map(|bench| {
-        tokio::spawn(async move { bench.run("return [read(id=1), put(id=2)]").await })
+    let runs = [2, 3].map(|id| {
+        let bench = bench.clone();
+        tokio::spawn(
+            async move { bench.run(&format!("return [read(id=1), put(id={id})][0]")).await },
+        )
     });
     for run in runs {
-        assert_eq!(brief(&run.await.unwrap()), "[1,2]");
+        assert_eq!(brief(&run.await.unwrap()), "1");
     }
-    assert_eq!(bench.timeline(), "1@0 1@0 2@10 2@10 end@20");
+    assert_eq!(bench.timeline(), "1@0 1@0 2@10 3@10 end@20");
 }

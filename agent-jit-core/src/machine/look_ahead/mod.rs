@@ -49,8 +49,17 @@ pub(crate) struct Findings {
     pub(crate) has_left_scope: bool,
     /// How often it has skipped code that may make effects.
     pub(crate) hidden_effects: usize,
+    /// How often a rehearsal has taken it that a handler does not run.
+    pub(crate) handlers_passed: usize,
     /// It came to the end of the program.
     pub(crate) has_reached_end: bool,
+}
+
+impl Findings {
+    /// How often an unknown value may have kept a rehearsal from seeing an effect.
+    pub(crate) fn blind_spots(self) -> usize {
+        self.hidden_effects + self.handlers_passed
+    }
 }
 
 /// Each is worked out when it is first needed.
@@ -155,7 +164,10 @@ impl<'p> Machine<'p> {
     /// The outermost handler after which the program may call other tools than it would have, as
     /// its frame and its end. Each `try(...)` is told that it may have caught something.
     fn find_deciding_handler(&mut self) -> Option<(usize, Address)> {
-        if self.rehearsal().is_some() {
+        if let Some(look) = self.look.as_mut().filter(|look| look.rehearsal.is_some()) {
+            let has_handler =
+                |frame: &Frame<'_>| frame.code.handlers_at(frame.address).next().is_some();
+            look.findings.handlers_passed += usize::from(self.frames.iter().any(has_handler));
             return None;
         }
         for (index, frame) in self.frames.iter_mut().enumerate() {

@@ -45,7 +45,7 @@ pub(super) struct Pass<'p> {
     has_begun: bool,
     /// Nothing after where it ended can make an effect.
     is_past_effects: bool,
-    /// The reads that it lacked, each with how often it had skipped effects by then.
+    /// The reads that it lacked, each with the number of blind spots before it.
     gathered: Vec<(Prepared<'p>, usize)>,
     gathered_digests: HashSet<Digest>,
     slept: Duration,
@@ -92,7 +92,7 @@ impl<'p> Pass<'p> {
         self.times.retain(|(_, before)| *before < effects);
         self.forecast.times = self.times.into_iter().map(|(time, _)| time).collect();
         // A read cannot matter if nothing after it was hidden.
-        self.gathered.retain(|(_, hidden)| !has_seen_all || *hidden < findings.hidden_effects);
+        self.gathered.retain(|(_, before)| !has_seen_all || *before < findings.blind_spots());
         (self.forecast, self.gathered.into_iter().map(|(call, _)| call).collect())
     }
 
@@ -319,7 +319,7 @@ impl<'p> Run<'p> {
         if pass.gathered.len() < most
             && (call.tool.contract.volatile || pass.gathered_digests.insert(call.digest.clone()))
         {
-            pass.gathered.push((call, self.machine.findings().hidden_effects));
+            pass.gathered.push((call, self.machine.findings().blind_spots()));
         }
         self.machine.skip_hidden_effects();
         self.machine.answer_unknown();

@@ -1,0 +1,153 @@
+//! A resumed run stops before any effect if it does not fit what was made, or its data has changed.
+
+use std::time::Duration;
+
+use insta::assert_snapshot;
+use serde_json::json;
+use tokio::time::Instant;
+
+use crate::office::{Office, sends, stopped, succeeded};
+
+#[tokio::test(start_paused = true)]
+async fn changed_arguments_stop_it_until_the_change_is_meant() {
+    let office = Office::new();
+    let source = "for who in 'abc':\n  send(to=who, text='Hi')";
+    office.fail(source, "c", "fail").await;
+    let report = stopped(&office.resume_with(&source.replace("Hi", "Hi!")).await, "twice");
+    assert_snapshot!("unmatched", report);
+    assert_eq!(office.world().made.len(), 2);
+    succeeded(&office.resume(&["changed"]).await);
+    assert_eq!(office.world().made.len(), 5);
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_stops_a_rewritten_program() {
+    for (source, words) in [
+        (sends("bac"), Some("the other way round")),
+        (sends("xabc"), Some("may have outdated it")),
+        (sends("ac"), Some("do their work twice")),
+        (
+            format!("{}if log(to='l')['id']:\n  send(to='c')", sends("a")),
+            Some("do their work twice"),
+        ),
+        (format!("{}log(to='l')", sends("ba")), None),
+        (format!("{}log(to='l')", sends("a")), None),
+        ("for who in ['a', 'b', 'x', 'c']:\n  send(to=who)".to_owned(), None),
+    ] {
+        let office = Office::new();
+        office.fail(&sends("abc"), "c", "fail").await;
+        let outcome = office.resume_with(&source).await;
+        match words {
+            Some(words) => {
+                stopped(&outcome, words);
+                assert_eq!(office.made().matches("send").count(), 2, "{source}");
+            }
+            None => _ = succeeded(&outcome),
+        }
+    }
+}
+
+const APPEND: &str = "text = get(to='b')\nlog(to='start')\nwrite(to='b', text=text + '+')";
+
+#[tokio::test(start_paused = true)]
+async fn an_edit_is_not_overwritten_unless_the_caller_chooses_the_old_data() {
+    for (word, expected) in [("old_data", "old+"), ("new_data", "edited+")] {
+        let office = Office::new();
+        office.put_file("b", "old");
+        office.fail(APPEND, "b", "fail").await;
+        office.put_file("b", "edited");
+        assert_snapshot!("stale", stopped(&office.resume(&[]).await, "data has changed"));
+        succeeded(&office.resume(&[word]).await);
+        assert_eq!(office.made(), format!("log(start) write(b,{expected})"));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_file_that_has_appeared_is_a_change() {
+    let office = Office::new();
+    let source = APPEND.replace("get(to='b')", "try(get(to='b'), default='')");
+    office.fail(&source, "b", "fail").await;
+    office.put_file("b", "new");
+    stopped(&office.resume(&[]).await, "it failed before");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_change_behind_a_later_stage_is_found_there() {
+    let office = Office::new();
+    office.put_file("b", "old");
+    let source =
+        "t = get(to='b')\nlog(to='l')\nr = send(to='x')\nwrite(to='b', text=f\"{t}{r['id']}\")";
+    office.fail(source, "x", "fail").await;
+    office.put_file("b", "edited");
+    stopped(&office.resume(&[]).await, r#"it was "old", now "edited""#);
+    assert_eq!(office.made(), "log(l) send(x)");
+}
+
+#[tokio::test(start_paused = true)]
+async fn closing_the_open_issues_goes_on_though_the_list_has_changed() {
+    for body in ["close(to=i)", "if close(to=i)['id']:\n    send(to=f'about {i}')"] {
+        let office = Office::new();
+        office.world().open = vec![1, 2, 3, 4];
+        office.fail(&format!("for i in list_open():\n  {body}"), "3", "fail").await;
+        office.world().open.insert(0, 9);
+        succeeded(&office.resume(&[]).await);
+        assert_eq!(office.world().open, [9]);
+        assert_eq!(office.made().matches("close").count(), 4);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn volatile_reads_the_clock_and_sleeps_are_not_taken_again() {
+    let office = Office::new();
+    let source = "a = ask(to='q')\ntime.sleep(100)\nsend(to='a', text=now())\nsend(to='b', text=a)";
+    office.fail(source, "b", "fail").await;
+    let before = Instant::now();
+    succeeded(&office.resume(&["new_data"]).await);
+    assert_eq!(before.elapsed(), Duration::from_millis(10));
+    assert_eq!(office.world().reads, ["ask(q)"]);
+    assert_eq!(office.world().made.last().unwrap(), "send(b,answer 1)");
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_unknown_effect_can_be_declared() {
+    for (word, made) in [("made:3", "a b c"), ("made", "a b c"), ("not_made:3", "a b b c")] {
+        let office = Office::new();
+        let report = office.fail(&sends("abc"), "b", "lose").await;
+        assert!(report.contains(r#"["made:3"] or ["not_made:3"]"#), "{report}");
+        stopped(&office.resume(&[]).await, "may or may not have happened");
+        stopped(&office.resume(&["made:1"]).await, "may or may not have happened");
+        succeeded(&office.resume(&[word]).await);
+        assert_eq!(office.made().replace("send(", "").replace(')', ""), made);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_unknown_effect_can_be_left_out_but_not_reworded() {
+    let office = Office::new();
+    office.fail(&sends("abc"), "b", "lose").await;
+    stopped(&office.resume_with(&sends("aBc")).await, r#"to was "b", now "B""#);
+    succeeded(&office.resume_with(&sends("ac")).await);
+    assert_eq!(office.made(), "send(a) send(b) send(c)");
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_unknown_idempotent_effect_is_simply_made_again() {
+    let office = Office::new();
+    office.fail("set(to='f', text='1')", "f", "lose").await;
+    succeeded(&office.resume(&[]).await);
+    assert_eq!(office.made(), "set(f,1) set(f,1)");
+}
+
+#[tokio::test(start_paused = true)]
+async fn every_reply_says_what_was_reused_and_none_denies_an_earlier_effect() {
+    let office = Office::new();
+    office.fail(&sends("ab"), "b", "fail").await;
+    let early = office.resume_with(&format!("get(to='absent')\n{}", sends("ab"))).await;
+    let report = stopped(&early, "Reused 0 finished effects and 0 reads");
+    assert!(
+        !report.contains("No effect was made") && report.contains("resume: \"r1\""),
+        "{report}"
+    );
+    let lost = office.send(json!({"resume": "r9", "source": sends("a")})).await;
+    assert!(!stopped(&lost, "no record").contains("No effect was made"));
+}
