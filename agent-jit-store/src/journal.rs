@@ -7,7 +7,7 @@ use agent_jit_sql::SqlError;
 use serde_json::Value as Json;
 
 use crate::database::{Durability, Error, Transaction};
-use crate::schema::integer;
+use crate::schema::{OF_RUN, integer};
 use crate::{Database, RunKey};
 
 /// What writing to a run needs to know of its row.
@@ -83,14 +83,21 @@ impl Database {
 
 impl Transaction<'_> {
     pub(crate) fn find(&mut self, key: &RunKey) -> Result<Option<RunRow>, SqlError> {
-        let sql = "SELECT id, length, format FROM runs WHERE caller = ?1 AND run = ?2";
-        let Some([id, length, format]) = self.row(sql, &key.parameters())? else { return Ok(None) };
-        Ok(Some(RunRow { id, length: integer(&length)?, format: integer(&format)? }))
+        let sql = "SELECT id, format FROM runs WHERE caller = ?1 AND run = ?2";
+        let Some([id, format]) = self.row(sql, &key.parameters())? else { return Ok(None) };
+        Ok(Some(RunRow { length: self.length(&id)?, format: integer(&format)?, id }))
+    }
+
+    fn length(&mut self, id: &str) -> Result<usize, SqlError> {
+        let sql = format!(
+            "SELECT (id & 0xffffffff) + 1 FROM records WHERE {OF_RUN} ORDER BY id DESC LIMIT 1"
+        );
+        self.row(&sql, &[id])?.map_or(Ok(0), |[length]| integer(&length))
     }
 
     pub(crate) fn create(&mut self, key: &RunKey) -> Result<RunRow, SqlError> {
         self.execute(
-            "INSERT INTO runs VALUES (NULL, ?1, ?2, 'running', 0, 0, ?3, '{}', '')",
+            "INSERT INTO runs VALUES (NULL, ?1, ?2, 'running', 0, ?3, '{}', '')",
             &[&key.caller_hash, &key.run, &FORMAT_VERSION.to_string()],
         )?;
         let id = self.number("SELECT last_insert_rowid()", &[])?.to_string();
@@ -98,7 +105,7 @@ impl Transaction<'_> {
     }
 
     pub(crate) fn delete(&mut self, id: &str) -> Result<(), SqlError> {
-        self.execute("DELETE FROM records WHERE run = ?1", &[id])?;
+        self.execute(&format!("DELETE FROM records WHERE {OF_RUN}"), &[id])?;
         self.execute("DELETE FROM marks WHERE run = ?1", &[id])?;
         self.execute("DELETE FROM runs WHERE id = ?1", &[id])
     }
@@ -121,17 +128,16 @@ impl Transaction<'_> {
         for (record, position) in batch.records.iter().zip(row.length..) {
             let is_read = if matches!(record, Record::Read { .. }) { "1" } else { "0" };
             self.execute(
-                "INSERT INTO records VALUES (?1, ?2, ?3, ?4)",
+                "INSERT INTO records VALUES ((?1 << 32) + ?2, ?3, ?4)",
                 &[&row.id, &position.to_string(), is_read, &serde_json::to_string(record)?],
             )?;
         }
 
-        let length = row.length + batch.records.len();
         let format = if batch.records.is_empty() { row.format } else { format };
         self.execute(
-            "UPDATE runs SET written = max(written, CAST(?2 AS INTEGER)), length = ?3, format = ?4 \
-             WHERE id = ?1",
-            &[&row.id, &batch.time.to_string(), &length.to_string(), &format.to_string()],
+            "UPDATE runs SET written = max(written, CAST(?2 AS INTEGER)), format = ?3 \
+             WHERE id = ?1 AND (written < ?2 OR format != ?3)",
+            &[&row.id, &batch.time.to_string(), &format.to_string()],
         )?;
         if let Some(state) = batch.state {
             self.execute("UPDATE runs SET state = ?2 WHERE id = ?1", &[&row.id, state.as_str()])?;
@@ -145,9 +151,9 @@ impl Transaction<'_> {
 
     /// A run, and the JSON of each of its records.
     fn read(&mut self, key: &RunKey) -> Result<(RunEntry, Vec<[String; 1]>), Error> {
-        let sql = "SELECT id, state, summary, length, format, damage FROM runs \
+        let sql = "SELECT id, state, summary, format, damage FROM runs \
                    WHERE caller = ?1 AND run = ?2";
-        let [id, state, summary, length, format, damage] =
+        let [id, state, summary, format, damage] =
             self.row(sql, &key.parameters())?.ok_or(StoreError::NotFound)?;
         if !damage.is_empty() {
             return Err(StoreError::Failed(damage).into());
@@ -158,9 +164,10 @@ impl Transaction<'_> {
             ))
             .into());
         }
-        let bodies =
-            self.rows("SELECT body FROM records WHERE run = ?1 ORDER BY position", &[&id])?;
-        if bodies.len() != integer::<usize>(&length)? {
+        let sql = format!("SELECT body FROM records WHERE {OF_RUN} ORDER BY id");
+        let bodies = self.rows(&sql, &[&id])?;
+        let length = self.length(&id)?;
+        if bodies.len() != length {
             let cause = format!("run `{}` has {} of its {length} records", key.run, bodies.len());
             return Err(SqlError::damaged(cause).into());
         }

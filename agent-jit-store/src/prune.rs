@@ -4,7 +4,7 @@ use agent_jit_core::journal::{GUARD_TIME, Record};
 use agent_jit_sql::SqlError;
 
 use crate::database::{Durability, Error, Transaction};
-use crate::schema::{PAGE_BYTES, integer};
+use crate::schema::{OF_RUN, PAGE_BYTES, integer};
 use crate::{Database, RunKey};
 
 /// How often the runs are counted while the database fills from empty.
@@ -141,13 +141,16 @@ impl Transaction<'_> {
     /// Forgets the results of reads, the oldest run's first, until `target` bytes are in use.
     fn forget_reads(&mut self, target: u64) -> Result<(), Error> {
         let next_run = "SELECT id, caller, run FROM runs \
-                        WHERE id = (SELECT min(run) FROM records WHERE is_read AND run > ?1)";
+                        WHERE id = (SELECT id >> 32 FROM records INDEXED BY read_records \
+                        WHERE is_read AND id >= (?1 + 1) << 32 ORDER BY id LIMIT 1)";
+        let reads = format!(
+            "SELECT id & 0xffffffff FROM records INDEXED BY read_records \
+             WHERE is_read AND {OF_RUN} ORDER BY id"
+        );
         let mut last_id = "0".to_owned();
         while let Some([id, caller_hash, run]) = self.row(next_run, &[&last_id])? {
             if !self.is_owned(&RunKey { caller_hash, run })? {
-                let reads =
-                    "SELECT position FROM records WHERE is_read AND run = ?1 ORDER BY position";
-                for [position] in self.rows(reads, &[&id])? {
+                for [position] in self.rows(&reads, &[&id])? {
                     if self.used_bytes()? <= target {
                         return Ok(());
                     }
@@ -160,7 +163,7 @@ impl Transaction<'_> {
     }
 
     fn forget_read(&mut self, id: &str, position: &str) -> Result<(), Error> {
-        let sql = "SELECT body FROM records WHERE run = ?1 AND position = ?2";
+        let sql = "SELECT body FROM records WHERE id = (?1 << 32) + ?2";
         let Some([mut body]) = self.row(sql, &[id, position])? else { return Ok(()) };
         // A damaged record stays as it is, for `read` to report.
         if let Ok(mut record) = serde_json::from_str::<Record>(&body) {
@@ -168,7 +171,7 @@ impl Transaction<'_> {
             body = serde_json::to_string(&record)?;
         }
         Ok(self.execute(
-            "UPDATE records SET is_read = 0, body = ?3 WHERE run = ?1 AND position = ?2",
+            "UPDATE records SET is_read = 0, body = ?3 WHERE id = (?1 << 32) + ?2",
             &[id, position, &body],
         )?)
     }

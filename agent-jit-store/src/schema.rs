@@ -21,12 +21,11 @@ pub(crate) const FORMAT: Format = Format {
     settings: &["PRAGMA page_size = 4096", "PRAGMA auto_vacuum = INCREMENTAL"],
     tables: &[
         "CREATE TABLE runs (id INTEGER PRIMARY KEY, caller TEXT NOT NULL, run TEXT NOT NULL, \
-         state TEXT NOT NULL, written INTEGER NOT NULL, length INTEGER NOT NULL, \
-         format INTEGER NOT NULL, summary TEXT NOT NULL, damage TEXT NOT NULL, UNIQUE (caller, run))",
+         state TEXT NOT NULL, written INTEGER NOT NULL, format INTEGER NOT NULL, \
+         summary TEXT NOT NULL, damage TEXT NOT NULL, UNIQUE (caller, run))",
         "CREATE INDEX finished_runs ON runs (written) WHERE state = 'finished'",
-        "CREATE TABLE records (run INTEGER NOT NULL, position INTEGER NOT NULL, \
-         is_read INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (run, position))",
-        "CREATE INDEX read_records ON records (run, position) WHERE is_read",
+        "CREATE TABLE records (id INTEGER PRIMARY KEY, is_read INTEGER NOT NULL, body TEXT NOT NULL)",
+        "CREATE INDEX read_records ON records (id) WHERE is_read",
         "CREATE TABLE marks (run INTEGER NOT NULL, record INTEGER NOT NULL, tool TEXT NOT NULL, \
          digest TEXT NOT NULL, time INTEGER NOT NULL, PRIMARY KEY (run, record)) WITHOUT ROWID",
         "CREATE INDEX marks_by_digest ON marks (digest)",
@@ -36,6 +35,10 @@ pub(crate) const FORMAT: Format = Format {
          PRIMARY KEY (caller, run)) WITHOUT ROWID",
     ],
 };
+
+/// The condition for the records of the run whose row id is `?1`. A record's id is that id in the upper 32
+/// bits and its position in the lower, so that adding one writes a single page and no index.
+pub(crate) const OF_RUN: &str = "id >= ?1 << 32 AND id < (?1 + 1) << 32";
 
 /// Names a run in the database.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

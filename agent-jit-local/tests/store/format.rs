@@ -49,8 +49,8 @@ fn a_newer_or_foreign_or_damaged_database_is_refused_and_left_alone() {
 #[test]
 fn a_run_that_cannot_be_read_is_named_and_the_others_still_open() {
     for (change, cause) in [
-        ("UPDATE records SET body = '{' WHERE position = 1", "record 1 of run `r`"),
-        ("DELETE FROM records WHERE position = 1", "has 1 of its 2 records"),
+        ("UPDATE records SET body = '{' WHERE id = (1 << 32) + 1", "record 1 of run `r`"),
+        ("DELETE FROM records WHERE id = 1 << 32", "has 1 of its 2 records"),
         ("UPDATE runs SET format = 3 WHERE run = 'r'", "format version 3"),
     ] {
         let state = with_one_run();
