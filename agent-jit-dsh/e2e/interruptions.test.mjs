@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 import { configure, Dsh, fixture } from "./harness/dsh.mjs";
 import { call, program } from "./harness/model.mjs";
+import { append, runId } from "./harness/programs.mjs";
 
 let dsh, web;
 before(async () => {
@@ -12,9 +13,6 @@ before(async () => {
   web = await dsh.web({ patch: [fixture("probes")] });
 });
 after(() => dsh?.close());
-
-const append = (file) => `bash(command="echo once >> ${file}", description="Append")`;
-const runId = (reply) => reply.match(/resume: "([^"]+)"/)[1];
 
 test("a nested call waits for approval, and a denial stops the program despite try", async () => {
   const session = await web.session();
