@@ -3,8 +3,11 @@
 
 use std::os::unix::fs::PermissionsExt;
 
+use data_encoding::HEXLOWER;
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
+use crate::client::{Client, Kind};
 use crate::{Ended, User, wait_until};
 
 const RUN: [&str; 3] = ["run", "--allow-bash", "--json"];
@@ -34,9 +37,10 @@ fn a_run_resumes_after_a_rewrite_and_a_second_failure() {
     assert_eq!(user.read("log"), "1\n");
 
     user.write("2.txt", "");
+    // The first file is read once more, to see whether it has changed.
     assert_eq!(
         states(&run(&user, &["--resume", id], LOG_EACH)),
-        ["replayed", "replayed", "done", "done", "failed"]
+        ["replayed", "replayed", "done", "done", "done", "failed"]
     );
     let rewritten = run(
         &user,
@@ -58,17 +62,15 @@ fn a_run_of_the_released_version_resumes() {
         let common = ["run", "--json", "--tools", "tools.json", "--state", "state"];
         user.run(&[&common, flags].concat(), source).json()
     };
-    // A journal's name starts like that of any other file of its caller.
-    run(&[], "return 0");
-    let mut files = std::fs::read_dir(user.path("state/runs")).unwrap();
-    let name = files.next().unwrap().unwrap().file_name().into_string().unwrap();
-    let caller = name.split_once('-').unwrap().0;
+    // A journal's name starts with a hash of the directory that its run belongs to.
+    let directory = format!("{:?}", user.path("").canonicalize().unwrap());
+    let caller = HEXLOWER.encode(&Sha256::digest(directory)[..16]);
     user.write(&format!("state/runs/{caller}-old.journal"), include_str!("released/v1.journal"));
 
     let resumed = run(&["--resume", "old"], include_str!("released/program.jit"));
     assert_eq!(resumed["value"], serde_json::json!(["m1", "m2", "m3"]), "{resumed}");
     assert_eq!(
-        (&resumed["counts"]["calls"], &resumed["counts"]["replayed"]),
+        (&resumed["counts"]["effects"], &resumed["counts"]["replayed"]),
         (&1.into(), &6.into())
     );
 }
@@ -100,13 +102,16 @@ fn the_default_state_is_private_to_its_user() {
     let user = User::new();
     run(&user, &[], "bash('true')\nreturn read('missing')");
     run(&user, &[], "return 1");
-    let runs = user.0.path().join(".local/state/agent-jit/runs");
+    Client::of(user.command(env!("CARGO_BIN_EXE_agent-jit")).arg("serve"), Kind::Plain).close();
+    let state = user.0.path().join(".local/state/agent-jit");
     let files: Vec<_> =
-        std::fs::read_dir(&runs).unwrap().map(|entry| entry.unwrap().path()).collect();
-    assert_eq!(files.len(), 3);
-    files.iter().chain([&runs]).for_each(|path| {
-        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}")
-    });
+        std::fs::read_dir(&state).unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert!(
+        files.contains(&state.join("runs.sqlite")) && files.contains(&state.join("signing.key"))
+    );
+    for path in files.iter().chain([&state]) {
+        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
+    }
 }
 
 /// Its second effect waits for as long as the file `hold` exists.

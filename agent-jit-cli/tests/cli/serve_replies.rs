@@ -14,7 +14,7 @@ fn plain() -> (User, Client) {
 }
 
 fn only_run(user: &User) -> Value {
-    user.ask(&["runs"])["runs"][0].take()
+    user.ask(&["runs"])["runs"][0].clone()
 }
 
 #[test]
