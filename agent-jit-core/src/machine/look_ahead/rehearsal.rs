@@ -8,6 +8,7 @@ use super::doubt::Possible;
 use crate::compile::{Callee, Instruction, Register};
 use crate::limits::MAX_VALUE_DEPTH;
 use crate::machine::Machine;
+use crate::operator::Comparison;
 use crate::value::{Fallible, Fault, Heap, Knowledge, Role, Value};
 
 /// A value in an effect's arguments that comes straight from an earlier effect's result.
@@ -150,8 +151,30 @@ impl Machine<'_> {
         self.look.as_mut()?.rehearsal.as_mut()
     }
 
-    /// Carries out the current instruction if it only takes a part of an effect's result.
+    /// Carries out the current instruction if it only takes a part of an effect's result, or asks whether
+    /// that is a certain object.
     pub(super) fn follow_trace(&mut self) -> Option<()> {
+        self.take_traced_part().or_else(|| self.branch_on_identity())
+    }
+
+    /// The code that reuses `x.field` asks whether `x` is still the same, starting from a new list.
+    fn branch_on_identity(&mut self) -> Option<()> {
+        let frame = self.frames.last_mut()?;
+        let Instruction::BranchOn { operator: Comparison::IsNot, when, left, right, target } =
+            frame.instruction()?
+        else {
+            return None;
+        };
+        let is_other = match (frame.get(left), frame.get(right)) {
+            (Value::Unknown(Some(one)), Value::Unknown(Some(other))) => one != other,
+            (Value::Unknown(Some(_)), Value::List(_)) => true,
+            _ => return None,
+        };
+        frame.address = if is_other == when { target } else { frame.address + 1 };
+        Some(())
+    }
+
+    fn take_traced_part(&mut self) -> Option<()> {
         let (to, Value::Unknown(Some(trace)), key) = self.part_taken()? else { return None };
         let key = match key {
             Value::Str(text) => self.heap.str_at(text).into(),
