@@ -19,5 +19,6 @@ pub mod shop;
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/embedding.md")]
+#[doc = include_str!("../../docs/writes.md")]
 #[doc = include_str!("../../docs/jimu.md")]
 mod docs {}
