@@ -261,6 +261,7 @@ pub(super) fn causes(error: &(dyn std::error::Error + 'static)) -> String {
     );
     // The SDK names its transport's Rust type in brackets.
     let plain = outer.split_once("] error: ").map_or(outer.as_str(), |(_, plain)| plain);
+    let plain = plain.strip_prefix("Io error: ").unwrap_or(plain);
     innermost
         .filter(|cause| !plain.contains(cause))
         .map_or(plain.to_owned(), |cause| format!("{plain}: {cause}"))

@@ -6,7 +6,7 @@ use rmcp::model::{
 use serde_json::{Value as Json, json};
 
 /// The SDK's parser holds several copies of a message at once, which matters from this size on.
-const LARGE_MESSAGE_BYTES: usize = 1 << 20;
+pub(super) const LARGE_MESSAGE_BYTES: usize = 1 << 20;
 
 /// A large tool result goes through the SDK's parser without its texts and its structured content.
 pub(super) fn parse(json: &[u8]) -> serde_json::Result<ServerJsonRpcMessage> {

@@ -5,6 +5,7 @@
 mod config;
 mod conformance;
 mod failures;
+mod http;
 mod restart;
 mod scripted;
 mod secrets;

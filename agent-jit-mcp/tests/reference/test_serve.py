@@ -57,7 +57,7 @@ class Serve(unittest.IsolatedAsyncioTestCase):
 
             async with connect(space, mode=mode, elicitation_callback=ask) as client:
                 self.assertEqual(await execute(client, f'return fs.list_directory("{space.files}").content'), "")
-                self.assertIn("refused", await execute(client, write(space, "declined") + "return 1"))
+                self.assertIn("did not approve", await execute(client, write(space, "declined") + "return 1"))
                 self.assertIn("agent-jit approve", await execute(client, write(space, "dismissed") + "return 1"))
                 self.assertEqual(await execute(client, write(space, "accepted") + "return 1 # \x1b[2J"), 1)
             self.assertEqual([path.name for path in space.files.iterdir()], ["accepted"])

@@ -1,21 +1,26 @@
 //! Reaching a server over streamable HTTP.
 
+mod body;
+mod calls;
+mod large;
+
 use std::collections::BTreeMap;
 
 use reqwest::header::{HeaderName, HeaderValue};
 use reqwest::redirect::Policy;
+use rmcp::RoleClient;
 use rmcp::transport::streamable_http_client::{
     StreamableHttpClientTransportConfig, StreamableHttpError,
 };
-use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
+use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport, Transport};
 
-use super::failures::is_refusal;
-use super::stdio::MAX_MESSAGE_BYTES;
+use calls::{BadStatus, Client};
+use large::{LargeReplies, WithLargeReplies};
 
 pub(super) fn transport(
     url: &url::Url,
     headers: &BTreeMap<String, String>,
-) -> Result<StreamableHttpClientTransport<reqwest::Client>, String> {
+) -> Result<impl Transport<RoleClient> + use<>, String> {
     let header = |(name, value): (&String, &String)| {
         let mut value = HeaderValue::from_str(value).ok()?;
         value.set_sensitive(true);
@@ -25,10 +30,8 @@ pub(super) fn transport(
         .iter()
         .map(|pair| header(pair).ok_or_else(|| format!("its header {:?} is not valid", pair.0)))
         .collect::<Result<_, _>>()?;
-    let mut config =
+    let config =
         StreamableHttpClientTransportConfig::with_uri(url.as_str()).custom_headers(headers);
-    (config.max_sse_event_size, config.max_json_response_size) =
-        (MAX_MESSAGE_BYTES, MAX_MESSAGE_BYTES);
 
     // This fails only if the process has a provider already, which then serves.
     #[allow(
@@ -47,28 +50,24 @@ pub(super) fn transport(
     // The SDK leaves event streams unfinished, so connections cannot be reused without stalls.
     let client = reqwest::Client::builder().redirect(redirects).pool_max_idle_per_host(0);
     let client = client.retry(reqwest::retry::never()).build();
-    Ok(StreamableHttpClientTransport::with_client(
-        client.map_err(|error| super::keeper::causes(&error))?,
+    let client = client.map_err(|error| super::keeper::causes(&error))?;
+    let large_replies = LargeReplies::default();
+    let inner = StreamableHttpClientTransport::with_client(
+        Client::new(client, large_replies.clone()),
         config,
-    ))
+    );
+    Ok(WithLargeReplies { inner, large_replies })
 }
 
-/// Whether a request surely led to no work: no connection was made, or the server turned it away.
+/// Whether a call surely led to no work: no connection was made, or the server turned it away.
 pub(super) fn was_turned_away(error: &DynamicTransportError) -> bool {
     match error.error.downcast_ref::<StreamableHttpError<reqwest::Error>>() {
         Some(StreamableHttpError::Client(error)) => error.is_connect() || error.is_builder(),
-        Some(StreamableHttpError::HttpStatus(error)) => is_refusal(error.status.into()),
-        // The SDK gives the other statuses only as text, such as "HTTP 401 Unauthorized: ...".
-        Some(StreamableHttpError::UnexpectedServerResponse(text)) => {
-            let status = text.strip_prefix("HTTP ").and_then(|rest| rest.get(..3));
-            status.and_then(|status| status.parse().ok()).is_some_and(is_refusal)
+        Some(StreamableHttpError::Io(error)) => {
+            let status = error.get_ref().and_then(|error| error.downcast_ref::<BadStatus>());
+            status.is_some_and(BadStatus::is_refusal)
         }
-        Some(
-            StreamableHttpError::AuthRequired(_)
-            | StreamableHttpError::InsufficientScope(_)
-            | StreamableHttpError::SessionExpired
-            | StreamableHttpError::ReservedHeaderConflict(_),
-        ) => true,
+        Some(StreamableHttpError::SessionExpired) => true,
         _ => false,
     }
 }
