@@ -129,10 +129,11 @@ impl Setup {
     /// Awaits `work`, which waits for MCP servers, and then warns of their troubles.
     pub(crate) async fn once_ready<T>(&self, work: impl Future<Output = T>) -> Result<T, String> {
         let done = tokio::select! {
-            done = work => done,
+            biased;
             () = self.context.cancellation().cancelled() => {
                 return Err("interrupted while waiting for MCP servers".to_owned());
             }
+            done = work => done,
         };
         for warning in self.servers.warnings() {
             print_aside(&format!("warning: {warning}"));

@@ -181,3 +181,25 @@ fn on_a_terminal_a_resume_uses_the_stored_program() {
     let terminal = Terminal::start(&user, &["run", "--resume", text(&preview, "run")], "");
     assert_eq!((terminal.exit_status(), user.log().as_str()), (0, "a b c"));
 }
+
+#[test]
+fn the_examples_in_the_manual_work() {
+    let page = std::fs::read_to_string(crate::repository().join("docs/cli.md")).unwrap();
+    let page = page.replace("\r\n", "\n");
+    let block = |fence: &str| page.split_once(fence).unwrap().1.split_once("```").unwrap().0;
+    let user = User::new();
+    let script = format!("set -e; agent-jit() {{ \"$0\" \"$@\"; }}\n{}", block("```sh\n"));
+    let mut shell = user.command("bash");
+    let ended = shell.args(["-c", &script, env!("CARGO_BIN_EXE_agent-jit")]).output().unwrap();
+    assert!(ended.status.success() && user.path("c.txt").exists(), "{ended:?}");
+
+    user.write("mcp.json", block("```json\n"));
+    assert_eq!(user.send(&["--allow-bash"], "return bash('true')")["status"], "waiting");
+}
+
+#[test]
+fn an_indented_program_with_blank_lines_needs_one_approval() {
+    let user = User::in_office(json!({}));
+    let preview = user.send(&["--preview"], "\u{feff}\r\n    return fx.send(to='a')\r\n\r\n  ");
+    assert_eq!(user.ask(&["approve", text(&preview, "run")])["status"], "ok");
+}

@@ -1,11 +1,11 @@
 //! Large tool results and many large runs end well or at a named limit, under a cap on the process.
 //!
-//! Every size is divided by `SCALE`. `AGENT_JIT_FULL_SIZE=1` runs them whole, with the default limits.
+//! Sizes and limits are divided by `SCALE`. `AGENT_JIT_FULL_SIZE=1` runs them whole, with the default limits.
 #![cfg(target_os = "linux")]
 
 use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::client::{Client, Kind};
 use crate::office::{assert_has, text};
@@ -14,8 +14,12 @@ use crate::{Ended, User, feed};
 const SCALE: usize = 8;
 const READS: [&str; 2] = ["read(f'{n}.txt').content", "fx.load(path=f'{n}.txt')"];
 
+fn is_full_size() -> bool {
+    std::env::var_os("AGENT_JIT_FULL_SIZE").is_some()
+}
+
 fn scaled(size: usize) -> usize {
-    if std::env::var_os("AGENT_JIT_FULL_SIZE").is_some() { size } else { size / SCALE }
+    if is_full_size() { size } else { size / SCALE }
 }
 
 /// A user with forty names for one file.
@@ -31,7 +35,7 @@ fn with_files(megabytes: usize) -> User {
 fn capped(user: &User, verb: &str) -> Command {
     let mut script =
         format!("ulimit -v 2097152 && exec \"$0\" {verb} --mcp-config mcp.json --builtin-tools");
-    if scaled(SCALE) == 1 {
+    if !is_full_size() {
         let limits = agent_jit_core::Limits::default();
         let [kept, total] =
             [limits.kept_bytes, limits.total_bytes].map(|bytes| scaled(bytes >> 20));
@@ -96,7 +100,7 @@ fn twelve_requests_that_each_hold_much() {
         user.write("go", "");
         replies.extend((1..12).map(|_| client.read()));
         for reply in replies.iter().map(|reply| &reply["result"]["structuredContent"]) {
-            if reply["status"] != Value::from("ok") {
+            if reply["status"] != "ok" {
                 assert_has(text(reply, "error"), &["limit (", "done: line 1 fx.send"]);
             }
         }

@@ -4,10 +4,11 @@
 use std::os::unix::fs::PermissionsExt;
 
 use data_encoding::HEXLOWER;
-use serde_json::Value;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::client::{Client, Kind};
+use crate::office::assert_has;
 use crate::{Ended, User, wait_until};
 
 const RUN: [&str; 3] = ["run", "--allow-bash", "--json"];
@@ -53,6 +54,31 @@ fn a_run_resumes_after_a_rewrite_and_a_second_failure() {
     assert_eq!(run(&user, &[], "return bash('echo 1 >> log').exitCode")["value"], 0);
 }
 
+/// Stores a journal of format 1 as the run `old`. Its name starts with a hash of the run's directory.
+fn put_old_journal(user: &User, journal: &str) {
+    let directory = format!("{:?}", user.path("").canonicalize().unwrap());
+    let caller = HEXLOWER.encode(&Sha256::digest(directory)[..16]);
+    user.write(&format!("state/runs/{caller}-old.journal"), journal);
+}
+
+/// Version 0.1.0 wrote the journal, and masked the setting in it as well as the credential.
+#[test]
+fn a_released_journal_gets_its_masked_values_back() {
+    let user = User::in_office(json!({}));
+    user.configure(json!({"PLACE": "production", "API_KEY": "hunter2-secret"}), json!({}));
+    put_old_journal(&user, include_str!("released/masked.journal"));
+    let shown = user.run(&["show", "old", "--state", "state", "--mcp-config", "mcp.json"], "");
+    assert_has(&shown.stdout, &[r#"fx.send({"to":"production","key":"[fx.API_KEY]"})"#]);
+    assert_has(
+        &user.run(&["run", "--resume", "old", "--state", "state"], "").stderr,
+        &["not stored"],
+    );
+
+    let source = "fx.send(to='production', key='hunter2-secret')\nreturn fx.send(to='c')";
+    let resumed = user.send(&["--resume", "old", "--state", "state"], source);
+    assert_eq!((states(&resumed), user.log().as_str()), (vec!["replayed", "done"], "c"));
+}
+
 /// Version 0.1.0 wrote the journal, on a day when the plan of user 2 and the third mail failed.
 #[test]
 fn a_run_of_the_released_version_resumes() {
@@ -62,13 +88,10 @@ fn a_run_of_the_released_version_resumes() {
         let common = ["run", "--json", "--tools", "tools.json", "--state", "state"];
         user.run(&[&common, flags].concat(), source).json()
     };
-    // A journal's name starts with a hash of the directory that its run belongs to.
-    let directory = format!("{:?}", user.path("").canonicalize().unwrap());
-    let caller = HEXLOWER.encode(&Sha256::digest(directory)[..16]);
-    user.write(&format!("state/runs/{caller}-old.journal"), include_str!("released/v1.journal"));
+    put_old_journal(&user, include_str!("released/v1.journal"));
 
     let resumed = run(&["--resume", "old"], include_str!("released/program.jit"));
-    assert_eq!(resumed["value"], serde_json::json!(["m1", "m2", "m3"]), "{resumed}");
+    assert_eq!(resumed["value"], json!(["m1", "m2", "m3"]), "{resumed}");
     assert_eq!(
         (&resumed["counts"]["effects"], &resumed["counts"]["replayed"]),
         (&1.into(), &6.into())

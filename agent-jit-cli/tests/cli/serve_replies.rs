@@ -151,3 +151,17 @@ fn no_write_starts_after_the_input_has_closed() {
     );
     assert_eq!(user.log(), "a b");
 }
+
+#[test]
+fn a_server_that_never_starts_does_not_keep_a_closed_session_open() {
+    let user = User::new();
+    let servers = json!({"fx": {"command": "sleep", "args": ["600"]}});
+    user.write(
+        "mcp.json",
+        json!({"mcpServers": servers, "agentJit": {"startupSeconds": 600}}).to_string(),
+    );
+    let mut client = Client::new(&user, Kind::Plain);
+    client.start(THREE);
+    client.close();
+    assert_has(text(&client.read()["result"]["structuredContent"], "error"), &["still starting"]);
+}

@@ -168,17 +168,17 @@ fn a_write_has_the_same_key_in_every_attempt() {
 }
 
 #[test]
-fn an_idempotent_tool_is_not_guarded() {
-    let stamp = THREE.replace("send", "stamp");
-    let (user, _) = after_a_failure(&stamp);
-    user.configure(json!({}), json!({"tools": {"fx.stamp": {"idempotent": false}}}));
-    let (other, _) = after_a_failure(&stamp);
-    assert_eq!(other.send(&[], &stamp)["status"], "ok");
-
-    user.write("refuse-c", "");
-    user.send(&["--fresh"], &stamp);
-    user.remove("refuse-c");
-    assert_eq!(user.send(&[], &stamp)["status"], "runtime_error");
+fn an_idempotent_tool_is_not_guarded_unless_the_config_overrules_its_hint() {
+    let source = THREE.replace("send", "stamp");
+    for (tools, status) in
+        [(json!({}), "ok"), (json!({"fx.stamp": {"idempotent": false}}), "runtime_error")]
+    {
+        let user = User::in_office(json!({"tools": tools}));
+        user.write("refuse-c", "");
+        user.send(&[], &source);
+        user.remove("refuse-c");
+        assert_eq!(user.send(&[], &source)["status"], status);
+    }
 }
 
 #[test]

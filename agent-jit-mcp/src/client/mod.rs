@@ -133,10 +133,17 @@ impl Executor for McpHost {
 
     /// Waits only for the servers whose names occur in `source`, so that a slow one delays only the
     /// programs that use it. Those that have failed are started again.
-    async fn ready_for(&self, _: &CallContext, source: Option<&str>) {
-        let Some(source) = source.map(canonical_name) else { return self.ready().await };
-        let named = self.servers.iter().filter(|server| source.contains(&server.canonical_prefix));
-        join_all(named.map(Server::ready_or_restarted)).await;
+    async fn ready_for(&self, context: &CallContext, source: Option<&str>) {
+        let ready = async {
+            let Some(source) = source.map(canonical_name) else { return self.ready().await };
+            let named =
+                self.servers.iter().filter(|server| source.contains(&server.canonical_prefix));
+            join_all(named.map(Server::ready_or_restarted)).await;
+        };
+        tokio::select! {
+            () = ready => {}
+            () = context.cancellation().cancelled() => {}
+        }
     }
 }
 

@@ -34,13 +34,16 @@ impl JitServer {
         if let Some(asked) =
             self.key.as_ref().and_then(|key| Asked::before(key, &self.caller, call))
         {
-            let resume = Some(asked.run.clone());
-            request =
-                ExecuteRequest { resume, decide: request.decide, ..ExecuteRequest::default() };
             match answer_in(call) {
-                Some(ElicitationAction::Accept) => request.approved = self.approval(asked).await,
+                Some(ElicitationAction::Accept) if self.is_current(&asked).await => {
+                    request.approved = Some((asked.run, asked.preview));
+                }
+                // The run goes on from where it stands, and asks again if it must.
+                Some(ElicitationAction::Accept) | None => {
+                    request =
+                        ExecuteRequest { resume: Some(asked.run), ..ExecuteRequest::default() };
+                }
                 Some(action) => return self.after_no_approval(&asked, &action).await,
-                None => {}
             }
         }
 
@@ -92,10 +95,9 @@ impl JitServer {
         report.ok().map(|report| report.attempts.len())
     }
 
-    /// What a yes approves: nothing, if the run has moved on since the question.
-    async fn approval(&self, asked: Asked) -> Option<(String, String)> {
-        let is_current = self.attempts(&asked.run).await == Some(asked.attempts);
-        is_current.then_some((asked.run, asked.preview))
+    /// Whether the run has not moved on since the question.
+    async fn is_current(&self, asked: &Asked) -> bool {
+        self.attempts(&asked.run).await == Some(asked.attempts)
     }
 
     /// Ends a round trip in which the user declined or gave no answer. The run is not resumed.

@@ -146,7 +146,10 @@ impl JitServer {
             (Some(names), None) if !names.is_empty() => Some(names.join(" ")),
             _ => None,
         };
-        self.host.ready_for(&context, named.as_deref()).await;
+        tokio::select! {
+            () = self.host.ready_for(&context, named.as_deref()) => {}
+            () = self.session.over() => {}
+        }
         self.engine.describe(&self.host, &context, &request).reply()
     }
 }

@@ -61,7 +61,8 @@ class ReferenceServers(unittest.TestCase):
             return len([fs.move_file(source=p, destination=p + ".old") for p in paths])
         """, "--preview")
         self.assertEqual([effect["arguments"]["source"] for effect in preview["effects"]], sorted(map(str, space.files.iterdir())))
-        self.assertEqual([len(space.command("approve", preview["run"])["calls"]) > 0 for _ in range(2)], [True, False])
+        first, second = (space.command("approve", preview["run"]) for _ in range(2))
+        self.assertEqual((first["value"], second["status"], second["calls"]), (2, "ok", []), first)
         self.assertEqual(sorted(path.name for path in space.files.iterdir()), ["a.txt.old", "b.txt.old"])
 
     def test_a_secret_reaches_no_value_file_journal_or_error(self):
