@@ -4,7 +4,7 @@ import { after, before, test } from "node:test";
 
 import { configure, Dsh } from "./harness/dsh.mjs";
 import { program } from "./harness/model.mjs";
-import { append } from "./harness/programs.mjs";
+import { append, runId } from "./harness/programs.mjs";
 
 let dsh, web;
 const patch = (confirm) => [configure("agent-jit-dsl", { confirm })];
@@ -19,7 +19,6 @@ for line in read(file_path="names.txt").lines:
     write(file_path=f"${folder}/{line.text}.txt", content="Hi " + line.text)
 return "written"`;
 const written = (folder) => ["ada", "bob", "eve"].map((name) => dsh.read(`${folder}/${name}.txt`));
-const runIn = (reply) => reply.match(/\br[0-9a-f]{12}\b/)[0];
 
 test("one question shows every write, and only an approval makes them", async () => {
   dsh.write("names.txt", "ada\nbob\neve\n");
@@ -44,7 +43,7 @@ test("a run whose question was closed waits, and asks again after a restart", as
   let session = await web.session();
   const closed = await session.start([program(writing("later"))]);
   await (await session.question()).dismiss();
-  const resume = runIn((await closed.finished()).replies[0]);
+  const resume = runId((await closed.finished()).replies[0]);
   assert.deepEqual(written("later"), [undefined, undefined, undefined]);
 
   await web.stop();

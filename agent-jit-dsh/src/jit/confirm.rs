@@ -37,10 +37,8 @@ impl Approver for PanelApprover {
             Reviewed::Rejected(_) => Verdict::Refuse,
             Reviewed::Closed => Verdict::Later,
             Reviewed::NotAsked(cause) => Verdict::NobodyToAsk(format!(
-                "DSH says: {cause}. Stop and tell the user that they can open this session in `dsh web` \
-                 and ask to resume run {}. If you are a sub-agent, give the program to the agent that \
-                 started you instead.",
-                preview.run
+                "DSH says: {cause}. The user can approve them by opening this session in `dsh web`. \
+                 If you are a sub-agent, give the program to the agent that started you instead."
             )),
         }
     }

@@ -111,7 +111,17 @@ impl Runner {
             .map_err(|error| ToolError::failed(format!("invalid arguments: {error}")))?;
         let outcome = self.engine.answer(&*self.host, &context, &request, None).await;
         let outcome = outcome.map_err(ToolError::failed)?;
-        let reply = outcome.reply().map_err(ToolError::failed)?;
+        let reply = match outcome.reply() {
+            Ok(reply) => reply,
+            // Resuming at once would only put the same question again.
+            Err(report) if outcome.preview.is_some() => {
+                return Err(ToolError::failed(format!(
+                    "{report}\nStop, and send resume: \"{}\" only when the user asks to go on.",
+                    outcome.run
+                )));
+            }
+            Err(report) => return Err(ToolError::failed(report)),
+        };
         // DSH may yet throw the reply away, so the run stays guarded until the shim has seen it accepted.
         if outcome.made_effects() {
             let call = CallNumber::of(&context);
