@@ -168,3 +168,20 @@ fn progress_flows_while_a_question_is_open_and_a_cancellation_withdraws_it() {
     client.close();
     assert_eq!(user.log(), "");
 }
+
+#[test]
+fn a_decline_of_a_later_stage_tells_of_the_earlier_writes() {
+    let user = User::in_office(json!({}));
+    let mut client = Client::new(&user, Kind::Modern);
+    let arguments = json!({"source": TWO_STAGES});
+    client.start(TWO_STAGES);
+    let first = client.read()["result"]["requestState"].take();
+    let second = client.come_back(&arguments, &first, "accept")["requestState"].take();
+    let declined = client.come_back(&arguments, &second, "decline");
+    assert_has(
+        text(&declined["structuredContent"], "error"),
+        &["did not approve", "done earlier: fx.create x1"],
+    );
+    assert_eq!(client.come_back(&arguments, &second, "accept")["resultType"], "input_required");
+    assert_eq!(user.log(), "a");
+}
