@@ -12,9 +12,12 @@ pub(crate) struct Case {
     pub(crate) source: String,
     /// It may stop before reads that were started for it, without ending in an error.
     pub(crate) may_stop_early: bool,
+    /// Its writes do not change what its reads give.
+    pub(crate) is_steady: bool,
     pub(crate) log: Vec<Exchange>,
     /// The value, or the class of the exception.
     pub(crate) result: Result<Json, String>,
+    output: String,
     /// The line and key of each `table[key]` that found its key.
     keys_found: Vec<(usize, String)>,
 }
@@ -49,6 +52,23 @@ impl Case {
         self.log.iter().filter(|entry| entry.call.is_write() && entry.answer.is_ok()).count()
     }
 
+    /// Whether a rehearsal has all that it needs to foresee the writes.
+    pub(crate) fn is_predictable(&self) -> bool {
+        let is_foreseen = |entry: &Exchange| match entry.call.is_write() {
+            true => entry.answer.is_ok(),
+            false => self.is_steady || entry.call.writes_before == 0,
+        };
+        self.result.is_ok() && self.log.iter().all(is_foreseen)
+    }
+
+    /// Whether each write is a statement of its own.
+    pub(crate) fn ignores_write_results(&self) -> bool {
+        self.source.lines().map(str::trim_start).all(|line| {
+            let rest = line.strip_prefix("put(").or(line.strip_prefix("charge(")).unwrap_or(line);
+            !rest.contains("put(") && !rest.contains("charge(")
+        })
+    }
+
     /// The one sure fault that programs have is a key that is never in their `table`.
     pub(crate) fn has_fault(&self, diagnostic: &Diagnostic) -> bool {
         let was_found = |(line, key): &(usize, String)| {
@@ -64,12 +84,14 @@ impl Case {
         let found = outcome.result.as_ref().map(ToString::to_string);
         let expected = self.result.as_ref().map(ToString::to_string);
         match (&found, &expected) {
-            (Ok(found), Ok(expected)) if found == expected => Ok(()),
-            (Err(error), Err(_)) if matches!(error.kind(), ErrorKind::Tool | ErrorKind::Data) => {
-                Ok(())
-            }
-            _ => Err(format!("gave {found:?}\nand not {expected:?}")),
+            (Ok(found), Ok(expected)) if found == expected => {}
+            (Err(error), Err(_)) if matches!(error.kind(), ErrorKind::Tool | ErrorKind::Data) => {}
+            _ => return Err(format!("gave {found:?}\nand not {expected:?}")),
         }
+        if outcome.output != self.output {
+            return Err(format!("printed {:?}\nand not {:?}", outcome.output, self.output));
+        }
+        Ok(())
     }
 }
 

@@ -52,6 +52,12 @@ fn behavior(tool: &str) -> Behavior {
     Behavior { read_only: !matches!(tool, "put" | "charge"), overlap }
 }
 
+/// What a call's answer depends on.
+fn key(call: &Call, is_steady: bool) -> Call {
+    let writes_before = if is_steady && !call.is_write() { 0 } else { call.writes_before };
+    Call { writes_before, ..call.clone() }
+}
+
 /// What goes wrong at one call.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Fault {
@@ -72,13 +78,14 @@ pub(crate) struct State {
     pub(crate) has_overlapped: bool,
     /// With the position in `calls` of the call that meets it.
     pub(crate) fault: Option<(usize, Fault)>,
-    /// A write was sent whose reply never came.
-    pub(crate) has_lost_reply: bool,
+    /// A write was sent whose reply never came, and whether it succeeded.
+    pub(crate) lost_write: Option<bool>,
     in_flight: Vec<Call>,
 }
 
 pub(crate) struct Host {
     answers: HashMap<Call, Result<Arc<Json>, String>>,
+    is_steady: bool,
     pub(crate) limits: Limits,
     /// Without it, tools answer at once.
     latencies: Option<Mutex<Random>>,
@@ -88,9 +95,11 @@ pub(crate) struct Host {
 
 impl Host {
     pub(crate) fn instant(case: &Case) -> Self {
-        let answers = case.log.iter().map(|entry| (entry.call.clone(), entry.answer.clone()));
+        let answers =
+            case.log.iter().map(|entry| (key(&entry.call, case.is_steady), entry.answer.clone()));
         Self {
             answers: answers.collect(),
+            is_steady: case.is_steady,
             limits: Limits::default(),
             latencies: None,
             state: Mutex::default(),
@@ -140,8 +149,10 @@ impl Host {
             Some(Fault::Fail) => Err(ToolError::failed("injected")),
             Some(Fault::Deny) => Err(ToolError::denied("injected")),
             Some(Fault::Interrupt | Fault::Kill) => {
-                drop(self.answer(call, state));
-                state.has_lost_reply |= call.is_write();
+                let has_succeeded = self.answer(call, state).is_ok();
+                if call.is_write() {
+                    state.lost_write = Some(has_succeeded);
+                }
                 Err(ToolError::interrupted("injected"))
             }
         };
@@ -149,7 +160,7 @@ impl Host {
     }
 
     fn answer(&self, call: &Call, state: &mut State) -> ToolResult {
-        let Some(answer) = self.answers.get(call) else {
+        let Some(answer) = self.answers.get(&key(call, self.is_steady)) else {
             if call.is_write() {
                 state.violation = Some(format!("CPython did not make {call:?}"));
             }
@@ -165,7 +176,6 @@ impl Host {
 struct InFlight<'h> {
     host: &'h Host,
     call: Call,
-    has_answered: bool,
 }
 
 impl Drop for InFlight<'_> {
@@ -173,7 +183,6 @@ impl Drop for InFlight<'_> {
         let mut state = self.host.state();
         let position = state.in_flight.iter().position(|call| *call == self.call).unwrap();
         state.in_flight.remove(position);
-        state.has_lost_reply |= !self.has_answered && self.call.is_write();
     }
 }
 
@@ -197,7 +206,7 @@ impl Executor for Host {
             writes_before: self.state().made.len(),
         };
         let (reply, fault) = self.begin(&call);
-        let mut flight = InFlight { host: self, call, has_answered: false };
+        let _flight = InFlight { host: self, call };
         if fault == Some(Fault::Kill) {
             self.killed.notify_one();
             std::future::pending::<()>().await;
@@ -205,7 +214,6 @@ impl Executor for Host {
         if let latency @ 1.. = self.latency() {
             tokio::time::sleep(Duration::from_millis(latency)).await;
         }
-        flight.has_answered = true;
         reply
     }
 

@@ -4,6 +4,7 @@
 mod case;
 mod host;
 mod random;
+mod rehearsal;
 mod trial;
 
 use std::collections::BTreeMap;
@@ -52,6 +53,7 @@ async fn check(engine: &Engine, case: &Case, tally: &mut Tally) -> Result<(), St
     };
     trial::sequential(case, &program).await.map_err(|error| format!("sequential: {error}"))?;
     trial::overlapped(case, &program, tally).await.map_err(|error| format!("slow: {error}"))?;
+    rehearsal::approved(case, &program, tally).await?;
     trial::resumed(case, &program, tally).await.map_err(|error| format!("resumed: {error}"))
 }
 
@@ -78,6 +80,7 @@ async fn programs_do_what_they_do_in_cpython() {
     }
     assert_eq!(failures.len(), 0, "programs failed; the shortest are above");
     tally.require_share("programs that give a value", "programs", 80);
+    tally.require_share("complete previews compared", "rehearsal trials", 15);
     tally.require_share("programs resumed", "programs", 10);
     tally.require_share("slow runs that overlapped reads", "slow runs", 30);
     tally.require_share("slow runs that were allowed no extra read", "slow runs", 50);

@@ -4,12 +4,14 @@ Usage: record.py COUNT [FIRST_SEED]
 """
 
 import ast
+import io
 import itertools
 import json
 import signal
 import sys
 import textwrap
 from collections.abc import Iterator
+from contextlib import redirect_stdout
 from types import FrameType
 from typing import Any
 
@@ -90,13 +92,16 @@ def cases(first_seed: int) -> Iterator[str]:
         world = World(seed)
         keys_found: set[tuple[int, str]] = set()
         try:
-            result = json.dumps(run(program.source, world, keys_found))
+            with redirect_stdout(io.StringIO()) as printed:
+                result = json.dumps(run(program.source, world, keys_found))
             json.loads(result, parse_int=refuse_large)
         except TooLong:
             continue
-        if len(result) <= MOST_BYTES and not world.is_cut_short:
+        output = printed.getvalue()
+        if len(result) + len(output) <= MOST_BYTES and not world.is_cut_short:
             case = {"seed": seed, **vars(program), "log": world.log, "result": json.loads(result)}
-            yield json.dumps({**case, "keys_found": sorted(keys_found)})
+            case.update(output=output, is_steady=world.is_steady, keys_found=sorted(keys_found))
+            yield json.dumps(case)
 
 
 def main() -> None:

@@ -39,6 +39,7 @@ SIMPLE = [
     T("groups[<int> % 3].append(<int>)"),
     T("log.append((<int>, <str>))"),
     T("log.append(<list>)", 0.7),
+    T("print(<int>, <str>)", 1.5),
     T("<$function>(<int>)"),
     T(f"put({KEY})", 4, "writes"),
     T(f"charge({KEY})", 3, "writes risk"),

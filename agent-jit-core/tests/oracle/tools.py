@@ -1,4 +1,4 @@
-"""Tools whose answers depend on their arguments and on every write made so far."""
+"""Tools whose answers depend on their arguments and, in most worlds, on every write so far."""
 
 from collections.abc import Callable
 from random import Random
@@ -18,6 +18,8 @@ class World:
 
     def __init__(self, seed: int) -> None:
         self.seed = seed
+        # Writes do not change what reads give, so a rehearsal can predict those.
+        self.is_steady = seed % 3 == 0
         self.writes: list[int] = []
         self.log: list[dict[str, object]] = []
         # A jump out of a `finally` can swallow `TooLong`.
@@ -34,7 +36,8 @@ class World:
             self.is_cut_short = True
             raise TooLong
         call = {"tool": tool, "k": k, "cursor": cursor, "writes_before": len(self.writes)}
-        chance = f"{self.seed} {call} {self.writes}"
+        writes_seen = [] if self.is_steady and tool in READS else self.writes
+        chance = f"{self.seed} {tool} {k} {cursor} {writes_seen}"
         if tool in ("flaky", "charge") and Random(chance + " fails").random() < 0.35:
             message = f"{tool} refused {k}"
             self.log.append({"call": call, "answer": {"Err": message}})

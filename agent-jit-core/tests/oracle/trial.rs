@@ -1,10 +1,10 @@
-//! The three ways in which a program is tried.
+//! Trying a program with instant tools, with slow ones, and with faults.
 
 use std::sync::Arc;
 
 use agent_jit_adapter::{CallContext, VirtualClock};
 use agent_jit_core::journal::{JournalStore, MemoryStore};
-use agent_jit_core::{Engine, ErrorKind, Outcome, Program, RunOptions, Start};
+use agent_jit_core::{Decisions, Engine, Outcome, Program, RunOptions, Start};
 use futures::FutureExt;
 use tokio::time::Instant;
 
@@ -15,42 +15,49 @@ use crate::random::Random;
 
 const SLOW_ROUNDS: u64 = 3;
 
+const STALE: &str = "data has changed";
+
 /// A fault is tried at every call, so the work grows with the square of this.
 const MOST_CALLS_FOR_RESUME: usize = 20;
 
 /// One host and one journal, over any number of attempts.
-struct Trial<'t> {
+pub(crate) struct Trial<'t> {
     program: &'t Program,
-    host: Host,
-    engine: Engine,
+    pub(crate) host: Arc<Host>,
+    pub(crate) engine: Engine,
     store: MemoryStore,
 }
 
 impl<'t> Trial<'t> {
-    fn new(program: &'t Program, host: Host) -> Self {
+    pub(crate) fn new(program: &'t Program, host: Host) -> Self {
         let store = MemoryStore::default();
         let engine = Engine::on_clock(Arc::new(VirtualClock(Instant::now())))
             .with_store(store.clone())
             .with_limits(host.limits.clone())
             .with_run_ids(|| "run".into());
-        Self { program, host, engine, store }
+        Self { program, host: Arc::new(host), engine, store }
     }
 
     /// Starts or resumes the run. It gives nothing if the run was killed.
-    async fn attempt(&self) -> Option<Outcome> {
+    pub(crate) async fn attempt(&self, decisions: &Decisions) -> Option<Outcome> {
         let has_journal = self.store.read("", "run").await.is_ok();
-        let start = if has_journal { Start::Resume("run") } else { Start::New };
+        let start = if has_journal { Start::ResumeWith("run", decisions) } else { Start::New };
         let context = CallContext::default();
         let options = RunOptions { start, ..RunOptions::default() };
         tokio::select! {
             biased;
-            outcome = self.engine.run(&self.host, &context, self.program, options) => {
+            outcome = self.engine.run(&*self.host, &context, self.program, options) => {
                 // A killed read that was not needed leaves its signal behind.
                 self.host.killed.notified().now_or_never();
                 Some(outcome)
             }
             () = self.host.killed.notified() => None,
         }
+    }
+
+    async fn decide(&self, words: &[&str]) -> Result<Outcome, String> {
+        let outcome = self.attempt(&Decisions::parse(&[words.join(",")])?).await;
+        self.host.state().violation.take().map_or(Ok(outcome.unwrap()), Err)
     }
 
     /// Meets each fault in one attempt, then runs to the end.
@@ -60,7 +67,7 @@ impl<'t> Trial<'t> {
             let fault = faults.next();
             let made_so_far = self.host.state().calls.len();
             self.host.state().fault = fault.map(|(at, fault)| (made_so_far + at, *fault));
-            let outcome = self.attempt().await;
+            let outcome = self.attempt(&Decisions::default()).await;
             if let Some(violation) = self.host.state().violation.take() {
                 return Err(violation);
             }
@@ -108,11 +115,11 @@ pub(crate) async fn overlapped(
     Ok(())
 }
 
-fn writes(calls: &[Call]) -> Vec<Call> {
+pub(crate) fn writes(calls: &[Call]) -> Vec<Call> {
     calls.iter().filter(|call| call.is_write()).cloned().collect()
 }
 
-/// Whichever call goes wrong, resuming makes each write once or stops with a conflict.
+/// Whichever call goes wrong, resuming makes each write once.
 pub(crate) async fn resumed(
     case: &Case,
     program: &Program,
@@ -149,16 +156,45 @@ async fn check_resume(
     faults: &[(usize, Fault)],
     tally: &mut Tally,
 ) -> Result<(), String> {
-    let outcome = trial.finish(faults).await?;
-    let state = trial.host.state();
+    let mut outcome = trial.finish(faults).await?;
     tally.add("resume trials");
-    if state.has_lost_reply {
-        tally.add("resume trials that stopped at an unknown write");
-        return match &outcome.result {
-            Err(error) if error.kind() == ErrorKind::Conflict => Ok(()),
-            other => Err(format!("gave {other:?} and not a conflict")),
+    let lost_write = trial.host.state().lost_write;
+    if let Some(has_succeeded) = lost_write {
+        if !says(&outcome, "may or may not have happened") && !says(&outcome, STALE) {
+            return Err(format!("gave {:?} and did not stop", outcome.result));
+        }
+        // A write that is declared made has no result, so any other program has it undone.
+        let word = if has_succeeded && case.ignores_write_results() {
+            tally.add("resume trials that declared a write made");
+            "made"
+        } else {
+            tally.add("resume trials that declared a write not made");
+            trial.host.state().made.pop_if(|_| has_succeeded);
+            "not_made"
         };
+        outcome = trial.decide(&[word]).await?;
     }
+    let mut words = Vec::new();
+    loop {
+        if !case.is_steady && says(&outcome, STALE) && !words.contains(&"old_data") {
+            // The run's own writes have changed what it read.
+            tally.add("resume trials that chose the old data");
+            words.push("old_data");
+        } else if says(&outcome, "has made this call already") && !words.contains(&"repeat") {
+            // The engine cannot tell this from a retry for want of the first one's result.
+            tally.add("resume trials that meant to repeat a write declared made");
+            words.push("repeat");
+        } else {
+            break;
+        }
+        outcome = trial.decide(&words).await?;
+    }
+    // A handler around a write gets no exception that the missing result may have caused.
+    if lost_write == Some(true) && says(&outcome, "The program then raised") {
+        tally.add("resume trials that stopped at a handler around a write declared made");
+        return Ok(());
+    }
+    let state = trial.host.state();
     if outcome.counts.replayed > 0 {
         tally.add("resume trials that reused results");
     }
@@ -167,4 +203,8 @@ async fn check_resume(
         return Err(format!("made only {:?}", state.made));
     }
     Ok(())
+}
+
+fn says(outcome: &Outcome, words: &str) -> bool {
+    outcome.result.as_ref().is_err_and(|error| error.message().contains(words))
 }
