@@ -143,15 +143,29 @@ impl Decisions {
         about(Some(number)).or(about(None)).map(|(_, was_made)| *was_made)
     }
 
+    /// Takes back `new_data`.
+    pub(crate) fn keep_reads(&mut self) {
+        self.data = self.data.filter(|data| *data == Data::Old);
+    }
+
+    /// Whether an error's message has [advice](Self::advice) in it.
+    pub(crate) fn is_asked_for_in(message: &str) -> bool {
+        message.contains("decide: [")
+    }
+
     /// The `decide` argument for the next attempt: this word, with those that it needs again.
+    /// `changed` is never among those: the journal has what it was about, and it must cover nothing more.
     pub(crate) fn advice(&self, word: &str) -> String {
+        self.advice_with(&[word])
+    }
+
+    pub(crate) fn advice_with(&self, new: &[&str]) -> String {
         let mut words = Vec::new();
-        words.extend(self.changed.then_some("changed"));
         words.extend(self.repeat.then_some("repeat"));
-        if self.data == Some(Data::Old) && !word.ends_with("_data") {
+        if self.data == Some(Data::Old) && !new.iter().any(|word| word.ends_with("_data")) {
             words.push("old_data");
         }
-        words.push(word);
+        words.extend(new);
         format!("decide: {words:?}")
     }
 }

@@ -175,12 +175,15 @@ impl Engine {
             return self.not_begun(&run, options.start, error);
         }
         let mut history = None;
-        if options.start.resumed().is_some() {
+        let mut decisions = options.start.decisions().clone();
+        let mut start = options.start;
+        if start.resumed().is_some() {
             let contract = |name: &str| host.tool(context, name);
-            match Box::pin(writer.resume(options.start.decisions(), &contract)).await {
+            match Box::pin(writer.resume(&mut decisions, &contract)).await {
                 Ok(earlier) => history = Some(Box::new(earlier)),
                 Err(error) => return self.not_begun(&run, options.start, error),
             }
+            start = Start::ResumeWith(&run, &decisions);
         }
         let earlier =
             history.as_deref().and_then(|history| self.program_cut_off(host, context, history));
@@ -192,7 +195,7 @@ impl Engine {
             pool: &self.pool,
             observer: options.observer,
             approver: self.approver.as_deref(),
-            start: options.start,
+            start,
             has_receipts: self.has_receipts,
             source: &program.source,
             unit: &program.unit,

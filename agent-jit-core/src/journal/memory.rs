@@ -296,7 +296,8 @@ impl JournalStore for MemoryStore {
         }
         if let Some(since) = finished_since {
             for ((owner, _), stored) in &contents.runs {
-                if owner == caller && stored.state == RunState::Finished {
+                if stored.written >= since && owner == caller && stored.state == RunState::Finished
+                {
                     add(stored, since);
                 }
             }

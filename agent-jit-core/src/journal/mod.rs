@@ -9,6 +9,7 @@ mod memory;
 mod past;
 mod record;
 mod report;
+mod spent;
 mod store;
 mod writer;
 

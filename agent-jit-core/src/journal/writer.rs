@@ -8,11 +8,13 @@ use futures::future::BoxFuture;
 use jiff::Timestamp;
 use serde_json::Value as Json;
 
+use super::spent::drop_spent;
 use super::{
     Attempt, Batch, History, JournalStore, Mark, Ownership, Place, Record, RunState, Snapshot,
     StoreError, Summary,
 };
 use crate::decisions::{Data, Decisions};
+use crate::digest::source_digest;
 use crate::error::{ErrorKind, RunError};
 use crate::wording::clip;
 
@@ -43,6 +45,7 @@ pub(crate) struct Writer<'p> {
     /// The position of this attempt's first record.
     first: usize,
     has_begun: bool,
+    is_source_marked: bool,
     /// Reads wait here until an effect makes them matter.
     batch: Batch,
 }
@@ -76,9 +79,10 @@ impl Author<'_> {
     fn cannot_resume(&self, error: StoreError) -> RunError {
         let (kind, advice) = match error {
             StoreError::Busy => (ErrorKind::Conflict, "; wait, and then send resume again"),
-            StoreError::NotFound => {
-                (ErrorKind::Journal, "; only a run that attempted an effect can be resumed")
-            }
+            StoreError::NotFound => (
+                ErrorKind::Journal,
+                "; it may have finished and been forgotten, or never come to an effect",
+            ),
             _ => (ErrorKind::Journal, ""),
         };
         RunError::new(kind, format!("cannot resume run {:?}: {error}{advice}", clip(self.run, 60)))
@@ -95,14 +99,16 @@ impl<'p> Writer<'p> {
             ownership: None,
             first: 0,
             has_begun: false,
+            is_source_marked: false,
             batch: Batch::default(),
         }
     }
 
     /// Takes over the journal of the author's run for one more attempt, and gives what it holds.
+    /// It takes the decisions that are spent out of `decisions`.
     pub(crate) async fn resume(
         &mut self,
-        decisions: &Decisions,
+        decisions: &mut Decisions,
         contract: &(dyn Fn(&str) -> Option<Arc<ToolContract>> + Sync),
     ) -> Result<History, RunError> {
         let author = self.author;
@@ -113,6 +119,9 @@ impl<'p> Writer<'p> {
         let is_volatile = &|tool: &str| contract(tool).is_some_and(|tool| tool.volatile);
         let before = History::new(&records, is_volatile);
         let is_same = before.source.as_deref() == Some(author.source);
+        if is_same {
+            drop_spent(decisions, &records);
+        }
         self.is_fresh = decisions.repeat;
         self.started = entry.summary.started;
         self.first = records.len();
@@ -126,13 +135,22 @@ impl<'p> Writer<'p> {
                 Some(true) => self.push(Record::DoneWithoutResult { intent: effect.record }),
                 // An idempotent effect can safely be made again.
                 None if !is_idempotent => {}
-                Some(false) | None => self.push_failure(effect.record),
+                Some(false) | None => {
+                    self.push_failure(effect.record);
+                    // Otherwise the other run's mark would stop this one again.
+                    self.batch.unmark.extend(effect.taken_from.clone());
+                }
             }
         }
 
         records.extend(self.batch.records.iter().cloned());
         let history = History::new(&records, is_volatile);
         self.is_waiting = history.question.is_some() && !history.is_question_void;
+        // This attempt may end before it comes to an effect, and its program then be sent as a new run.
+        let is_guarded = |tool: &str| !contract(tool).is_some_and(|tool| tool.idempotent);
+        if !is_same && history.effects.iter().any(|effect| is_guarded(&effect.tool)) {
+            self.mark_source();
+        }
         self.flush().await.map_err(journal_error)?;
         Ok(history)
     }
@@ -184,11 +202,6 @@ impl<'p> Writer<'p> {
         Place { run: self.author.run.to_owned(), record }
     }
 
-    /// The place of this attempt's own record.
-    pub(crate) fn attempt_place(&self) -> Place {
-        self.place(self.first)
-    }
-
     pub(crate) fn push(&mut self, record: Record) {
         self.batch.records.push(record);
     }
@@ -206,6 +219,22 @@ impl<'p> Writer<'p> {
     pub(crate) fn unmark(&mut self, place: Place) {
         self.batch.marks.retain(|mark| mark.place != place);
         self.batch.unmark.push(place);
+    }
+
+    /// Guards the program itself, at the place of this attempt's own record.
+    pub(crate) fn mark_source(&mut self) {
+        self.is_source_marked = true;
+        self.mark(Mark {
+            place: self.place(self.first),
+            tool: String::new(),
+            digest: source_digest(self.author.source),
+            time: self.author.now(),
+        });
+    }
+
+    pub(crate) fn unmark_source(&mut self) {
+        self.is_source_marked = false;
+        self.unmark(self.place(self.first));
     }
 
     /// Changes the run's state with the next batch.
@@ -236,6 +265,10 @@ impl<'p> Writer<'p> {
         // What the program read after its last effect led to nothing.
         self.batch.records.retain(|record| !record.is_for_replay());
         self.set_state(state);
+        // With the time of the end, a resend that began before it still meets the mark.
+        if self.is_source_marked {
+            self.mark_source();
+        }
         self.batch.summary = Some(self.summary(error.as_deref()));
         self.push(Record::Ended { time: self.author.now(), error });
         if let Err(error) = self.flush().await {

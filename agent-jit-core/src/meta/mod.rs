@@ -14,7 +14,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
-use crate::decisions::{Approval, Data, Decisions, Start};
+use crate::decisions::{Approval, Decisions, Start};
 use crate::engine::{Engine, NotRun, RunOptions};
 use crate::lower::{DESCRIBE_TOOL, EXECUTE_TOOL, is_meta_tool};
 use crate::observer::Observer;
@@ -153,7 +153,7 @@ impl Engine {
             (Some((run, preview)), ..) => {
                 decisions.approval = Approval::Of(preview.clone());
                 // The attempt that asked has already read anew.
-                decisions.data = decisions.data.filter(|data| *data == Data::Old);
+                decisions.keep_reads();
                 source = None;
                 Start::ResumeWith(run, &decisions)
             }

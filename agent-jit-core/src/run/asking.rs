@@ -46,7 +46,9 @@ impl<'p> Run<'p> {
         let Some(question) = history.question.as_ref().filter(|_| !history.is_question_void) else {
             return;
         };
-        self.gate.stale.readings = question.readings.iter().cloned().collect();
+        if self.setting.start.decisions().data != Some(Data::New) {
+            self.gate.stale.readings = question.readings.iter().cloned().collect();
+        }
         let is_approved = match &self.setting.start.decisions().approval {
             Approval::None => false,
             Approval::Pending => !question.unseen,
@@ -107,7 +109,9 @@ impl<'p> Run<'p> {
             complete: forecast.is_complete,
             notes: self.notes_for_person(forecast),
         };
-        if !self.effects.list.is_empty() {
+        // The attempt that gets the approval may not have the caller's `old_data`.
+        let is_on_old_data = self.setting.start.decisions().data == Some(Data::Old);
+        if !self.effects.list.is_empty() || is_on_old_data {
             self.take_readings().await?;
         }
         // Whoever saw the question before must not approve this one in its place.
@@ -190,7 +194,7 @@ impl<'p> Run<'p> {
 
     /// The world may have moved on while a person decided.
     async fn check_after_wait(&mut self, predictions: &mut Predictions) -> Result<(), RunError> {
-        self.load_guard(true).await?;
+        self.load_guard().await?;
         self.age_reads();
         predictions.reads.clear();
         if self.may_be_stale() {

@@ -2,7 +2,7 @@
 
 use super::{Run, Setting};
 use crate::error::RunError;
-use crate::journal::{Author, RunState, Writer};
+use crate::journal::{Author, Batch, RunState, Writer};
 use crate::json::measure;
 use crate::outcome::{Outcome, Printed, Remarks};
 use crate::value::Draft;
@@ -18,8 +18,11 @@ impl<'p> Run<'p> {
         let printed =
             Printed { text: std::mem::take(&mut heap.output), dropped: heap.output_dropped };
         let mut remarks = self.remarks();
+        if let Err(error) = &result {
+            self.note_if_order_shown(error);
+        }
         if self.effects.guarded == 0 && self.machine.has_effects() && self.writer.is_recorded() {
-            self.writer.unmark(self.writer.attempt_place());
+            self.writer.unmark_source();
         }
         // Results that the value holds whole are then moved into it, not copied.
         drop(self.machine);
@@ -80,5 +83,21 @@ pub(super) async fn record(setting: Setting<'_>, writer: &mut Writer<'_>, outcom
         Err(_) if writer.is_waiting => RunState::Waiting,
         Err(_) => RunState::Failed,
     };
+    let is_unguarded = state == RunState::Finished && outcome.made_effects();
+    let mut unreturned = Unreturned(is_unguarded.then_some(writer.author));
     writer.close(state, outcome.result.as_ref().err().map(ToString::to_string)).await;
+    unreturned.0 = None;
+}
+
+/// Guards a run again if it is dropped while the store records it as finished, since nobody gets its outcome.
+struct Unreturned<'p>(Option<Author<'p>>);
+
+impl Drop for Unreturned<'_> {
+    fn drop(&mut self) {
+        if let Some(author) = self.0 {
+            let state = Some(RunState::Undelivered);
+            let batch = Batch { time: author.now(), state, ..Batch::default() };
+            drop(author.store.write(author.caller, author.run, batch));
+        }
+    }
 }

@@ -68,17 +68,19 @@ impl<'p> Run<'p> {
             call.is_some_and(|call| self.is_guarded(call) || self.needs_resume_checks(call));
         if is_first {
             self.writer.own().await?;
-            self.load_guard(self.is_resumed()).await?;
+            self.load_guard().await?;
             must_check = self.is_resumed() || self.may_meet_guard();
         }
         if must_check {
             let forecast = self.rehearse(Purpose::Check, &mut predictions).await?;
+            self.note_left_out(&forecast);
             self.check_guard(&forecast).await?;
             self.check_resume(&forecast, &mut predictions).await?;
             self.gate.checked = Expected::new(forecast.into_effects());
         }
-        if call.is_some_and(|call| self.needs_approval(call)) || (is_first && self.has_yet_to_ask())
-        {
+        let must_ask = call.is_some_and(|call| self.needs_approval(call))
+            || (is_first && self.has_yet_to_ask());
+        if must_ask {
             self.seek_approval(&mut predictions).await?;
         }
         let Some(call) = call else { return Ok(()) };
@@ -86,7 +88,7 @@ impl<'p> Run<'p> {
             return Err(RunError::conflict("the run came to an effect that was not approved"));
         }
         if is_first {
-            self.claim_source().await?;
+            self.claim_source(must_check || must_ask).await?;
             self.gate.is_open = true;
         }
         Ok(())

@@ -14,7 +14,7 @@ use crate::journal::{
     journal_error,
 };
 use crate::outcome::unknown_advice;
-use crate::wording::{call_text, first_lines};
+use crate::wording::{call_text, first_lines, listing};
 
 /// An effect to come that another run has made.
 struct Repeat<'f> {
@@ -42,9 +42,10 @@ impl OtherRun {
 }
 
 impl<'p> Run<'p> {
-    /// `has_waited` also brings in the runs that have finished since this one began.
-    pub(super) async fn load_guard(&mut self, has_waited: bool) -> Result<(), RunError> {
-        let finished_since = has_waited.then_some(self.writer.started + 1);
+    /// It includes the runs that have finished since this one began, as a resend that overtook it has.
+    pub(super) async fn load_guard(&mut self) -> Result<(), RunError> {
+        let started = self.writer.started;
+        let finished_since = (self.writer.author.now() > started).then_some(started + 1);
         self.gate.guard = Guard::load(&mut self.writer, &self.past.history, finished_since).await?;
         Ok(())
     }
@@ -71,19 +72,18 @@ impl<'p> Run<'p> {
     }
 
     /// Marks the program as under way, which also settles a race with another run of it.
-    pub(super) async fn claim_source(&mut self) -> Result<(), RunError> {
+    pub(super) async fn claim_source(&mut self, has_rehearsed: bool) -> Result<(), RunError> {
         let is_guarded = |tool: &ToolContract| !tool.behavior.read_only && !tool.idempotent;
         if !self.setting.unit.tools.iter().any(|tool| is_guarded(&tool.contract)) {
             return Ok(());
         }
         let digest = source_digest(self.writer.author.source);
-        self.writer.mark(Mark {
-            place: self.writer.attempt_place(),
-            tool: String::new(),
-            digest: digest.clone(),
-            time: self.writer.author.now(),
-        });
+        self.writer.mark_source();
         let mut marks = self.writer.flush().await.map_err(journal_error)?;
+        // Those are only of unfinished runs, and a rehearsal can take long enough for one to finish.
+        if has_rehearsed {
+            self.load_guard().await?;
+        }
         marks.retain(|mark| mark.digest == digest);
         self.gate.guard.add(marks);
         self.lift(self.gate.guard.overridden(&digest).to_vec());
@@ -188,8 +188,12 @@ impl<'p> Run<'p> {
             by_run.entry(&repeat.mark.place.run).or_default().push(repeat);
         }
         let mut lines = Vec::new();
+        let mut running = Vec::new();
         for (run, repeats) in by_run {
             let other = read_other(self.writer.author, run).await?;
+            if other.state == RunState::Running {
+                running.push(run);
+            }
             lines.push(describe(run, &other, &repeats));
             for Repeat { mark, .. } in repeats {
                 if let Some(effect) = other.effects.get(&mark.place.record) {
@@ -199,6 +203,10 @@ impl<'p> Run<'p> {
         }
         self.writer.flush().await.map_err(journal_error)?;
         lines.truncate(5);
+        // A read cannot show yet whether an effect in flight will happen.
+        if !running.is_empty() {
+            lines.push(format!("First wait for run {} to end.", listing(running)));
+        }
         lines.push(format!(
             "Send resume: \"{}\" to go on without repeating them, or {} to repeat them on purpose.",
             self.id,

@@ -121,7 +121,9 @@ impl<'p> Run<'p> {
                 return Err(RunError::new(ErrorKind::Tool, message));
             }
             Recorded::Result(Some(json)) => call.tool.receive(json).ok_or_else(too_deep),
-            _ => Err(RunError::data("its result is not known, so the program got None")),
+            _ => Err(RunError::data(
+                "its result is not known, so the program got None (keep the call, but do without its result)",
+            )),
         };
         if let Ok(arrival) = &arrival {
             self.keep(arrival)?;

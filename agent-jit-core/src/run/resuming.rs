@@ -6,9 +6,12 @@ use super::Run;
 use super::predictions::Predictions;
 use super::rehearsal::{Forecast, Foreseen};
 use crate::digest::source_digest;
-use crate::error::RunError;
+use crate::error::{ErrorKind, RunError};
 use crate::journal::{PastEffect, Record};
 use crate::wording::{call_text, difference, first_lines};
+
+/// It does not offer `changed`, which would also let through changed effects that the caller has not seen.
+const ORDER_ADVICE: &str = "with a program that keeps the earlier order of calls and puts new effects after them, or with this one again to go on as it is.";
 
 impl<'p> Run<'p> {
     pub(super) async fn check_resume(
@@ -21,9 +24,7 @@ impl<'p> Run<'p> {
         if let Some(unknown) = matched.find(|effect| effect.is_unknown()) {
             return Err(self.unknown_effect().in_call(&unknown.tool, unknown.arguments.clone()));
         }
-        if self.setting.start.decisions().changed {
-            self.note_left_out(forecast);
-        } else {
+        if !self.setting.start.decisions().changed {
             self.check_unmatched(forecast)?;
             self.check_unknown_left_out(forecast, predictions).await?;
         }
@@ -41,15 +42,15 @@ impl<'p> Run<'p> {
         left.map(|(_, effect)| effect).collect()
     }
 
-    /// So that a later attempt does not ask again.
-    fn note_left_out(&mut self, forecast: &Forecast<'p>) {
-        if self.counts.effects > 0 {
+    /// Stores what `changed` is about, so that no later attempt needs the word.
+    pub(super) fn note_left_out(&mut self, forecast: &Forecast<'p>) {
+        if !self.setting.start.decisions().changed || self.counts.effects > 0 {
             return;
         }
         let intents: Vec<_> = self.unmatched(forecast).iter().map(|effect| effect.record).collect();
         self.effects.unknown.retain(|intent, _| !intents.contains(intent));
         self.writer.push(Record::LeftOut { intents });
-        self.writer.push(Record::OrderShown { source: source_digest(self.writer.author.source) });
+        self.note_order_shown();
     }
 
     fn check_unmatched(&self, forecast: &Forecast<'p>) -> Result<(), RunError> {
@@ -171,11 +172,18 @@ impl<'p> Run<'p> {
     }
 
     fn order_conflict(&self, cause: &str) -> RunError {
-        RunError::conflict(format!(
-            "{cause}. Send resume: \"{}\" with a program that keeps the earlier order of calls and puts new effects after them, or add {} to go on as it is.",
-            self.id,
-            self.setting.start.decisions().advice("changed"),
-        ))
+        RunError::conflict(format!("{cause}. Send resume: \"{}\" {ORDER_ADVICE}", self.id,))
+    }
+
+    /// Lets the same program go on next time, if this error tells the caller of its order.
+    pub(super) fn note_if_order_shown(&mut self, error: &RunError) {
+        if error.kind() == ErrorKind::Conflict && error.message().ends_with(ORDER_ADVICE) {
+            self.note_order_shown();
+        }
+    }
+
+    fn note_order_shown(&mut self) {
+        self.writer.push(Record::OrderShown { source: source_digest(self.writer.author.source) });
     }
 
     /// The report adds how to declare it made or not made.

@@ -12,9 +12,10 @@ use super::calls::Prepared;
 use super::predictions::Predictions;
 use super::rehearsal::{Forecast, Foreseen, Shadow};
 use crate::decisions::Data;
-use crate::digest::{Digest, digest};
+use crate::digest::{Digest, call_digest, digest};
 use crate::error::RunError;
 use crate::journal::Recorded;
+use crate::observer::CallState;
 use crate::wording::{call_text, clip, difference, first_lines};
 
 #[derive(Default)]
@@ -82,13 +83,15 @@ impl<'p> Run<'p> {
     }
 
     /// Makes the run's reads again, so that after a wait its own effects do not count as changes.
+    /// A read that is known to have changed must stay so for the later stages.
     pub(super) async fn take_readings(&mut self) -> Result<(), RunError> {
-        let reads = self.past.logged_reads().map(|(digest, read)| (digest.clone(), read.clone()));
+        let changed = &self.gate.stale.changed;
+        let reads = self.past.logged_reads().filter(|(digest, _)| !changed.contains_key(*digest));
+        let reads = reads.map(|(digest, read)| (digest.clone(), read.clone()));
         let (calls, _) = self.calls_to_repeat(reads.collect());
         let digests: Vec<_> = calls.iter().map(|call| call.digest.clone()).collect();
         let answers = self.read_all(calls).await?;
-        self.gate.stale.readings =
-            digests.into_iter().zip(answers.iter().map(answer_digest)).collect();
+        self.gate.stale.readings.extend(digests.into_iter().zip(answers.iter().map(answer_digest)));
         Ok(())
     }
 
@@ -113,7 +116,7 @@ impl<'p> Run<'p> {
         self.gate.stale.shadow = Some(shadow);
         match forecast.effects_not_in(&on_new_data).as_slice() {
             [] => Ok(()),
-            outdated => Err(self.stale_data(outdated, &on_new_data.effects_not_in(forecast))),
+            outdated => Err(self.stale_data(outdated, forecast, &on_new_data)),
         }
     }
 
@@ -144,9 +147,7 @@ impl<'p> Run<'p> {
         let (calls, forgotten) = self.calls_to_repeat(unchecked);
         let answers = self.read_all(calls.clone()).await?;
         for (call, new) in calls.into_iter().zip(answers) {
-            let Some(old) = self.past.answers(&call.digest).last() else { continue };
-            let reading = self.gate.stale.readings.get(&call.digest).cloned();
-            if reading.unwrap_or_else(|| answer_digest(old)) != answer_digest(&new) {
+            if let Some(old) = self.outdated_answer(&call.digest, &new) {
                 let read = call_text(call.tool.name(), &call.arguments);
                 let description = format!("{read}: {}", describe(old, &new));
                 self.note_change(call.digest, new, Some(description));
@@ -159,6 +160,17 @@ impl<'p> Run<'p> {
         Ok(())
     }
 
+    /// An answer that the run got to this read, and that no longer holds. An effect may rest on any of them.
+    fn outdated_answer(&self, digest: &str, new: &Recorded) -> Option<&Recorded> {
+        let new = answer_digest(new);
+        let mut answers = self.past.answers(digest);
+        match self.gate.stale.readings.get(digest) {
+            Some(reading) if *reading == new => None,
+            Some(_) => answers.last(),
+            None => answers.find(|old| answer_digest(old) != new),
+        }
+    }
+
     fn note_change(&mut self, digest: Digest, new: Recorded, description: Option<String>) {
         let occurrences = self.past.answers(&digest).count();
         self.gate.stale.changed.insert(digest, Change { new, occurrences, description });
@@ -166,7 +178,31 @@ impl<'p> Run<'p> {
         self.gate.stale.shadow = None;
     }
 
-    fn stale_data(&self, outdated: &[&Foreseen], instead: &[&Foreseen]) -> RunError {
+    /// In words, the finished effects that would be unmatched on the new data, beside new calls to their tool.
+    fn effects_redone(&self, on_new_data: &Forecast<'p>) -> Vec<String> {
+        let tools: HashSet<_> = on_new_data.effects.iter().map(|it| &it.effect.tool).collect();
+        let earlier = self.past.effects_left().filter(|(_, effect)| effect.is_expected());
+        let earlier = earlier.map(|(_, effect)| (&effect.tool, &effect.arguments));
+        let own = self.effects.list.iter().flatten().filter(|it| it.state != CallState::Failed);
+        let mut redone = Vec::new();
+        for (tool, arguments) in own.map(|effect| (&effect.tool, &effect.arguments)).chain(earlier)
+        {
+            if tools.contains(tool)
+                && !on_new_data.calls.contains_key(&call_digest(tool, arguments))
+            {
+                redone.push(call_text(tool, arguments));
+            }
+        }
+        redone
+    }
+
+    fn stale_data(
+        &self,
+        outdated: &[&Foreseen],
+        on_old_data: &Forecast<'p>,
+        on_new_data: &Forecast<'p>,
+    ) -> RunError {
+        let instead = &on_new_data.effects_not_in(on_old_data)[..];
         let calls = |effects: &[&Foreseen]| {
             first_lines(effects.iter().map(|it| call_text(&it.effect.tool, &it.effect.arguments)))
         };
@@ -182,10 +218,20 @@ impl<'p> Run<'p> {
             _ => format!("On the new data it would make instead:{}", calls(instead)),
         };
         let decisions = self.setting.start.decisions();
+        let redone = self.effects_redone(on_new_data);
+        let way_to_new_data = if redone.is_empty() {
+            decisions.advice("new_data")
+        } else {
+            message += &format!(
+                "\nThese finished effects rest on the old data too:{}",
+                first_lines(redone)
+            );
+            let words = decisions.advice_with(&["changed", "new_data"]);
+            format!("a program that does not do their work again and {words}")
+        };
         message += &format!(
-            "\nSend resume: \"{}\" with {} to read again, or with {} to go on from what it read before, as when the run's own effects made the change.",
+            "\nSend resume: \"{}\" with {way_to_new_data} to read again, or with {} to go on from what it read before, as when the run's own effects made the change.",
             self.id,
-            decisions.advice("new_data"),
             decisions.advice("old_data"),
         );
         let error = RunError::conflict(message);

@@ -156,3 +156,30 @@ async fn an_approval_does_not_act_on_data_that_has_changed() {
         assert_eq!(office.world().files["f"], "edited+");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_edit_during_the_first_question_still_counts_at_the_last() {
+    let source = "text = get(to='f')\nn = send(to='x')['id'] + 1\nn = send(to=n)['id'] + 1\n\
+                  write(to='f', text=f'{text}{n}')";
+    let (office, _) = Office::with_person(Verdict::Later);
+    office.put_file("f", "old");
+    let mut outcome = office.run(source).await;
+    office.put_file("f", "edited");
+    while outcome.preview.is_some() {
+        outcome = office.approve(&outcome).await;
+    }
+    stopped(&outcome, "data has changed");
+    assert_eq!(office.world().files["f"], "edited");
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_choice_of_old_data_lasts_until_the_approval_comes() {
+    let (office, _) = Office::with_person(Verdict::Later);
+    office.put_file("f", "old");
+    let waiting = office.run("write(to='f', text=get(to='f') + '+')").await;
+    office.put_file("f", "edited");
+    stopped(&office.approve(&waiting).await, "data has changed");
+    let waiting = office.resume(&["old_data"]).await;
+    succeeded(&office.approve(&waiting).await);
+    assert_eq!(office.world().files["f"], "old+");
+}

@@ -160,3 +160,24 @@ async fn a_run_with_nothing_to_approve_guard_or_resume_is_not_rehearsed() {
     succeeded(&office.run("send(to='a')\nsend(to=get(to='f'))").await);
     assert_eq!(office.world().reads, ["get(f)"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_unknown_effect_that_was_taken_over_can_be_declared_not_made() {
+    let office = Office::new();
+    office.fail(&sends("ab"), "b", "lose").await;
+    office.world().made.pop();
+    stopped(&office.run(&sends("bc")).await, r#"resume: "r2" with decide: ["made:1"]"#);
+    succeeded(&office.send(json!({"resume": "r2", "decide": ["not_made:1"]})).await);
+    assert_eq!(office.made(), "send(a) send(b) send(c)");
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_caller_is_to_wait_before_it_looks_for_an_effect_in_flight() {
+    let office = Office::new();
+    let other = async {
+        sleep(Duration::from_millis(15)).await;
+        office.run(&sends("bc")).await
+    };
+    let source = sends("ab");
+    stopped(&tokio::join!(office.run(&source), other).1, "First wait for run r1 to end.");
+}

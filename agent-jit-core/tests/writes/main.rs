@@ -8,4 +8,6 @@ mod guard;
 mod office;
 mod outcomes;
 mod preview;
+mod resend;
 mod resume;
+mod slow_store;

@@ -151,3 +151,44 @@ async fn every_reply_says_what_was_reused_and_none_denies_an_earlier_effect() {
     let lost = office.send(json!({"resume": "r9", "source": sends("a")})).await;
     assert!(!stopped(&lost, "no record").contains("No effect was made"));
 }
+
+#[tokio::test(start_paused = true)]
+async fn going_on_in_another_order_does_not_need_changed() {
+    let office = Office::new();
+    office.fail(&sends("abc"), "c", "fail").await;
+    let report = stopped(&office.resume_with(&sends("xabc")).await, "with this one again");
+    assert!(!report.contains("decide"), "{report}");
+    stopped(&office.resume_with(&sends("xAbc")).await, "do their work twice");
+    succeeded(&office.resume_with(&sends("xabc")).await);
+    assert_eq!(office.made(), "send(a) send(b) send(x) send(c)");
+}
+
+const TWO_APPENDS: &str =
+    "a, b = get(to='a'), get(to='b')\nwrite(to='a', text=a + '+')\nwrite(to='b', text=b + '+')";
+
+#[tokio::test(start_paused = true)]
+async fn reading_again_is_not_advised_as_it_is_if_that_would_redo_an_effect() {
+    let office = Office::new();
+    office.put_file("a", "old");
+    office.put_file("b", "old");
+    office.fail(&format!("log(to='l')\n{TWO_APPENDS}"), "b", "fail").await;
+    office.put_file("b", "edited");
+    // This `changed` is about the log, and must not carry over to the writes.
+    let request = json!({"resume": "r1", "source": TWO_APPENDS, "decide": ["changed"]});
+    assert_snapshot!("stale_redone", stopped(&office.send(request).await, "data has changed"));
+
+    let source = "write(to='b', text=get(to='b') + '+')";
+    let request = json!({"resume": "r1", "source": source, "decide": ["changed", "new_data"]});
+    succeeded(&office.send(request).await);
+    assert_eq!(office.made(), "log(l) write(a,old+) write(b,edited+)");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_later_read_of_a_file_does_not_hide_that_an_earlier_one_is_outdated() {
+    let office = Office::new();
+    office.put_file("b", "old");
+    let source = APPEND.replace("\nwrite", "\nprint(get(to='b'))\nwrite");
+    office.fail(&source, "b", "fail").await;
+    office.put_file("b", "edited");
+    stopped(&office.resume(&[]).await, r#"it was "old", now "edited""#);
+}

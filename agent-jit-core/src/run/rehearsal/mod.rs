@@ -45,6 +45,8 @@ pub(super) struct Forecast<'p> {
     pub(super) old_reads: Vec<Prepared<'p>>,
     /// The first call whose old answer would follow a new effect in an earlier statement.
     pub(super) outdated: Option<Prepared<'p>>,
+    /// How often it came to each call. A shadow counts from the start of the program.
+    pub(super) calls: HashMap<Digest, usize>,
     /// The new readings of the clock that its effects may rest on.
     pub(super) times: Vec<std::time::Duration>,
 }

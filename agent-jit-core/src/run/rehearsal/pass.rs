@@ -91,6 +91,7 @@ impl<'p> Pass<'p> {
         let effects = self.forecast.effects.len();
         self.times.retain(|(_, before)| *before < effects);
         self.forecast.times = self.times.into_iter().map(|(time, _)| time).collect();
+        self.forecast.calls = self.cursor.calls;
         // A read cannot matter if nothing after it was hidden.
         self.gathered.retain(|(_, before)| !has_seen_all || *before < findings.blind_spots());
         (self.forecast, self.gathered.into_iter().map(|(call, _)| call).collect())
