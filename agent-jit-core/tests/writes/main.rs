@@ -5,6 +5,7 @@
 mod approval;
 mod format;
 mod guard;
+mod histories;
 mod office;
 mod outcomes;
 mod preview;
