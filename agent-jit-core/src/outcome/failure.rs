@@ -17,7 +17,9 @@ impl Outcome {
         lines.extend(printed.map(|text| format!("printed: {text}")));
         self.add_effects(&mut lines);
         if !self.remarks.not_started.is_empty() {
-            lines.push(format!("not started: {}", listing(&self.remarks.not_started)));
+            // An earlier attempt may have made the effects on those lines.
+            let when = if self.remarks.not_reached.is_empty() { "" } else { " in this attempt" };
+            lines.push(format!("not started{when}: {}", listing(&self.remarks.not_started)));
         }
         lines.extend(self.notes());
         if self.counts.replayed_failures > 0 {
