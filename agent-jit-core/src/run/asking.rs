@@ -75,6 +75,7 @@ impl<'p> Run<'p> {
         self.store_question(&question).await?;
 
         let (verdict, has_waited) = self.await_verdict(approver, &question.preview).await?;
+        self.gate.was_answered_at_once = !has_waited;
         let asked = question.preview.effects.iter().filter(|effect| effect.needs_approval);
         let writes = counted(asked.count(), "write");
         let message = match verdict {
@@ -111,7 +112,9 @@ impl<'p> Run<'p> {
         };
         // The attempt that gets the approval may not have the caller's `old_data`.
         let is_on_old_data = self.setting.start.decisions().data == Some(Data::Old);
-        if !self.effects.list.is_empty() || is_on_old_data {
+        // Readings repeat every read so far, and serve only after a wait. Without them the run's own
+        // effects count as changes, which is the safe side.
+        if !self.gate.was_answered_at_once && (!self.effects.list.is_empty() || is_on_old_data) {
             self.take_readings().await?;
         }
         // Whoever saw the question before must not approve this one in its place.

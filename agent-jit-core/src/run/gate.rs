@@ -25,6 +25,8 @@ pub(super) struct Gate<'p> {
     pub(super) checked: Expected,
     pub(super) approved: Expected,
     pub(super) has_asked: bool,
+    /// The approver took no time over its last question.
+    pub(super) was_answered_at_once: bool,
     pub(super) has_slept: bool,
     /// What the run ends waiting with.
     pub(super) preview: Option<Preview>,

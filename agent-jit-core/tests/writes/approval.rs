@@ -2,8 +2,11 @@
 
 use std::time::Duration;
 
+use agent_jit_adapter::{CallContext, async_trait};
 use agent_jit_core::journal::RunState;
-use agent_jit_core::{Approval, Decisions, ErrorKind, Limits, RunOptions, Start, Verdict};
+use agent_jit_core::{
+    Approval, Approver, Decisions, ErrorKind, Limits, Preview, RunOptions, Start, Verdict,
+};
 use serde_json::json;
 use tokio::time::sleep;
 
@@ -182,4 +185,24 @@ async fn the_choice_of_old_data_lasts_until_the_approval_comes() {
     let waiting = office.resume(&["old_data"]).await;
     succeeded(&office.approve(&waiting).await);
     assert_eq!(office.world().files["f"], "old+");
+}
+
+struct Policy;
+
+#[async_trait]
+impl Approver for Policy {
+    async fn decide(&self, _: &CallContext, _: &Preview, _: &str) -> Verdict {
+        Verdict::Approve
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_approver_that_answers_at_once_does_not_have_old_reads_made_at_every_stage() {
+    let mut office = Office::new();
+    office.engine = office.engine.clone().with_approver(Policy);
+    office.put_file("f", "1");
+    let source = "for i in range(50):\n  if not send(to=get(to='f', text=i))['id']:\n    break";
+    succeeded(&office.run(source).await);
+    let world = office.world();
+    assert_eq!((world.made.len(), world.reads.len()), (50, 50));
 }
