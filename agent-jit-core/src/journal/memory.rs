@@ -75,6 +75,7 @@ struct Stored {
     digests: HashMap<usize, String>,
     marks: HashMap<String, Vec<Mark>>,
     bytes: usize,
+    /// No mark is younger.
     written: u64,
 }
 
@@ -99,6 +100,7 @@ impl Stored {
 
     fn mark(&mut self, mark: Mark) {
         self.unmark(mark.place.record);
+        self.written = self.written.max(mark.time);
         self.digests.insert(mark.place.record, mark.digest.clone());
         self.marks.entry(mark.digest.clone()).or_default().push(mark);
     }
@@ -153,7 +155,7 @@ impl Contents {
         self.run_bytes += bytes;
         let stored = self.runs.entry(own.clone()).or_insert_with(Stored::new);
         stored.bytes += bytes;
-        stored.written = batch.time;
+        stored.written = stored.written.max(batch.time);
         stored.records.append(&mut batch.records);
         stored.state = batch.state.unwrap_or(stored.state);
         if let Some(summary) = batch.summary {
