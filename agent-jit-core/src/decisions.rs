@@ -46,6 +46,8 @@ pub struct Decisions {
     pub approval: Approval,
     /// The program is meant to differ from the effects that were made.
     pub(crate) changed: bool,
+    /// Old results are to be reused out of their order.
+    pub(crate) reordered: bool,
     /// Other runs' effects are to be repeated.
     pub(crate) repeat: bool,
     pub(crate) data: Option<Data>,
@@ -82,13 +84,14 @@ impl Decisions {
     const NONE: Self = Self {
         approval: Approval::None,
         changed: false,
+        reordered: false,
         repeat: false,
         data: None,
         outcomes: Vec::new(),
     };
 
-    /// Reads the words `changed`, `old_data`, `new_data`, `repeat`, `made` and `not_made`. The last two
-    /// are for all unknown effects, or with a number as in `made:4` for one.
+    /// Reads the words `changed`, `reordered`, `old_data`, `new_data`, `repeat`, `made` and `not_made`.
+    /// The last two are for all unknown effects, or with a number as in `made:4` for one.
     ///
     /// # Errors
     /// A word is none of these, or contradicts another.
@@ -98,6 +101,7 @@ impl Decisions {
             match word {
                 "" => {}
                 "changed" => decisions.changed = true,
+                "reordered" => decisions.reordered = true,
                 "repeat" => decisions.repeat = true,
                 "old_data" => decisions.choose(Data::Old)?,
                 "new_data" => decisions.choose(Data::New)?,
@@ -117,7 +121,7 @@ impl Decisions {
     fn declare(&mut self, word: &str) -> Result<(), String> {
         let unknown = || {
             format!(
-                "cannot decide {:?}; the words are changed, old_data, new_data, repeat, made:N and not_made:N",
+                "cannot decide {:?}; the words are changed, reordered, old_data, new_data, repeat, made:N and not_made:N",
                 clip(word, 60)
             )
         };
@@ -148,13 +152,8 @@ impl Decisions {
         self.data = self.data.filter(|data| *data == Data::Old);
     }
 
-    /// Whether an error's message has [advice](Self::advice) in it.
-    pub(crate) fn is_asked_for_in(message: &str) -> bool {
-        message.contains("decide: [")
-    }
-
     /// The `decide` argument for the next attempt: this word, with those that it needs again.
-    /// `changed` is never among those: the journal has what it was about, and it must cover nothing more.
+    /// The journal has what `changed` and `reordered` were about, and they must cover nothing more.
     pub(crate) fn advice(&self, word: &str) -> String {
         self.advice_with(&[word])
     }

@@ -20,7 +20,7 @@ pub const MAX_VALUE_DEPTH: usize = 100;
 pub struct Limits {
     /// Bytes of source text. Default 256 KiB.
     pub source_bytes: usize,
-    /// Tool calls, effects included. Default 100,000.
+    /// Tool calls, effects included. Rehearsing may take as many reads again. Default 100,000.
     pub calls: usize,
     /// Calls that are not read-only. Default 1,000.
     pub effects: usize,

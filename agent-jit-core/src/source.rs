@@ -61,7 +61,9 @@ impl Source {
             .iter()
             .map(|line| line.get(margin.min(indentation(line))..).unwrap_or(line))
             .collect();
-        Self { text: lines.join("\n"), margin, ..Self::default() }
+        // A stored program is read again, and must then give the very same text.
+        let last_break = if given.ends_with('\n') { "\n" } else { "" };
+        Self { text: lines.join("\n") + last_break, margin, ..Self::default() }
     }
 
     pub(crate) fn text(&self) -> &str {

@@ -107,13 +107,16 @@ pub enum Record {
     Refused,
     /// A call has ended. It is only for the history.
     Call(CallEntry),
-    /// The attempt has ended. It is only for the history.
+    /// The attempt has ended.
     Ended {
         /// Milliseconds since 1970.
         time: u64,
         /// Why it did not succeed.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         error: Option<String>,
+        /// It stopped to have the caller decide something.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        conflict: bool,
     },
 }
 

@@ -74,7 +74,7 @@ impl RunReport {
                 }
                 Record::Call(call) => attempt.calls.push(call.clone()),
                 Record::Question(question) => self.preview = Some(question.preview.clone()),
-                Record::Ended { time, error } => {
+                Record::Ended { time, error, .. } => {
                     attempt.ended = Some(*time);
                     attempt.error.clone_from(error);
                 }

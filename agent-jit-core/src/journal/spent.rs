@@ -24,9 +24,9 @@ pub(super) fn drop_spent(decisions: &mut Decisions, records: &[Record]) {
             Record::LeftOut { .. } => is_change_meant = true,
             Record::Failed { intent } if *intent < attempt => is_not_made_spent = true,
             Record::Intent { taken_from: None, .. } => is_change_spent |= is_change_meant,
-            Record::Ended { error, .. } => {
+            Record::Ended { conflict, .. } => {
                 is_not_made_spent = false;
-                if error.as_deref().is_some_and(Decisions::is_asked_for_in) {
+                if *conflict {
                     is_change_spent = false;
                 }
             }

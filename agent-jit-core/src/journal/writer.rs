@@ -129,6 +129,9 @@ impl<'p> Writer<'p> {
         let mut attempt = self.attempt(author.now(), !is_same);
         attempt.new_data = decisions.data == Some(Data::New);
         self.begin(attempt);
+        if decisions.reordered || decisions.changed {
+            self.push(Record::OrderShown { source: source_digest(author.source) });
+        }
         for effect in before.effects.iter().filter(|effect| effect.is_unknown()) {
             let is_idempotent = contract(&effect.tool).is_some_and(|tool| tool.idempotent);
             match decisions.was_made(effect.record) {
@@ -261,7 +264,9 @@ impl<'p> Writer<'p> {
     }
 
     /// Ends the attempt. If that cannot be stored, the run stays unfinished, which is the safe side.
-    pub(crate) async fn close(&mut self, state: RunState, error: Option<String>) {
+    pub(crate) async fn close(&mut self, state: RunState, error: Option<&RunError>) {
+        let conflict = error.is_some_and(|error| error.kind() == ErrorKind::Conflict);
+        let error = error.map(ToString::to_string);
         // What the program read after its last effect led to nothing.
         self.batch.records.retain(|record| !record.is_for_replay());
         self.set_state(state);
@@ -270,7 +275,7 @@ impl<'p> Writer<'p> {
             self.mark_source();
         }
         self.batch.summary = Some(self.summary(error.as_deref()));
-        self.push(Record::Ended { time: self.author.now(), error });
+        self.push(Record::Ended { time: self.author.now(), error, conflict });
         if let Err(error) = self.flush().await {
             tracing::warn!(run = self.author.run, %error, "cannot record the end of the run");
         }

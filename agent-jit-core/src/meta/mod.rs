@@ -170,7 +170,10 @@ impl Engine {
             (None, None, false) => Start::New,
         };
         let program = self.load(host, context, source, start).await?;
-        Ok(self.run(host, context, &program, RunOptions { start, observer }).await)
+        let mut outcome = self.run(host, context, &program, RunOptions { start, observer }).await;
+        // To a model that sent no `resume`, an approval is part of its one call.
+        outcome.remarks.is_resumed &= resume.is_some();
+        Ok(outcome)
     }
 
     /// The two meta-tools over `host`, describe first, for registering wherever suits.

@@ -119,6 +119,8 @@ pub struct Counts {
     pub calls: usize,
     /// Effects made.
     pub effects: usize,
+    /// Those among the calls that were made only to rehearse, or to see whether data had changed.
+    pub rehearsal_reads: usize,
     /// Calls answered from the journal instead.
     pub replayed: usize,
     /// Those among them that gave a failure which `try` had caught before.

@@ -201,8 +201,12 @@ impl<'p> Run<'p> {
 
     /// Gives the call to the host, unless the run's past answers it or it must not be made.
     pub(super) fn start(&mut self, call: Prepared<'p>) -> Started<'p> {
+        let limit = self.setting.limits.calls;
         let started = match self.replay(&call) {
             Ok(Some(answer)) => return Started::Answered(answer),
+            Ok(None) if self.counts.calls - self.counts.rehearsal_reads >= limit => {
+                Err(RunError::limit("call", limit))
+            }
             Ok(None) => self.start_anew(call),
             Err(error) => Err(error),
         };
@@ -210,9 +214,6 @@ impl<'p> Run<'p> {
     }
 
     pub(super) fn start_anew(&mut self, call: Prepared<'p>) -> Result<Started<'p>, RunError> {
-        if self.counts.calls >= self.setting.limits.calls {
-            return Err(RunError::limit("call", self.setting.limits.calls));
-        }
         let id = self.next_id();
         let Prepared { tool, sharing, is_effect, .. } = call;
         let (effect, future) = if is_effect {

@@ -18,9 +18,6 @@ impl<'p> Run<'p> {
         let printed =
             Printed { text: std::mem::take(&mut heap.output), dropped: heap.output_dropped };
         let mut remarks = self.remarks();
-        if let Err(error) = &result {
-            self.note_if_order_shown(error);
-        }
         if self.effects.guarded == 0 && self.machine.has_effects() && self.writer.is_recorded() {
             self.writer.unmark_source();
         }
@@ -85,7 +82,7 @@ pub(super) async fn record(setting: Setting<'_>, writer: &mut Writer<'_>, outcom
     };
     let is_unguarded = state == RunState::Finished && outcome.made_effects();
     let mut unreturned = Unreturned(is_unguarded.then_some(writer.author));
-    writer.close(state, outcome.result.as_ref().err().map(ToString::to_string)).await;
+    writer.close(state, outcome.result.as_ref().err()).await;
     unreturned.0 = None;
 }
 

@@ -62,6 +62,13 @@ impl<'p> Run<'p> {
                 while let Some(call) =
                     unstarted.pop_front_if(|call| self.flights.has_room_for(call))
                 {
+                    if self.counts.rehearsal_reads >= self.setting.limits.calls {
+                        return Poll::Ready(Err(RunError::limit(
+                            "call",
+                            self.setting.limits.calls,
+                        )));
+                    }
+                    self.counts.rehearsal_reads += 1;
                     let ticket = self.plan.issue(call.sharing, true);
                     let started = self.start_anew(call)?;
                     self.follow(ticket, started);

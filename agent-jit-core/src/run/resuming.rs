@@ -6,12 +6,9 @@ use super::Run;
 use super::predictions::Predictions;
 use super::rehearsal::{Forecast, Foreseen};
 use crate::digest::source_digest;
-use crate::error::{ErrorKind, RunError};
+use crate::error::RunError;
 use crate::journal::{PastEffect, Record};
 use crate::wording::{call_text, difference, first_lines};
-
-/// It does not offer `changed`, which would also let through changed effects that the caller has not seen.
-const ORDER_ADVICE: &str = "with a program that keeps the earlier order of calls and puts new effects after them, or with this one again to go on as it is.";
 
 impl<'p> Run<'p> {
     pub(super) async fn check_resume(
@@ -50,7 +47,6 @@ impl<'p> Run<'p> {
         let intents: Vec<_> = self.unmatched(forecast).iter().map(|effect| effect.record).collect();
         self.effects.unknown.retain(|intent, _| !intents.contains(intent));
         self.writer.push(Record::LeftOut { intents });
-        self.note_order_shown();
     }
 
     fn check_unmatched(&self, forecast: &Forecast<'p>) -> Result<(), RunError> {
@@ -147,8 +143,7 @@ impl<'p> Run<'p> {
     /// Whether the caller knows that old results are reused out of their order.
     pub(super) fn is_order_meant(&self) -> bool {
         let shown = &self.past.history.orders_shown;
-        self.setting.start.decisions().changed
-            || (!shown.is_empty() && shown.contains(&source_digest(self.writer.author.source)))
+        !shown.is_empty() && shown.contains(&source_digest(self.writer.author.source))
     }
 
     fn reordered(&self, first: &PastEffect, second: &PastEffect) -> RunError {
@@ -172,18 +167,12 @@ impl<'p> Run<'p> {
     }
 
     fn order_conflict(&self, cause: &str) -> RunError {
-        RunError::conflict(format!("{cause}. Send resume: \"{}\" {ORDER_ADVICE}", self.id,))
-    }
-
-    /// Lets the same program go on next time, if this error tells the caller of its order.
-    pub(super) fn note_if_order_shown(&mut self, error: &RunError) {
-        if error.kind() == ErrorKind::Conflict && error.message().ends_with(ORDER_ADVICE) {
-            self.note_order_shown();
-        }
-    }
-
-    fn note_order_shown(&mut self) {
-        self.writer.push(Record::OrderShown { source: source_digest(self.writer.author.source) });
+        // `changed` would also let through changed effects that the caller has not seen.
+        RunError::conflict(format!(
+            "{cause}. Send resume: \"{}\" with a program that keeps the earlier order of calls and puts new effects after them, or add {} to go on as it is.",
+            self.id,
+            self.setting.start.decisions().advice("reordered"),
+        ))
     }
 
     /// The report adds how to declare it made or not made.

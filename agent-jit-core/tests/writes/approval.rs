@@ -70,6 +70,15 @@ async fn the_same_holds_when_each_answer_comes_later() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn checking_for_changes_does_not_use_up_the_programs_calls() {
+    let (mut office, _) = Office::with_person(Verdict::Approve);
+    office.engine = office.engine.clone().with_limits(Limits { calls: 11, ..Limits::default() });
+    let outcome = office.run("send(to=len([list_open(to=n) for n in range(10)]))").await;
+    succeeded(&outcome);
+    assert_eq!((outcome.counts.calls, outcome.counts.rehearsal_reads), (21, 10));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_refusal_comes_before_any_effect_and_cannot_be_caught() {
     let (office, _) = Office::with_person(Verdict::Refuse);
     let outcome = office.run("log(to=1)\ntry(send(to=2))").await;

@@ -47,6 +47,16 @@ async fn what_stops_a_rewritten_program() {
     }
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_new_order_stops_it_until_that_is_meant() {
+    let office = Office::new();
+    office.fail(&sends("ab"), "b", "fail").await;
+    stopped(&office.resume_with(&sends("xab")).await, r#"decide: ["reordered"]"#);
+    stopped(&office.resume(&[]).await, r#"decide: ["reordered"]"#);
+    succeeded(&office.resume(&["reordered"]).await);
+    assert_eq!(office.made(), "send(a) send(x) send(b)");
+}
+
 const APPEND: &str = "text = get(to='b')\nlog(to='start')\nwrite(to='b', text=text + '+')";
 
 #[tokio::test(start_paused = true)]

@@ -55,7 +55,10 @@ async fn a_credential_comes_back_only_as_that_very_value() {
 #[tokio::test]
 async fn a_credential_that_the_history_cut_short_is_not_stored() {
     let store = MemoryStore::default();
-    let records = vec![Record::Ended { time: 0, error: Some("put(\"hunter2-s…\")".into()) }];
+    let records =
+        vec![Record::Ended {
+            time: 0, error: Some("put(\"hunter2-s…\")".into()), conflict: false
+        }];
     let batch = Batch { records, summary: Some(Summary::default()), ..Batch::default() };
     seen_with(&store, json!({"KEY": "hunter2-secret"})).write("", "r", batch).await.unwrap();
     let stored = format!("{:?}", store.read("", "r").await);

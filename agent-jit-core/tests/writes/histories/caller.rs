@@ -122,9 +122,8 @@ impl Caller {
     fn answer_stop(&mut self, advice: &Advice<'_>, turn: &Turn) -> Option<Vec<String>> {
         let world = &mut *self.host.world.lock();
         match advice.stop() {
-            Stop::Failure | Stop::Busy | Stop::Unknown | Stop::Guard | Stop::Order => {
-                Some(Vec::new())
-            }
+            Stop::Failure | Stop::Busy | Stop::Unknown | Stop::Guard => Some(Vec::new()),
+            Stop::Order => advice.decide("reordered"),
             Stop::Unmatched if self.draft.restore_wordings(world) => Some(Vec::new()),
             Stop::Unmatched => {
                 self.draft.rewrite(Rewrite::LeaveOutFinished, world);
