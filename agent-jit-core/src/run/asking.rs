@@ -204,7 +204,7 @@ impl<'p> Run<'p> {
             self.find_changes().await?;
         }
         if self.may_meet_guard() || self.may_be_stale() {
-            let forecast = self.rehearse(Purpose::Check, predictions).await?;
+            let forecast = self.rehearse_past_repeats(predictions).await?;
             self.check_guard(&forecast).await?;
             self.check_stale(&forecast, predictions).await?;
             self.gate.checked = Expected::new(forecast.into_effects());

@@ -9,7 +9,6 @@ use serde_json::Value as Json;
 use super::Run;
 use super::calls::Prepared;
 use super::predictions::Predictions;
-use super::rehearsal::Purpose;
 use super::stale::Staleness;
 use crate::approval::{Expected, Preview};
 use crate::error::RunError;
@@ -74,7 +73,7 @@ impl<'p> Run<'p> {
             must_check = self.is_resumed() || self.may_meet_guard();
         }
         if must_check {
-            let forecast = self.rehearse(Purpose::Check, &mut predictions).await?;
+            let forecast = self.rehearse_past_repeats(&mut predictions).await?;
             self.note_left_out(&forecast);
             self.check_guard(&forecast).await?;
             self.check_resume(&forecast, &mut predictions).await?;

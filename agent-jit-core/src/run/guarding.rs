@@ -6,7 +6,8 @@ use indexmap::IndexMap;
 
 use super::Run;
 use super::calls::Prepared;
-use super::rehearsal::{Forecast, Foreseen};
+use super::predictions::Predictions;
+use super::rehearsal::{Forecast, Foreseen, Purpose};
 use crate::digest::source_digest;
 use crate::error::RunError;
 use crate::journal::{
@@ -26,7 +27,8 @@ struct Repeat<'f> {
 
 struct OtherRun {
     state: RunState,
-    effects: HashMap<usize, PastEffect>,
+    /// In program order, by the positions of their intents.
+    effects: IndexMap<usize, PastEffect>,
 }
 
 impl OtherRun {
@@ -119,6 +121,26 @@ impl<'p> Run<'p> {
             *count += 1;
         }
         repeats
+    }
+
+    /// Rehearses for the checks. Where that meets another run's effects, it tries again with their results,
+    /// so that one stop can name the repeats of every stage.
+    pub(super) async fn rehearse_past_repeats(
+        &mut self,
+        predictions: &mut Predictions,
+    ) -> Result<Forecast<'p>, RunError> {
+        let mut runs_read = HashSet::default();
+        loop {
+            let forecast = self.rehearse(Purpose::Check, predictions).await?;
+            let mut runs = self.repeats(&forecast).into_iter().map(|it| it.mark.place.run);
+            let Some(run) = runs.find(|run| !runs_read.contains(run)) else { return Ok(forecast) };
+            for effect in read_other(self.writer.author, &run).await?.effects.into_values() {
+                if let Recorded::Result(Some(result)) = effect.outcome {
+                    predictions.repeats.entry(effect.digest).or_default().push(result);
+                }
+            }
+            runs_read.insert(run);
+        }
     }
 
     pub(super) async fn check_guard(&mut self, forecast: &Forecast<'p>) -> Result<(), RunError> {

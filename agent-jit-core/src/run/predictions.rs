@@ -18,11 +18,13 @@ use crate::journal::Recorded;
 pub(super) struct Predictions {
     pub(super) now: Duration,
     pub(super) reads: HashMap<Digest, Recorded>,
+    /// The results of other runs' effects, for seeing past those that this run would repeat.
+    pub(super) repeats: HashMap<Digest, Vec<Arc<Json>>>,
 }
 
 impl Predictions {
     pub(super) fn new(now: Duration) -> Self {
-        Self { now, reads: HashMap::default() }
+        Self { now, reads: HashMap::default(), repeats: HashMap::default() }
     }
 }
 

@@ -48,6 +48,20 @@ async fn a_program_that_shares_only_some_effects_takes_them_over() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn one_stop_names_the_repeats_of_every_stage() {
+    let office = Office::new();
+    let source = "r = send(to='a')\nr = send(to=r['id'])\nsend(to=f'#{r.id}')\nsend(to='z')";
+    office.fail(source, "z", "fail").await;
+    let fixed = source.replace("'z'", "'y'");
+    stopped(
+        &office.run(&fixed).await,
+        "send({\"to\":\"#2\"})\nSend this program with resume: \"r1\"",
+    );
+    succeeded(&office.resume_with(&fixed).await);
+    assert_eq!(office.made(), "send(a) send(1) send(#2) send(y)");
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_repeat_that_no_rehearsal_shows_stops_the_run_there() {
     let office = Office::new();
     office.fail(&sends("bc"), "c", "fail").await;

@@ -53,7 +53,11 @@ async fn a_new_order_stops_it_until_that_is_meant() {
     office.fail(&sends("ab"), "b", "fail").await;
     stopped(&office.resume_with(&sends("xab")).await, r#"decide: ["reordered"]"#);
     stopped(&office.resume(&[]).await, r#"decide: ["reordered"]"#);
-    succeeded(&office.resume(&["reordered"]).await);
+    // The word does not cover changed arguments.
+    let reworded = json!({"resume": "r1", "source": sends("xAb"), "decide": ["reordered"]});
+    stopped(&office.send(reworded).await, "do their work twice");
+    let same = json!({"resume": "r1", "source": sends("xab"), "decide": ["reordered"]});
+    succeeded(&office.send(same).await);
     assert_eq!(office.made(), "send(a) send(x) send(b)");
 }
 
@@ -160,17 +164,6 @@ async fn every_reply_says_what_was_reused_and_none_denies_an_earlier_effect() {
     );
     let lost = office.send(json!({"resume": "r9", "source": sends("a")})).await;
     assert!(!stopped(&lost, "no record").contains("No effect was made"));
-}
-
-#[tokio::test(start_paused = true)]
-async fn going_on_in_another_order_does_not_need_changed() {
-    let office = Office::new();
-    office.fail(&sends("abc"), "c", "fail").await;
-    let report = stopped(&office.resume_with(&sends("xabc")).await, "with this one again");
-    assert!(!report.contains("decide"), "{report}");
-    stopped(&office.resume_with(&sends("xAbc")).await, "do their work twice");
-    succeeded(&office.resume_with(&sends("xabc")).await);
-    assert_eq!(office.made(), "send(a) send(b) send(x) send(c)");
 }
 
 const TWO_APPENDS: &str =

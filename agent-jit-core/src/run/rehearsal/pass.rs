@@ -204,7 +204,10 @@ impl<'p> Run<'p> {
                     pass.new_effects.note(position);
                 }
                 let Prepared { tool, arguments, span, digest, .. } = call;
-                self.foresee(tool, arguments, Vec::new(), span, digest, pass)
+                let results = predictions.repeats.get(&digest);
+                let result = results.and_then(|results| results.get(occurrence)).cloned();
+                let foreseen = self.foreseen(tool, arguments, Vec::new(), span, digest);
+                self.pass_new_effect(foreseen, result, pass)
             }
             None => self.rehearse_read(call, occurrence, pass, predictions).await?,
         };
@@ -345,16 +348,33 @@ impl<'p> Run<'p> {
         if self.is_resumed() {
             pass.new_effects.note(&self.machine.position());
         }
-        self.foresee(tool, arguments, links, site.span, digest, pass)
+        let foreseen = self.foreseen(tool, arguments, links, site.span, digest);
+        self.pass_new_effect(foreseen, None, pass)
     }
 
-    fn foresee(
-        &mut self,
+    fn foreseen(
+        &self,
         tool: &CompiledTool,
         arguments: Json,
         links: Vec<Link>,
         span: Span,
         digest: Digest,
+    ) -> Foreseen {
+        let effect = PlannedEffect {
+            tool: tool.name().to_owned(),
+            arguments,
+            line: self.setting.source.line(span),
+            needs_approval: self.asks_about(tool.name()),
+            links,
+        };
+        Foreseen { effect, digest, span, is_idempotent: tool.contract.idempotent }
+    }
+
+    /// `result` is what another run got for the same effect.
+    fn pass_new_effect(
+        &mut self,
+        foreseen: Foreseen,
+        result: Option<Arc<Json>>,
         pass: &mut Pass<'p>,
     ) -> ControlFlow<()> {
         let limits = self.setting.limits;
@@ -366,16 +386,12 @@ impl<'p> Run<'p> {
             effects.truncate(pass.first_repeat.unwrap_or(usize::MAX));
             return Break(());
         }
-        let effect = PlannedEffect {
-            tool: tool.name().to_owned(),
-            arguments,
-            line: self.setting.source.line(span),
-            needs_approval: self.asks_about(tool.name()),
-            links,
-        };
-        effects.push(Foreseen { effect, digest, span, is_idempotent: tool.contract.idempotent });
+        effects.push(foreseen);
         self.machine.set_time(None);
-        self.machine.pass_effect(effects.len());
+        match result {
+            Some(result) => self.machine.answer(result),
+            None => self.machine.pass_effect(effects.len()),
+        }
         Continue(())
     }
 }
