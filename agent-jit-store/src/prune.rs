@@ -75,15 +75,31 @@ impl Transaction<'_> {
             &[&most.div_ceil(2).to_string()],
         )?;
         finished.reverse();
-        let no_longer_guarded = self.rows(
-            "SELECT id, caller, run FROM runs WHERE state != 'finished' AND written < ?1 \
-             ORDER BY written, id",
-            &[&now.saturating_sub(GUARD_TIME).to_string()],
-        )?;
-        for [id, caller_hash, run] in finished.into_iter().chain(no_longer_guarded) {
+        for [id, caller_hash, run] in finished.into_iter().chain(self.no_longer_guarded(now)?) {
             if excess > 0 && !self.is_owned(&RunKey { caller_hash, run })? {
                 self.delete(&id)?;
                 excess -= 1;
+            }
+        }
+        Ok(())
+    }
+
+    /// The id, caller and run of each unfinished run whose guard has lapsed, the oldest first.
+    fn no_longer_guarded(&mut self, now: u64) -> Result<Vec<[String; 3]>, SqlError> {
+        self.rows(
+            "SELECT id, caller, run FROM runs WHERE state != 'finished' AND written < ?1 \
+             ORDER BY written, id",
+            &[&now.saturating_sub(GUARD_TIME).to_string()],
+        )
+    }
+
+    /// Otherwise old failures with large effects would in time leave no room for anything else.
+    fn remove_no_longer_guarded(&mut self, target: u64) -> Result<(), SqlError> {
+        // A store has no clock, so the time is that of the latest write.
+        let now = self.number("SELECT coalesce(max(written), 0) FROM runs", &[])?;
+        for [id, caller_hash, run] in self.no_longer_guarded(now)? {
+            if self.used_bytes()? > target && !self.is_owned(&RunKey { caller_hash, run })? {
+                self.delete(&id)?;
             }
         }
         Ok(())
@@ -96,6 +112,7 @@ impl Transaction<'_> {
         while self.used_bytes()? > target {
             if !self.remove_oldest_finished()? {
                 self.forget_reads(target)?;
+                self.remove_no_longer_guarded(target)?;
                 break;
             }
         }

@@ -55,6 +55,18 @@ fn an_unfinished_run_goes_by_count_only_once_it_is_no_longer_guarded() {
 }
 
 #[test]
+fn large_effects_go_by_size_only_once_they_are_no_longer_guarded() {
+    let (_state, store) = bounded(1000, 3 * MEGABYTE);
+    let large = || vec![intent("x".repeat(MEGABYTE))];
+    for number in 1..=4 {
+        write(&store, &format!("f{number}"), first(number, RunState::Failed, large()));
+    }
+    assert_eq!(run_ids(&store).len(), 4);
+    write(&store, "new", first(GUARD_TIME + 10, RunState::Failed, large()));
+    assert_eq!(run_ids(&store), ["f4", "new"]);
+}
+
+#[test]
 fn past_the_size_finished_runs_and_values_go_before_any_read_is_forgotten() {
     let (state, store) = bounded(1000, 5 * MEGABYTE);
     let journal = vec![read_of(MEGABYTE), intent(1)];
