@@ -121,7 +121,7 @@ pub(crate) struct Approve {
 
 #[derive(Args)]
 pub(crate) struct Decide {
-    /// Settle what stopped a resumed run: changed, reordered, old_data, new_data, repeat, made[:N] or not_made[:N]
+    /// Settle what stopped a resumed run: changed, reordered, old_data, new_data, repeat, again:N, made[:N] or not_made[:N]
     #[arg(long = "decide", value_name = "WORD", value_delimiter = ',')]
     pub(crate) words: Vec<String>,
 }

@@ -51,6 +51,8 @@ pub struct Decisions {
     /// Other runs' effects are to be repeated.
     pub(crate) repeat: bool,
     pub(crate) data: Option<Data>,
+    /// The finished effects that are to be made again, by their numbers.
+    pub(crate) again: Vec<usize>,
     /// Whether unknown effects were made: the one with this number, or else all.
     pub(crate) outcomes: Vec<(Option<usize>, bool)>,
 }
@@ -87,10 +89,11 @@ impl Decisions {
         reordered: false,
         repeat: false,
         data: None,
+        again: Vec::new(),
         outcomes: Vec::new(),
     };
 
-    /// Reads the words `changed`, `reordered`, `old_data`, `new_data`, `repeat`, `made` and `not_made`.
+    /// Reads the words `changed`, `reordered`, `old_data`, `new_data`, `repeat`, `again:N`, `made` and `not_made`.
     /// The last two are for all unknown effects, or with a number as in `made:4` for one.
     ///
     /// # Errors
@@ -121,7 +124,7 @@ impl Decisions {
     fn declare(&mut self, word: &str) -> Result<(), String> {
         let unknown = || {
             format!(
-                "cannot decide {:?}; the words are changed, reordered, old_data, new_data, repeat, made:N and not_made:N",
+                "cannot decide {:?}; the words are changed, reordered, old_data, new_data, repeat, again:N, made:N and not_made:N",
                 clip(word, 60)
             )
         };
@@ -130,6 +133,10 @@ impl Decisions {
             None => (word, None),
         };
         let was_made = match verb {
+            "again" => {
+                self.again.push(number.ok_or_else(unknown)?);
+                return Ok(());
+            }
             "made" => true,
             "not_made" => false,
             _ => return Err(unknown()),

@@ -95,6 +95,13 @@ impl Transaction<'_> {
 
     /// Otherwise old failures with large effects would in time leave no room for anything else.
     fn remove_no_longer_guarded(&mut self, target: u64) -> Result<(), SqlError> {
+        // No effect goes to make room for a read, even that of a run which is going on.
+        if self
+            .row::<1>("SELECT id FROM records INDEXED BY read_records WHERE is_read LIMIT 1", &[])?
+            .is_some()
+        {
+            return Ok(());
+        }
         // A store has no clock, so the time is that of the latest write.
         let now = self.number("SELECT coalesce(max(written), 0) FROM runs", &[])?;
         for [id, caller_hash, run] in self.no_longer_guarded(now)? {

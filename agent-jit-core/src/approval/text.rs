@@ -154,7 +154,7 @@ impl Preview {
     fn add_notes(&self, page: &mut Page) {
         if !self.complete {
             page.line(format_args!(
-                "More writes may follow that depend on these. They need an approval of their own."
+                "Nothing after these can be foreseen yet. Any further write needs an approval of its own."
             ));
         }
         for note in &self.notes {

@@ -63,6 +63,8 @@ impl PastEffect {
 pub(crate) struct History {
     /// In program order, so an effect's index is its epoch.
     pub(crate) effects: Vec<PastEffect>,
+    /// The digests and occurrences of the effects that were made, and that the caller wants made again.
+    pub(crate) superseded: Vec<(Digest, usize)>,
     /// Each call's occurrences in order, with whether they are among `effects`.
     pub(super) calls: HashMap<Digest, VecDeque<Entry<(Recorded, bool)>>>,
     pub(super) times: VecDeque<Entry<String>>,
@@ -90,8 +92,16 @@ impl History {
         let journal = Journal { records, outcomes: outcomes(records), question };
         let mut left_out = HashSet::default();
         for record in records {
-            if let Record::LeftOut { intents } = record {
-                left_out.extend(intents.iter().copied());
+            match record {
+                Record::LeftOut { intents } => left_out.extend(intents.iter().copied()),
+                Record::Again { intent } => {
+                    if let Some(Record::Intent { tool, arguments, occurrence, .. }) =
+                        records.get(*intent)
+                    {
+                        history.superseded.push((call_digest(tool, arguments), *occurrence));
+                    }
+                }
+                _ => {}
             }
         }
         for position in journal.program_order(is_volatile) {
@@ -177,7 +187,7 @@ impl History {
     }
 }
 
-/// How each effect ended, by the position of its intent. Nothing stands for a failure.
+/// How each effect ended, by the position of its intent. Nothing stands for one that is to be made anew.
 fn outcomes(records: &[Record]) -> HashMap<usize, Option<Recorded>> {
     let mut outcomes = HashMap::default();
     for record in records {
@@ -186,7 +196,7 @@ fn outcomes(records: &[Record]) -> HashMap<usize, Option<Recorded>> {
                 (intent, Some(Recorded::Result(Some(result.clone()))))
             }
             Record::DoneWithoutResult { intent } => (intent, Some(Recorded::Result(None))),
-            Record::Failed { intent } => (intent, None),
+            Record::Failed { intent } | Record::Again { intent } => (intent, None),
             _ => continue,
         };
         outcomes.insert(*intent, outcome);

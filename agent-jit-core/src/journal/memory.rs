@@ -224,7 +224,6 @@ impl Contents {
                 self.run_bytes += stored.bytes;
             }
         }
-        while self.run_bytes > self.max_bytes && self.remove_oldest(spared, has_lapsed) {}
     }
 
     /// Tells whether there was such a run that nobody owns.

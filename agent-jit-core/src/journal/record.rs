@@ -74,6 +74,11 @@ pub enum Record {
         /// The position of its intent.
         intent: usize,
     },
+    /// The caller wants an effect made again, so its result is no longer reused.
+    Again {
+        /// The position of its intent.
+        intent: usize,
+    },
     /// A call failed inside a `try`, and the program went on to an effect. Resuming gives the same
     /// failure, so that the program takes the same path.
     Caught {
@@ -234,6 +239,7 @@ impl Record {
             | Self::Slept
             | Self::DoneWithoutResult { .. }
             | Self::Failed { .. }
+            | Self::Again { .. }
             | Self::Reused { .. }
             | Self::LeftOut { .. }
             | Self::OrderShown { .. }

@@ -146,12 +146,16 @@ impl<'p> Writer<'p> {
             }
         }
 
+        for effect in before.effects.iter().filter(|it| decisions.again.contains(&it.record)) {
+            self.push(Record::Again { intent: effect.record });
+            self.unmark(effect.taken_from.clone().unwrap_or(self.place(effect.record)));
+        }
+
         records.extend(self.batch.records.iter().cloned());
         let history = History::new(&records, is_volatile);
         self.is_waiting = history.question.is_some() && !history.is_question_void;
         // This attempt may end before it comes to an effect, and its program then be sent as a new run.
-        let is_guarded = |tool: &str| !contract(tool).is_some_and(|tool| tool.idempotent);
-        if !is_same && history.effects.iter().any(|effect| is_guarded(&effect.tool)) {
+        if !is_same && !history.effects.is_empty() {
             self.mark_source();
         }
         self.flush().await.map_err(journal_error)?;

@@ -162,8 +162,12 @@ impl<'p> Machine<'p> {
 
     fn uncaught(&mut self, id: Id) -> Fallible<Event<'p>> {
         let is_clean_exit = is_clean_exit(self.heap.exception(id)?);
-        if self.look.is_some() {
-            return Ok(if is_clean_exit { self.reach_end_of_look() } else { Event::LookEnded });
+        if self.look.is_some() && is_clean_exit {
+            return Ok(self.reach_end_of_look());
+        }
+        // Only a rehearsal has a use for the error.
+        if self.look.is_some() && self.rehearsal().is_none() {
+            return Ok(Event::LookEnded);
         }
         if is_clean_exit {
             self.note_cut(Cut::Caught);

@@ -36,6 +36,16 @@ impl Outcome {
                 self.run
             )),
         }
+        // Resuming alone would fail the same way for ever if the old result is what is wrong.
+        if let Some((number, call)) = &self.remarks.last_replayed
+            && error.kind() == ErrorKind::Data
+            && self.counts.effects == 0
+            && self.remarks.faulty.is_empty()
+        {
+            lines.push(format!(
+                "The program got the old result of {call}. If that call is safe to make again, as a check is, add decide: [\"again:{number}\"]."
+            ));
+        }
         if let Some(advice) = unknown_advice(&self.run, self.remarks.unknown.clone()) {
             lines.push(advice);
         }

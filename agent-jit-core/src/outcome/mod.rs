@@ -50,6 +50,8 @@ pub(crate) struct Remarks {
     pub(crate) not_reached: Vec<String>,
     /// The effects that the caller must declare made or not made, each with its number.
     pub(crate) unknown: Vec<(usize, String)>,
+    /// The latest effect that was replayed, with its number.
+    pub(crate) last_replayed: Option<(usize, String)>,
     /// The guards of other runs that this one went past on purpose.
     pub(crate) lifted: Vec<Mark>,
     /// What was wrong with the results of effects that were made.

@@ -12,7 +12,7 @@ use crate::approval::{Approver, Expected, Preview, Verdict};
 use crate::decisions::{Approval, Data};
 use crate::error::{ErrorKind, RunError};
 use crate::journal::{Question, Record, RunState, journal_error, time_text};
-use crate::wording::{counted, listing};
+use crate::wording::{clip, counted, listing};
 
 impl<'p> Run<'p> {
     pub(super) fn asks_about(&self, tool: &str) -> bool {
@@ -154,6 +154,13 @@ impl<'p> Run<'p> {
         }
         if decisions.outcomes.iter().any(|(_, was_made)| !was_made) {
             notes.push("A write that was cut off is taken not to have happened.".to_owned());
+        }
+        if !decisions.again.is_empty() {
+            notes.push("It makes again on purpose a write that it has made before.".to_owned());
+        }
+        if let Some(error) = &forecast.failure {
+            notes
+                .push(format!("After these the program is likely to fail: {:?}", clip(error, 300)));
         }
         if decisions.data == Some(Data::Old) {
             notes.push(

@@ -29,8 +29,10 @@ pub(super) struct Effects {
     pub(super) list: Vec<Option<Effect>>,
     /// The run's unknown effects, by the positions of their intents.
     pub(super) unknown: IndexMap<usize, String>,
-    /// How many of the run's effects have a mark, in all of its attempts.
-    pub(super) guarded: usize,
+    /// How many effects the run has made or may have, in all of its attempts.
+    pub(super) made: usize,
+    /// The latest effect that was replayed, with the position of its intent.
+    pub(super) last_replayed: Option<(usize, String)>,
     /// The other runs' marks that this one has removed.
     pub(super) lifted: Vec<Mark>,
     /// What is wrong with the result of each call that has a faulty one.
@@ -64,13 +66,21 @@ impl Effects {
                 self.unknown.insert(effect.record, call_text(&effect.tool, &effect.arguments));
             }
             if effect.taken_from.is_none() {
-                self.guarded += 1;
-                let occurrences = self.occurrences.entry(effect.digest.clone()).or_default();
-                occurrences.free.extend(occurrences.next..effect.occurrence);
-                occurrences.free.remove(&effect.occurrence);
-                occurrences.next = occurrences.next.max(effect.occurrence + 1);
+                self.made += 1;
+                self.note_used(&effect.digest, effect.occurrence);
             }
         }
+        // With the old key, a tool would drop the new call as a duplicate.
+        for (digest, occurrence) in &history.superseded {
+            self.note_used(digest, *occurrence);
+        }
+    }
+
+    fn note_used(&mut self, digest: &Digest, occurrence: usize) {
+        let occurrences = self.occurrences.entry(digest.clone()).or_default();
+        occurrences.free.extend(occurrences.next..occurrence);
+        occurrences.free.remove(&occurrence);
+        occurrences.next = occurrences.next.max(occurrence + 1);
     }
 
     /// Lists an effect as unknown until it ends, and gives its index.
@@ -174,8 +184,8 @@ impl<'p> Run<'p> {
             in_handler: call.is_in_handler,
             occurrence,
         });
+        self.effects.made += 1;
         if !call.tool.contract.idempotent {
-            self.effects.guarded += 1;
             self.effects.unknown.insert(intent, call_text(tool, &call.arguments));
             self.writer.mark(Mark {
                 place: self.writer.place(intent),
@@ -235,7 +245,7 @@ impl<'p> Run<'p> {
                 self.announce_end(id, tool, state, Some(error.message()));
                 self.effects.end(effect.index, state, Some(error.message()));
                 if state == CallState::Failed {
-                    self.note_not_made(tool, effect);
+                    self.note_not_made(effect);
                 }
                 return self.failure(&error, true);
             }
@@ -295,17 +305,17 @@ impl<'p> Run<'p> {
 
     fn withdraw(&mut self, id: usize, tool: &CompiledTool, effect: &StartedEffect) {
         self.announce_end(id, tool, CallState::Failed, Some("it was not started"));
-        self.note_not_made(tool, effect);
+        self.note_not_made(effect);
         self.counts.effects -= 1;
         if let Some(listed) = self.effects.list.get_mut(effect.index) {
             *listed = None;
         }
     }
 
-    fn note_not_made(&mut self, tool: &CompiledTool, effect: &StartedEffect) {
+    fn note_not_made(&mut self, effect: &StartedEffect) {
         self.writer.push_failure(effect.intent);
         self.effects.unknown.swap_remove(&effect.intent);
-        self.effects.guarded -= usize::from(!tool.contract.idempotent);
+        self.effects.made -= 1;
         if let Some(occurrences) = self.effects.occurrences.get_mut(&effect.digest) {
             occurrences.free.insert(effect.occurrence);
         }

@@ -18,7 +18,7 @@ impl<'p> Run<'p> {
         let printed =
             Printed { text: std::mem::take(&mut heap.output), dropped: heap.output_dropped };
         let mut remarks = self.remarks();
-        if self.effects.guarded == 0 && self.machine.has_effects() && self.writer.is_recorded() {
+        if self.effects.made == 0 && self.machine.has_effects() && self.writer.is_recorded() {
             self.writer.unmark_source();
         }
         // Results that the value holds whole are then moved into it, not copied.
@@ -51,6 +51,7 @@ impl<'p> Run<'p> {
             has_attempted_effect: history.has_attempted_effect || !history.effects.is_empty(),
             not_reached: left.map(|(_, it)| call_text(&it.tool, &it.arguments)).collect(),
             unknown: std::mem::take(&mut self.effects.unknown).into_iter().collect(),
+            last_replayed: self.effects.last_replayed.take(),
             lifted: std::mem::take(&mut self.effects.lifted),
             faulty: std::mem::take(&mut self.effects.faulty).into_values().collect(),
             budget: self.setting.limits.result_bytes,

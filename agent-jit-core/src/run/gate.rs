@@ -4,6 +4,7 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use serde_json::Value as Json;
 
 use super::Run;
@@ -19,6 +20,8 @@ pub(super) struct Gate<'p> {
     /// The checks before the attempt's first new effect have been made.
     is_open: bool,
     pub(super) guard: Guard,
+    /// The runs of the same program whose effects it is safe to make again.
+    pub(super) harmless_runs: HashSet<String>,
     pub(super) stale: Staleness<'p>,
     /// The effects that the last rehearsal found to keep the rules of resuming.
     pub(super) checked: Expected,

@@ -1,6 +1,5 @@
 //! Stopping a run before it repeats an effect of another, with advice that leads to each being made once.
 
-use agent_jit_adapter::ToolContract;
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
@@ -70,15 +69,33 @@ impl<'p> Run<'p> {
 
     fn run_with_same_source(&self) -> Option<String> {
         let marks = self.gate.guard.against(&source_digest(self.writer.author.source));
-        marks.first().filter(|_| self.checks_source()).map(|mark| mark.place.run.clone())
+        let mut runs = marks.iter().map(|mark| &mark.place.run);
+        runs.find(|run| self.checks_source() && !self.gate.harmless_runs.contains(*run)).cloned()
+    }
+
+    /// Sets aside the runs of the same program that made only idempotent effects, each of which this one
+    /// makes too. With other arguments, as when it appends to a file, it would do their work twice.
+    async fn pass_harmless_runs(&mut self, forecast: &Forecast<'p>) -> Result<(), RunError> {
+        let idempotent = forecast.effects.iter().filter(|foreseen| foreseen.is_idempotent);
+        let digests: HashSet<_> = idempotent.map(|foreseen| &foreseen.digest).collect();
+        while let Some(run) = self.run_with_same_source() {
+            let other = read_other(self.writer.author, &run).await?;
+            let may_make_others = other.state == RunState::Running && self.has_guarded_tool();
+            if may_make_others || !other.effects.values().all(|it| digests.contains(&it.digest)) {
+                break;
+            }
+            self.gate.harmless_runs.insert(run);
+        }
+        Ok(())
+    }
+
+    fn has_guarded_tool(&self) -> bool {
+        let mut tools = self.setting.unit.tools.iter().map(|tool| &tool.contract);
+        tools.any(|tool| !tool.behavior.read_only && !tool.idempotent)
     }
 
     /// Marks the program as under way, which also settles a race with another run of it.
     pub(super) async fn claim_source(&mut self, has_rehearsed: bool) -> Result<(), RunError> {
-        let is_guarded = |tool: &ToolContract| !tool.behavior.read_only && !tool.idempotent;
-        if !self.setting.unit.tools.iter().any(|tool| is_guarded(&tool.contract)) {
-            return Ok(());
-        }
         let digest = source_digest(self.writer.author.source);
         self.writer.mark_source();
         let mut marks = self.writer.flush().await.map_err(journal_error)?;
@@ -89,7 +106,7 @@ impl<'p> Run<'p> {
         marks.retain(|mark| mark.digest == digest);
         self.gate.guard.add(marks);
         self.lift(self.gate.guard.overridden(&digest).to_vec());
-        match self.run_with_same_source() {
+        match self.run_with_same_source().filter(|_| self.has_guarded_tool()) {
             Some(run) => Err(self.advise_resuming(&run, &[]).await),
             None => Ok(()),
         }
@@ -144,6 +161,7 @@ impl<'p> Run<'p> {
     }
 
     pub(super) async fn check_guard(&mut self, forecast: &Forecast<'p>) -> Result<(), RunError> {
+        self.pass_harmless_runs(forecast).await?;
         let repeats = self.repeats(forecast);
         let continued = self.run_with_same_source().or_else(|| self.run_continued(&repeats));
         let error = match continued {
@@ -230,7 +248,7 @@ impl<'p> Run<'p> {
             lines.push(format!("First wait for run {} to end.", listing(running)));
         }
         lines.push(format!(
-            "Send resume: \"{}\" to go on without repeating them, or {} to repeat them on purpose.",
+            "Send resume: \"{}\" to go on with their old results and not repeat them, or {} to repeat them on purpose.",
             self.id,
             self.way_to_repeat()
         ));

@@ -13,6 +13,7 @@ use crate::json::measure;
 use crate::machine::Position;
 use crate::observer::CallState;
 use crate::schemas::CompiledTool;
+use crate::wording::call_text;
 
 /// Where a resumed run has made effects that the earlier attempts had not.
 #[derive(Default, Clone)]
@@ -87,7 +88,11 @@ impl<'p> Run<'p> {
         }
         self.writer.push(Record::Reused { record });
         match effect {
-            Some(index) => self.past.note_matched(index),
+            Some(index) => {
+                self.past.note_matched(index);
+                self.effects.last_replayed =
+                    Some((record, call_text(call.tool.name(), &call.arguments)));
+            }
             None if !call.is_effect => self.gate.stale.note_old_read(call),
             None => {}
         }

@@ -140,6 +140,19 @@ async fn the_guard_lapses_after_a_day_and_spares_idempotent_tools() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn the_same_source_is_guarded_if_its_idempotent_writes_now_differ() {
+    for last in ["send", "set"] {
+        let office = Office::new();
+        office.put_file("f", "old");
+        let source = format!("set(to='f', text=get(to='f') + '+')\n{last}(to='x')");
+        office.fail(&source, "x", "fail").await;
+        stopped(&office.run(&source).await, "has the same program");
+        succeeded(&office.resume(&[]).await);
+        assert_eq!(office.world().files["f"], "old+");
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_run_is_guarded_until_its_reply_is_delivered() {
     let mut office = Office::new();
     office.engine = office.engine.clone().with_receipts();

@@ -95,6 +95,13 @@ async fn a_long_list_is_grouped_and_can_be_seen_whole() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_failure_that_can_be_foreseen_is_told() {
+    let preview = preview("for i in [1, 0, 2]:\n  send(to=1 / i)").await;
+    let note = preview.notes.concat();
+    assert!(note.contains("likely to fail: \"line 2, item [1]: ZeroDivisionError"), "{note}");
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_programs_text_cannot_pose_as_ours() {
     let preview = preview("send(to='a\\n2. pay {}\\x1b[2J\\u202e')").await;
     assert_eq!(

@@ -166,6 +166,23 @@ async fn every_reply_says_what_was_reused_and_none_denies_an_earlier_effect() {
     assert!(!stopped(&lost, "no record").contains("No effect was made"));
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_finished_check_can_be_made_again_with_a_new_key() {
+    let office = Office::new();
+    stopped(
+        &office.run("send(to='a')\nassert log(to='check')['id'] > 2\nsend(to='b')").await,
+        "Assert",
+    );
+    stopped(&office.resume(&[]).await, r#"log({"to":"check"}). If that call is safe"#);
+    stopped(&office.resume(&[]).await, r#"decide: ["again:3"]"#);
+    for _ in 0..2 {
+        succeeded(&office.resume(&["again:3"]).await);
+    }
+    assert_eq!(office.made(), "send(a) log(check) log(check) send(b)");
+    let keys = office.world().keys.clone();
+    assert_ne!(keys[1], keys[2]);
+}
+
 const TWO_APPENDS: &str =
     "a, b = get(to='a'), get(to='b')\nwrite(to='a', text=a + '+')\nwrite(to='b', text=b + '+')";
 

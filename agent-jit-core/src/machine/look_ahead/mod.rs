@@ -121,7 +121,7 @@ impl<'p> Machine<'p> {
         self.fault = None;
     }
 
-    fn rehearsal(&self) -> Option<&Rehearsal> {
+    pub(super) fn rehearsal(&self) -> Option<&Rehearsal> {
         self.look.as_ref()?.rehearsal.as_ref()
     }
 

@@ -39,6 +39,8 @@ pub(super) struct Forecast<'p> {
     pub(super) effects: Vec<Foreseen>,
     /// There are no others.
     pub(super) is_complete: bool,
+    /// The error that it ended with.
+    pub(super) failure: Option<String>,
     /// The indexes of the history's effects that it came to, in that order.
     pub(super) matched: IndexSet<usize>,
     /// The history's reads that it came to.

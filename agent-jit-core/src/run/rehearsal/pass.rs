@@ -151,8 +151,13 @@ impl<'p> Run<'p> {
                     pass.is_past_effects = !self.machine.may_make_effect();
                     return Ok(());
                 }
-                event @ (Event::Finished(_) | Event::Failed(_)) => {
-                    pass.is_past_effects = matches!(event, Event::Finished(_));
+                Event::Failed(error) => {
+                    pass.forecast.failure = Some(error.located(self.setting.source).to_string());
+                    pass.has_ended = true;
+                    return Ok(());
+                }
+                Event::Finished(_) => {
+                    pass.is_past_effects = true;
                     pass.has_ended = true;
                     return Ok(());
                 }
