@@ -21,9 +21,27 @@ pub(crate) fn call_digest(tool: &str, arguments: &Json) -> Digest {
     digest(["call", tool, &canonical_json(arguments)])
 }
 
-/// Blank lines, comment lines and space at the ends of lines do not make another program.
+/// Blank lines, comments and spacing within a line do not make another program. Nor do the like inside a
+/// string, which errs on the safe side.
 pub(crate) fn source_digest(source: &str) -> Digest {
-    let lines = source.lines().map(str::trim_end);
-    let code = lines.filter(|line| !line.is_empty() && !line.trim_start().starts_with('#'));
-    digest(["source"].into_iter().chain(code))
+    let mut code = String::new();
+    for line in source.lines().map(without_comment).filter(|line| !line.trim().is_empty()) {
+        code.extend(line.chars().take_while(|c| c.is_whitespace()));
+        code.extend(line.split_whitespace());
+        code.push('\n');
+    }
+    digest(["source", &code])
+}
+
+fn without_comment(line: &str) -> &str {
+    let mut quote = None;
+    for (index, c) in line.char_indices() {
+        match (c, quote) {
+            ('#', None) => return line.get(..index).unwrap_or(line),
+            ('"' | '\'', None) => quote = Some(c),
+            (_, Some(open)) if c == open => quote = None,
+            _ => {}
+        }
+    }
+    line
 }

@@ -17,9 +17,14 @@ pub(crate) fn preview(value: &Json, max_bytes: usize) -> String {
     crate::budget::fit(value, max_bytes).text
 }
 
+/// The start of a value's JSON. In so few bytes, cutting by structure could leave nothing but marks.
+pub(crate) fn start_of(value: &Json, max_bytes: usize) -> String {
+    clip(&preview(value, 4 * max_bytes), max_bytes).into_owned()
+}
+
 /// A call with the start of its arguments.
 pub(crate) fn call_text(tool: &str, arguments: &Json) -> String {
-    format!("{tool}({})", preview(arguments, 200))
+    format!("{tool}({})", start_of(arguments, 200))
 }
 
 /// Where two values first differ, with a little of each from there.

@@ -76,7 +76,7 @@ impl Guard {
             let marks =
                 if self.rule.overrides(&mark) { &mut self.overridden } else { &mut self.marks };
             let known = marks.entry(mark.digest.clone()).or_default();
-            if !known.contains(&mark) {
+            if !known.iter().any(|other| other.place == mark.place) {
                 known.push(mark);
             }
         }

@@ -44,11 +44,14 @@ pub(crate) struct Wanted<'c> {
     pub(crate) is_effect: bool,
     /// The program may go on after a failure here, and no new effect may have mended one.
     pub(crate) takes_failure: bool,
+    pub(crate) is_idempotent: bool,
 }
 
 /// What the history says to do about such a call.
 pub(crate) enum Reuse {
     MakeAnew,
+    /// The history's unknown effect with this index is idempotent, so it is simply made again.
+    Retry(usize),
     /// With the position of its record, and its index if it is one of the history's effects.
     Answer {
         record: usize,
@@ -113,7 +116,11 @@ impl Past {
                 continue;
             }
             if !is_usable(&answer, wanted) {
-                return Reuse::MakeAnew;
+                return if matches!(answer, Recorded::Unknown) {
+                    Reuse::Retry(epoch)
+                } else {
+                    Reuse::MakeAnew
+                };
             }
             return Reuse::Answer { record, answer, effect: is_effect.then_some(epoch) };
         }
@@ -195,6 +202,11 @@ impl Past {
         Some(Recalled::Own(Recorded::Result(Some(pinned.clone()))))
     }
 
+    /// Whether the program has a time that a later reading could be compared with.
+    pub(crate) fn has_seen_clock(&self) -> bool {
+        !self.times.is_empty() || !self.pinned_times.is_empty()
+    }
+
     /// How often this attempt has looked at the clock.
     pub(crate) fn clock_readings(&self) -> usize {
         self.times.len()
@@ -215,7 +227,8 @@ impl Past {
 /// A failure that would now end the run, or that a new effect may have mended, is worth another try.
 fn is_usable(answer: &Recorded, wanted: Wanted<'_>) -> bool {
     match answer {
-        Recorded::Result(_) | Recorded::Unknown => true,
+        Recorded::Result(_) => true,
+        Recorded::Unknown => !wanted.is_idempotent,
         Recorded::Failure(_) => wanted.takes_failure,
         Recorded::Forgotten => false,
     }

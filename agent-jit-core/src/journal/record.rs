@@ -171,6 +171,9 @@ pub struct Question {
     pub volatile: Vec<(String, Arc<Json>)>,
     /// What the rehearsal's clock read, in ISO 8601.
     pub times: Vec<String>,
+    /// The program's time at the question, if it had looked at the clock. Its clock goes on from there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clock: Option<String>,
 }
 
 /// A call, as the history shows it.

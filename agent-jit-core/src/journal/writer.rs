@@ -40,6 +40,8 @@ pub(crate) struct Writer<'p> {
     pub(crate) is_fresh: bool,
     /// The run has a question with no answer.
     pub(crate) is_waiting: bool,
+    /// An earlier attempt had finished the run.
+    pub(crate) was_finished: bool,
     /// Taken at the first effect, so that a program with none needs no lock.
     ownership: Option<Ownership>,
     /// The position of this attempt's first record.
@@ -78,7 +80,10 @@ impl Author<'_> {
 
     fn cannot_resume(&self, error: StoreError) -> RunError {
         let (kind, advice) = match error {
-            StoreError::Busy => (ErrorKind::Conflict, "; wait, and then send resume again"),
+            StoreError::Busy => (
+                ErrorKind::Conflict,
+                ", or its question is open elsewhere; wait, and then send resume again",
+            ),
             StoreError::NotFound => (
                 ErrorKind::Journal,
                 "; it may have finished and been forgotten, or never come to an effect",
@@ -96,6 +101,7 @@ impl<'p> Writer<'p> {
             started: if has_effects || author.store.keeps_history() { author.now() } else { 0 },
             is_fresh,
             is_waiting: false,
+            was_finished: false,
             ownership: None,
             first: 0,
             has_begun: false,
@@ -123,6 +129,7 @@ impl<'p> Writer<'p> {
             drop_spent(decisions, &records);
         }
         self.is_fresh = decisions.repeat;
+        self.was_finished = entry.state == RunState::Finished;
         self.started = entry.summary.started;
         self.first = records.len();
         self.batch.position = records.len();
@@ -133,12 +140,10 @@ impl<'p> Writer<'p> {
             self.push(Record::OrderShown { source: source_digest(author.source) });
         }
         for effect in before.effects.iter().filter(|effect| effect.is_unknown()) {
-            let is_idempotent = contract(&effect.tool).is_some_and(|tool| tool.idempotent);
             match decisions.was_made(effect.record) {
                 Some(true) => self.push(Record::DoneWithoutResult { intent: effect.record }),
-                // An idempotent effect can safely be made again.
-                None if !is_idempotent => {}
-                Some(false) | None => {
+                None => {}
+                Some(false) => {
                     self.push_failure(effect.record);
                     // Otherwise the other run's mark would stop this one again.
                     self.batch.unmark.extend(effect.taken_from.clone());

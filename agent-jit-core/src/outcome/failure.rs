@@ -4,7 +4,8 @@ use indexmap::IndexMap;
 
 use super::{Effect, Outcome};
 use crate::error::{ErrorKind, RunError};
-use crate::wording::{first_lines, listing, preview};
+use crate::observer::CallState;
+use crate::wording::{first_lines, listing, start_of};
 
 impl Outcome {
     pub(super) fn failure_report(&self, error: &RunError) -> String {
@@ -22,34 +23,56 @@ impl Outcome {
             lines.push(format!("not started{when}: {}", listing(&self.remarks.not_started)));
         }
         lines.extend(self.notes());
-        if self.counts.replayed_failures > 0 {
-            lines.push("A caught failure is reused, not tried again. To try that call again, take it out of its `try`.".to_owned());
-        }
         match error.kind() {
             // Its message says what to do.
             ErrorKind::Conflict => {}
             _ if !self.remarks.has_attempted_effect => lines.push("No effect was made.".to_owned()),
             ErrorKind::Waiting => {}
             _ if !self.remarks.is_resumable => {}
-            _ => lines.push(format!(
-                "Send the whole fixed program with resume: \"{}\", and finished effects are not repeated.",
+            // The advice on those comes below.
+            _ if !self.remarks.unknown.is_empty() => {}
+            ErrorKind::Denied => lines.push(format!(
+                "If the user wants to go on, send the program with resume: \"{}\", and finished effects are not repeated.",
                 self.run
             )),
+            _ => {
+                lines.push(format!(
+                    "Send the whole fixed program with resume: \"{}\", and finished effects are not repeated.",
+                    self.run
+                ));
+                self.add_ways_past_old_answers(error, &mut lines);
+            }
         }
-        // Resuming alone would fail the same way for ever if the old result is what is wrong.
+        if let Some(advice) = unknown_advice(&self.run, self.remarks.unknown.clone()) {
+            lines.push(advice);
+        }
+        lines.join("\n")
+    }
+
+    /// Resuming alone fails the same way for ever if an answer that it reuses is what is wrong.
+    fn add_ways_past_old_answers(&self, error: &RunError, lines: &mut Vec<String>) {
+        let states = || self.effects.iter().map(|effect| effect.state);
+        let mut after_failure = states().skip_while(|state| *state != CallState::Failed);
+        let is_own_error = error.kind() == ErrorKind::Data;
+        if self.counts.replayed_failures > 0
+            || (is_own_error && after_failure.any(|state| state == CallState::Done))
+        {
+            lines.push("A caught failure is reused, not tried again. To try that call again, take it out of its `try`.".to_owned());
+        }
+        if !is_own_error || states().next_back() != Some(CallState::Replayed) {
+            return;
+        }
+        let replayed = states().filter(|state| *state == CallState::Replayed).count();
+        if self.counts.replayed > replayed + self.counts.replayed_failures {
+            lines.push("It went on from its old reads. If the data has been mended since, add decide: [\"new_data\"].".to_owned());
+        }
         if let Some((number, call)) = &self.remarks.last_replayed
-            && error.kind() == ErrorKind::Data
-            && self.counts.effects == 0
             && self.remarks.faulty.is_empty()
         {
             lines.push(format!(
                 "The program got the old result of {call}. If that call is safe to make again, as a check is, add decide: [\"again:{number}\"]."
             ));
         }
-        if let Some(advice) = unknown_advice(&self.run, self.remarks.unknown.clone()) {
-            lines.push(advice);
-        }
-        lines.join("\n")
     }
 
     fn add_effects(&self, lines: &mut Vec<String>) {
@@ -100,7 +123,7 @@ pub(crate) fn unknown_advice(run: &str, mut effects: Vec<(usize, String)>) -> Op
 
 /// A few effects by their arguments; many by their items, with the arguments at either end.
 fn summarize(effects: &[&Effect]) -> String {
-    let arguments = |effect: &Effect| preview(&effect.arguments, 120);
+    let arguments = |effect: &Effect| start_of(&effect.arguments, 120);
     let (first, last) = match effects {
         [only] => return format!("({})", arguments(only)),
         [first, _, _, .., last] => (first, last),

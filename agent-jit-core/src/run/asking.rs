@@ -1,7 +1,9 @@
 //! Putting a rehearsal's effects to the approver.
 
 use std::pin::pin;
+use std::time::Duration;
 
+use agent_jit_adapter::{CallContext, async_trait};
 use futures::future::{Either, poll_immediate, select};
 
 use super::Run;
@@ -11,14 +13,29 @@ use super::rehearsal::{Forecast, Purpose};
 use crate::approval::{Approver, Expected, Preview, Verdict};
 use crate::decisions::{Approval, Data};
 use crate::error::{ErrorKind, RunError};
-use crate::journal::{Question, Record, RunState, journal_error, time_text};
+use crate::journal::{Question, Record, RunState, journal_error, read_time, time_text};
 use crate::wording::{clip, counted, listing};
+
+/// For a run that was waiting, on an engine with no approver.
+struct Nobody;
+
+#[async_trait]
+impl Approver for Nobody {
+    async fn decide(&self, _: &CallContext, _: &Preview, _: &str) -> Verdict {
+        Verdict::NobodyToAsk("Resuming a run does not approve it.".to_owned())
+    }
+}
 
 impl<'p> Run<'p> {
     pub(super) fn asks_about(&self, tool: &str) -> bool {
-        self.setting
-            .approver
-            .is_some_and(|approver| approver.asks_about(self.setting.context, tool))
+        let approver = self.setting.approver;
+        self.gate.awaited_tools.contains(tool)
+            || approver.is_some_and(|approver| approver.asks_about(self.setting.context, tool))
+    }
+
+    /// The time as the program sees it. A deadline that it has set must not pass while a person decides.
+    pub(super) fn program_time(&self) -> Duration {
+        self.setting.clock.unix_time().saturating_sub(self.gate.clock_lag)
     }
 
     pub(super) fn needs_approval(&self, call: &Prepared<'p>) -> bool {
@@ -43,11 +60,17 @@ impl<'p> Run<'p> {
     /// Takes up the question that a resumed run was waiting with, and a person's answer to it.
     pub(super) fn take_approval(&mut self) {
         let history = &self.past.history;
-        let Some(question) = history.question.as_ref().filter(|_| !history.is_question_void) else {
+        let Some(question) = &history.question else { return };
+        let asked = question.preview.effects.iter().filter(|effect| effect.needs_approval);
+        self.gate.awaited_tools = asked.map(|effect| effect.tool.clone()).collect();
+        if history.is_question_void {
             return;
-        };
+        }
         if self.setting.start.decisions().data != Some(Data::New) {
             self.gate.stale.readings = question.readings.iter().cloned().collect();
+        }
+        if let Some(asked_at) = question.clock.as_deref().and_then(read_time) {
+            self.gate.clock_lag = self.setting.clock.unix_time().saturating_sub(asked_at);
         }
         let is_approved = match &self.setting.start.decisions().approval {
             Approval::None => false,
@@ -64,7 +87,7 @@ impl<'p> Run<'p> {
         &mut self,
         predictions: &mut Predictions,
     ) -> Result<(), RunError> {
-        let Some(approver) = self.setting.approver else { return Ok(()) };
+        let approver = self.setting.approver.unwrap_or(&Nobody);
         let forecast = self.rehearse(Purpose::Preview, predictions).await?;
         if !forecast.effects.iter().any(|foreseen| foreseen.effect.needs_approval) {
             return Ok(());
@@ -117,12 +140,7 @@ impl<'p> Run<'p> {
         if !self.gate.was_answered_at_once && (!self.effects.list.is_empty() || is_on_old_data) {
             self.take_readings().await?;
         }
-        // Whoever saw the question before must not approve this one in its place.
-        let history = &self.past.history;
-        let unseen = self.counts.effects == 0
-            && history.question.as_ref().is_some_and(|before| {
-                before.unseen || history.is_question_void || before.preview.id() != preview.id()
-            });
+        let unseen = self.is_question_replaced(Some(&preview));
         let mut volatile = Vec::new();
         for (digest, results) in &self.past.pinned_reads {
             volatile.extend(results.iter().map(|result| (digest.clone(), result.clone())));
@@ -133,15 +151,38 @@ impl<'p> Run<'p> {
             readings: self.gate.stale.readings.clone().into_iter().collect(),
             volatile,
             times: self.past.pinned_times.iter().copied().map(time_text).collect(),
+            clock: self.past.has_seen_clock().then(|| time_text(self.program_time())),
         })
+    }
+
+    /// Whoever saw the run's earlier question must not approve another in its place.
+    fn is_question_replaced(&self, preview: Option<&Preview>) -> bool {
+        let history = &self.past.history;
+        let Some(before) = history.question.as_ref().filter(|_| self.counts.effects == 0) else {
+            return false;
+        };
+        before.unseen
+            || history.is_question_void
+            || preview.is_some_and(|preview| preview.id() != before.preview.id())
     }
 
     fn notes_for_person(&self, forecast: &Forecast<'p>) -> Vec<String> {
         let decisions = self.setting.start.decisions();
         let mut notes = Vec::new();
-        let made = self.past.history.effects.len() + self.counts.effects;
+        let made = self.effects.made;
         if made > 0 {
-            notes.push(format!("The run has come to {} before these.", counted(made, "write")));
+            notes.push(format!(
+                "These follow {} that the run has made already.",
+                counted(made, "write")
+            ));
+        }
+        if !self.gate.approved.is_used_up() {
+            notes.push("The run did not go as the last preview foresaw, so these replace the rest of that.".to_owned());
+        } else if self.is_question_replaced(None) {
+            notes.push("The preview that this run had before has been replaced, so this one needs its own approval.".to_owned());
+        }
+        if forecast.has_predicted {
+            notes.push("Some rest on what was read before the earlier writes. If those change it, the run asks again.".to_owned());
         }
         let repeated = self.runs_repeated(forecast);
         if !repeated.is_empty() {
@@ -197,6 +238,9 @@ impl<'p> Run<'p> {
         };
         let waited = self.setting.clock.elapsed().saturating_sub(asked_at);
         self.machine.heap.meter.excuse(waited);
+        if self.past.has_seen_clock() {
+            self.gate.clock_lag += waited;
+        }
         self.machine.heap.meter.check_cancellation()?;
         // An approver may also block its thread while a person decides.
         Ok((verdict.unwrap_or(Verdict::Later), was_pending || waited.as_millis() >= 10))

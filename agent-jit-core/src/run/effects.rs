@@ -97,6 +97,15 @@ impl Effects {
         }
     }
 
+    /// Leaves the effect's idempotency key to the next try.
+    pub(super) fn note_not_made(&mut self, intent: usize, digest: &Digest, occurrence: usize) {
+        self.unknown.swap_remove(&intent);
+        self.made = self.made.saturating_sub(1);
+        if let Some(occurrences) = self.occurrences.get_mut(digest) {
+            occurrences.free.insert(occurrence);
+        }
+    }
+
     fn take_occurrence(&mut self, digest: &Digest) -> usize {
         let occurrences = self.occurrences.entry(digest.clone()).or_default();
         occurrences.free.pop_first().unwrap_or_else(|| {
@@ -314,11 +323,7 @@ impl<'p> Run<'p> {
 
     fn note_not_made(&mut self, effect: &StartedEffect) {
         self.writer.push_failure(effect.intent);
-        self.effects.unknown.swap_remove(&effect.intent);
-        self.effects.made -= 1;
-        if let Some(occurrences) = self.effects.occurrences.get_mut(&effect.digest) {
-            occurrences.free.insert(effect.occurrence);
-        }
+        self.effects.note_not_made(effect.intent, &effect.digest, effect.occurrence);
     }
 
     /// Removes other runs' marks that this one has gone past on purpose.

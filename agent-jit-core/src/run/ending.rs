@@ -1,6 +1,7 @@
 //! The end of an attempt: its outcome, and the last that its journal hears of it.
 
 use super::{Run, Setting};
+use crate::decisions::Approval;
 use crate::error::RunError;
 use crate::journal::{Author, Batch, RunState, Writer};
 use crate::json::measure;
@@ -47,7 +48,10 @@ impl<'p> Run<'p> {
         let left = self.past.effects_left().filter(|(_, it)| !it.is_unknown() && it.is_expected());
         Remarks {
             is_resumable: true,
-            is_resumed: self.is_resumed(),
+            // Going on from an approval with nothing to reuse is not worth a note.
+            is_resumed: self.is_resumed()
+                && (self.counts.replayed > 0
+                    || self.setting.start.decisions().approval == Approval::None),
             has_attempted_effect: history.has_attempted_effect || !history.effects.is_empty(),
             not_reached: left.map(|(_, it)| call_text(&it.tool, &it.arguments)).collect(),
             unknown: std::mem::take(&mut self.effects.unknown).into_iter().collect(),
@@ -79,9 +83,12 @@ pub(super) async fn record(setting: Setting<'_>, writer: &mut Writer<'_>, outcom
         Ok(_) if may_be_lost && outcome.made_effects() => RunState::Undelivered,
         Ok(_) => RunState::Finished,
         Err(_) if writer.is_waiting => RunState::Waiting,
+        // A resume by mistake leaves a finished run as it was.
+        Err(_) if writer.was_finished && outcome.counts.effects == 0 => RunState::Finished,
         Err(_) => RunState::Failed,
     };
-    let is_unguarded = state == RunState::Finished && outcome.made_effects();
+    let is_unguarded =
+        state == RunState::Finished && outcome.result.is_ok() && outcome.made_effects();
     let mut unreturned = Unreturned(is_unguarded.then_some(writer.author));
     writer.close(state, outcome.result.as_ref().err()).await;
     unreturned.0 = None;

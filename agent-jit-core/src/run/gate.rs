@@ -3,6 +3,7 @@
 //! One rehearsal usually clears every effect to come, so the run passes the gate once for each stage.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use foldhash::HashSet;
 use serde_json::Value as Json;
@@ -30,6 +31,10 @@ pub(super) struct Gate<'p> {
     /// The approver took no time over its last question.
     pub(super) was_answered_at_once: bool,
     pub(super) has_slept: bool,
+    /// How long the program's clock has stood still for questions.
+    pub(super) clock_lag: Duration,
+    /// The tools that the run was waiting to have approved. Only an approval ends that.
+    pub(super) awaited_tools: HashSet<String>,
     /// What the run ends waiting with.
     pub(super) preview: Option<Preview>,
 }
@@ -67,7 +72,7 @@ impl<'p> Run<'p> {
             return Err(fatal.clone());
         }
         let is_first = !self.gate.is_open;
-        let mut predictions = Predictions::new(self.setting.clock.unix_time());
+        let mut predictions = Predictions::new(self.program_time());
         let mut must_check =
             call.is_some_and(|call| self.is_guarded(call) || self.needs_resume_checks(call));
         if is_first {

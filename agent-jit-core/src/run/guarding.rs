@@ -10,7 +10,7 @@ use super::rehearsal::{Forecast, Foreseen, Purpose};
 use crate::digest::source_digest;
 use crate::error::RunError;
 use crate::journal::{
-    Author, Batch, Guard, History, Mark, PastEffect, Record, Recorded, RunState, StoreError,
+    Author, Batch, Guard, History, Mark, PastEffect, Place, Record, Recorded, RunState, StoreError,
     journal_error,
 };
 use crate::outcome::unknown_advice;
@@ -149,9 +149,18 @@ impl<'p> Run<'p> {
         let mut runs_read = HashSet::default();
         loop {
             let forecast = self.rehearse(Purpose::Check, predictions).await?;
-            let mut runs = self.repeats(&forecast).into_iter().map(|it| it.mark.place.run);
+            let runs = self.repeats(&forecast).into_iter().map(|it| it.mark.place.run);
+            let mut runs = runs.chain(self.run_with_same_source());
             let Some(run) = runs.find(|run| !runs_read.contains(run)) else { return Ok(forecast) };
-            for effect in read_other(self.writer.author, &run).await?.effects.into_values() {
+            let other = read_other(self.writer.author, &run).await?;
+            for effect in other.effects.into_values() {
+                // Of a finished run, the guard has only the effects that came after this run began.
+                if other.state == RunState::Finished && effect.taken_from.is_none() {
+                    let place = Place { run: run.clone(), record: effect.record };
+                    let time = self.writer.author.now();
+                    let digest = effect.digest.clone();
+                    self.gate.guard.add(vec![Mark { place, tool: effect.tool, digest, time }]);
+                }
                 if let Recorded::Result(Some(result)) = effect.outcome {
                     predictions.repeats.entry(effect.digest).or_default().push(result);
                 }

@@ -338,7 +338,9 @@ impl<'p> Run<'p> {
             self.state = State::Starting(Box::new(call));
             return false;
         }
-        if call.is_effect && self.fatal.is_none() && !self.is_cleared(&call) {
+        // Nobody is asked about an effect that cannot start anyway.
+        let is_refused = self.fatal.is_some() || self.counts.effects >= self.setting.limits.effects;
+        if call.is_effect && !is_refused && !self.is_cleared(&call) {
             self.state = State::Blocked(Blocker::Effect(Box::new(call)));
         } else {
             self.start_now(call);

@@ -51,7 +51,8 @@ pub(super) fn checked_read(tool: &CompiledTool, json: Arc<Json>) -> Result<Arc<J
 impl<'p> Run<'p> {
     pub(super) fn wanted<'c>(&self, call: &'c Prepared<'p>) -> Wanted<'c> {
         let takes_failure = call.is_in_try && !self.new_effects.precede(call);
-        Wanted { digest: &call.digest, is_effect: call.is_effect, takes_failure }
+        let is_idempotent = call.tool.contract.idempotent;
+        Wanted { digest: &call.digest, is_effect: call.is_effect, takes_failure, is_idempotent }
     }
 
     /// The answer that an earlier attempt or a rehearsal got, if this call is to reuse one.
@@ -66,6 +67,14 @@ impl<'p> Run<'p> {
         match self.past.reuse(self.wanted(call)) {
             Reuse::Answer { record, answer, effect } => {
                 self.reuse(call, record, answer, effect).map(Some)
+            }
+            Reuse::Retry(index) => {
+                self.past.note_matched(index);
+                if let Some(effect) = self.past.history.effects.get(index) {
+                    self.writer.push_failure(effect.record);
+                    self.effects.note_not_made(effect.record, &effect.digest, effect.occurrence);
+                }
+                Ok(None)
             }
             Reuse::Misplaced if !self.is_order_meant() => Err(self.misplaced_read()),
             Reuse::Misplaced | Reuse::MakeAnew => Ok(self.take_pinned(call)),
@@ -202,7 +211,7 @@ impl<'p> Run<'p> {
             }
             None => {
                 let pinned = self.past.pinned_times.pop_front();
-                let time = pinned.unwrap_or_else(|| self.setting.clock.unix_time());
+                let time = pinned.unwrap_or_else(|| self.program_time());
                 if self.machine.has_effects() {
                     self.writer.push(Record::Time { time: time_text(time) });
                 }

@@ -34,8 +34,11 @@ impl<'p> Run<'p> {
     /// The history's effects that neither the run nor the forecast has come to.
     fn unmatched(&self, forecast: &Forecast<'p>) -> Vec<&PastEffect> {
         let left = self.past.effects_left();
-        let left = left
-            .filter(|(index, effect)| effect.is_expected() && !forecast.matched.contains(index));
+        let left = left.filter(|(index, effect)| {
+            effect.is_expected()
+                && !forecast.matched.contains(index)
+                && !forecast.retried.contains(index)
+        });
         left.map(|(_, effect)| effect).collect()
     }
 

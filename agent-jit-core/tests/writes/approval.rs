@@ -79,6 +79,50 @@ async fn checking_for_changes_does_not_use_up_the_programs_calls() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_programs_own_deadline_does_not_pass_while_it_waits() {
+    let source = "end = time.time() + 5\nsend(to='start')\npolls = 0\nwhile time.time() < end:\n  polls += len(list_open()) + 1\n  time.sleep(1)\nreturn polls";
+    for verdict in [Verdict::Approve, Verdict::Later] {
+        let (office, _) = Office::with_person(verdict);
+        let mut outcome = office.run(source).await;
+        if outcome.preview.is_some() {
+            sleep(Duration::from_secs(3600)).await;
+            outcome = office.approve(&outcome).await;
+        }
+        assert_eq!(*outcome.result.unwrap(), 5);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn resuming_where_nobody_asks_is_no_approval() {
+    let (mut office, _) = Office::with_person(Verdict::Later);
+    let waiting = office.run(&sends("ab")).await;
+    office.engine = Office::new().engine.with_store(office.store.clone());
+    stopped(&office.resume(&[]).await, "Resuming a run does not approve it");
+    succeeded(&office.approve(&waiting).await);
+    assert_eq!(office.made(), "send(a) send(b)");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_preview_names_the_effect_limit_and_nobody_is_asked_past_it() {
+    let (mut office, person) = Office::with_person(Verdict::Approve);
+    office.engine = office.engine.clone().with_limits(Limits { effects: 2, ..Limits::default() });
+    stopped(&office.run(&sends("abcd")).await, "the effect limit (2)");
+    assert_eq!(person.questions(), [2]);
+    assert!(person.previews.lock().unwrap()[0].summary().contains("the effect limit (2)"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_person_is_told_of_a_prediction_and_that_it_was_wrong() {
+    let (office, person) = Office::with_person(Verdict::Approve);
+    furnish(&office);
+    succeeded(&office.run("write(to='f', text='new')\nsend(to=get(to='f'))").await);
+    let notes: Vec<_> =
+        person.previews.lock().unwrap().iter().map(|it| it.notes.concat()).collect();
+    assert!(notes[0].contains("read before the earlier writes"), "{notes:?}");
+    assert!(notes[1].contains("did not go as the last preview foresaw"), "{notes:?}");
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_refusal_comes_before_any_effect_and_cannot_be_caught() {
     let (office, _) = Office::with_person(Verdict::Refuse);
     let outcome = office.run("log(to=1)\ntry(send(to=2))").await;

@@ -62,6 +62,17 @@ async fn one_stop_names_the_repeats_of_every_stage() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_run_that_has_finished_meanwhile_is_shown_with_all_that_it_made() {
+    let office = Office::new();
+    office.fail(&sends("abc"), "c", "fail").await;
+    stopped(&office.run(&sends("xbc")).await, r#"resume: "r2""#);
+    sleep(Duration::from_secs(1)).await;
+    succeeded(&office.resume(&[]).await);
+    let late = office.send(json!({"resume": "r2", "source": sends("abc")})).await;
+    stopped(&late, "already made:\n  send({\"to\":\"a\"})\n  send({\"to\":\"c\"})");
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_repeat_that_no_rehearsal_shows_stops_the_run_there() {
     let office = Office::new();
     office.fail(&sends("bc"), "c", "fail").await;
@@ -103,7 +114,10 @@ async fn the_same_source_is_guarded_whatever_its_arguments() {
     let source = "send(to='a', text=now())\nsend(to='b')";
     office.fail(source, "b", "fail").await;
     sleep(Duration::from_secs(5)).await;
-    let resaved = format!("\u{feff}# Again.\r\n\r\n{}\r\n", source.replace('\n', "  \r\n"));
+    let resaved = format!(
+        "\u{feff}# Again.\r\n\r\n{}\r\n",
+        source.replace('\n', "  # it's new\r\n").replace(", ", ",")
+    );
     stopped(&office.run(&resaved).await, "has the same program");
     let reply = succeeded(&office.send(json!({"source": source, "fresh": true})).await);
     assert!(reply.contains("no longer guarded: the program of run r1"), "{reply}");

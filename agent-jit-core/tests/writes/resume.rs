@@ -153,6 +153,38 @@ async fn an_unknown_idempotent_effect_is_simply_made_again() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_unknown_idempotent_effect_is_not_made_anew_from_its_own_result() {
+    let office = Office::new();
+    office.put_file("f", "old");
+    office.fail("set(to='f', text=get(to='f') + '+')", "f", "lose").await;
+    stopped(&office.resume(&[]).await, "data has changed");
+    stopped(&office.resume(&["new_data"]).await, "do their work twice");
+    succeeded(&office.resume(&["old_data"]).await);
+    assert_eq!(office.made(), "set(f,old+) set(f,old+)");
+    let keys = office.world().keys.clone();
+    assert_eq!(keys[0], keys[1]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_failure_on_old_reads_offers_new_data() {
+    let office = Office::new();
+    office.put_file("f", "one");
+    office.run("text = get(to='f')\nsend(to='a')\nsend(to=int(text))").await;
+    office.put_file("f", "1");
+    stopped(&office.resume(&[]).await, r#"decide: ["new_data"]"#);
+    succeeded(&office.resume(&["new_data"]).await);
+    assert_eq!(office.made(), "send(a) send(1)");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_resume_by_mistake_leaves_a_finished_run_finished() {
+    let office = Office::new();
+    succeeded(&office.run(&sends("a")).await);
+    stopped(&office.resume_with(&sends("b")).await, "do their work twice");
+    succeeded(&office.run(&sends("a")).await);
+}
+
+#[tokio::test(start_paused = true)]
 async fn every_reply_says_what_was_reused_and_none_denies_an_earlier_effect() {
     let office = Office::new();
     office.fail(&sends("ab"), "b", "fail").await;

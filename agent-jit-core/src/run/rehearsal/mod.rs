@@ -43,6 +43,10 @@ pub(super) struct Forecast<'p> {
     pub(super) failure: Option<String>,
     /// The indexes of the history's effects that it came to, in that order.
     pub(super) matched: IndexSet<usize>,
+    /// The same for its unknown effects that are idempotent, which are among `effects` instead.
+    pub(super) retried: Vec<usize>,
+    /// It went on from a read that it made ahead of the effects before it.
+    pub(super) has_predicted: bool,
     /// The history's reads that it came to.
     pub(super) old_reads: Vec<Prepared<'p>>,
     /// The first call whose old answer would follow a new effect in an earlier statement.

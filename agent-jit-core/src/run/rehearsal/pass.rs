@@ -201,7 +201,15 @@ impl<'p> Run<'p> {
             None if pass.cursor.is_from_start => 0,
             None => self.past.times_logged(&digest),
         };
-        let flow = match self.recall(&call, occurrence, pass) {
+        let mut recalled = self.recall(&call, occurrence, pass);
+        if call.tool.contract.idempotent
+            && let Some(Recalled::Earlier(Recorded::Unknown, effect)) =
+                self.past.recall(&digest, occurrence)
+        {
+            pass.forecast.retried.extend(effect);
+            recalled = None;
+        }
+        let flow = match recalled {
             Some(recalled) => self.rehearse_recalled(call, recalled, pass),
             None if call.is_effect && pass.reads == Reads::CatchingUp => Break(()),
             None if call.is_effect => {
@@ -319,7 +327,10 @@ impl<'p> Run<'p> {
             Some(Recorded::Failure(_)) if !call.is_in_try && pass.reads != Reads::CatchingUp => {
                 self.machine.answer_unknown();
             }
-            answer => self.give(&call, answer.unwrap_or(Recorded::Unknown)),
+            answer => {
+                pass.forecast.has_predicted |= answer.is_some();
+                self.give(&call, answer.unwrap_or(Recorded::Unknown));
+            }
         }
         Ok(Continue(()))
     }
@@ -388,7 +399,13 @@ impl<'p> Run<'p> {
             && self.counts.effects + effects.len() >= limits.effects.min(limits.calls)
         {
             // A loop that goes on until a read changes never ends on predictions.
-            effects.truncate(pass.first_repeat.unwrap_or(usize::MAX));
+            match pass.first_repeat {
+                Some(count) => effects.truncate(count),
+                None => {
+                    let limit = RunError::limit("effect", limits.effects.min(limits.calls));
+                    pass.forecast.failure = Some(limit.to_string());
+                }
+            }
             return Break(());
         }
         effects.push(foreseen);
