@@ -1,6 +1,6 @@
 //! Printing how a run ended: with a value, an error, or writes that wait for approval.
 
-use agent_jit_core::{Outcome, Preview};
+use agent_jit_core::{CallState, Outcome, Preview};
 use agent_jit_mcp::Secrets;
 use agent_jit_process::{deliver_line, print_aside};
 use serde_json::{Value as Json, json};
@@ -113,7 +113,8 @@ impl OutcomePrinter<'_> {
     fn print_preview(&self, preview: &Preview) -> Result<bool, String> {
         self.print_remarks();
         let (run, workspace) = (&self.outcome.run, &self.job.workspace);
-        let mut lines = vec![match self.outcome.counts.effects {
+        let done = self.outcome.effects.iter().filter(|effect| effect.state == CallState::Done);
+        let mut lines = vec![match done.count() {
             0 => format!("Run {run} waits for approval. These writes have not been made."),
             1 => format!("Run {run} made 1 write, and waits for approval of the next stage."),
             made => {

@@ -11,7 +11,7 @@ use crate::arguments::{Approve, Run};
 use crate::commands::Job;
 use crate::outcome::OutcomePrinter;
 use crate::output::{Report, Status};
-use crate::setup::{Flags, Setup};
+use crate::setup::{Flags, Setup, load_config};
 use crate::source::{SourceFile, read_optional_source, read_source};
 use crate::watch::Watch;
 
@@ -65,7 +65,6 @@ pub(crate) async fn run(job: &Job, arguments: &Run) -> Ending {
 pub(crate) async fn approve(job: &Job, arguments: &Approve) -> Ending {
     let run = &arguments.run;
     let mut decisions = arguments.decide.decisions()?;
-    decisions.approval = Approval::Pending;
     let report = job.workspace.report(run, Secrets::default()).await?;
     if matches!(report.entry.state, RunState::Finished | RunState::Undelivered) {
         let note = format!(
@@ -80,6 +79,14 @@ pub(crate) async fn approve(job: &Job, arguments: &Approve) -> Ending {
             .report(&Report { run: Some(run), notes: vec![note], ..Report::default() }, "");
     }
     let flags = Flags::new(&job.tools, &arguments.limits).or_those_of(&report);
+    let servers = load_config(&flags.tools)?.servers_digest();
+    if flags.servers.as_ref().is_none_or(|previewed| *previewed == servers) {
+        decisions.approval = Approval::Pending;
+    } else {
+        print_aside(
+            "The MCP servers' settings have changed since the preview, so its writes may now go somewhere else. Nothing is approved yet.",
+        );
+    }
     let start = Start::ResumeWith(run, &decisions);
     Attempt { source: Source::Stored(&report), start, mode: Mode::Approve }.make(job, flags).await
 }
@@ -109,11 +116,16 @@ impl Attempt<'_> {
         let watch = Watch::new(job.printer.is_json);
         let engine = match self.mode {
             Mode::Preview | Mode::Approve => engine.with_approver(Postpone),
-            Mode::Run if setup.config.ever_requires_approval() => engine.with_approver(Terminal {
-                config: setup.config.clone(),
-                workspace: job.workspace.clone(),
-                spinner: watch.spinner.clone(),
-            }),
+            // A resumed run may have been waiting for approval, whatever the config says.
+            Mode::Run
+                if setup.config.ever_requires_approval() || self.start.resumed().is_some() =>
+            {
+                engine.with_approver(Terminal {
+                    config: setup.config.clone(),
+                    workspace: job.workspace.clone(),
+                    spinner: watch.spinner.clone(),
+                })
+            }
             Mode::Run => engine,
         };
         let options = RunOptions { start: self.start, observer: Some(&watch) };

@@ -26,11 +26,13 @@ pub(crate) struct Flags {
     pub(crate) limits: LimitFlags,
     /// The run is an MCP client's, which has the built-in tools only if they are asked for.
     pub(crate) is_served: bool,
+    /// The [`Config::servers_digest`] of the run's last attempt.
+    pub(crate) servers: Option<String>,
 }
 
 impl Flags {
     pub(crate) fn new(tools: &ToolFlags, limits: &LimitFlags) -> Self {
-        Self { tools: tools.clone(), limits: limits.clone(), is_served: false }
+        Self { tools: tools.clone(), limits: limits.clone(), ..Self::default() }
     }
 
     /// These flags, and for each that was not given, that of the run's last attempt.
@@ -41,6 +43,7 @@ impl Flags {
             tools: self.tools.or(stored.tools),
             limits: self.limits.or(stored.limits),
             is_served: stored.is_served,
+            servers: stored.servers,
         }
     }
 
@@ -50,8 +53,9 @@ impl Flags {
     }
 
     /// The form to store, or nothing if a path is not Unicode.
-    fn to_json(&self) -> Option<serde_json::Value> {
+    fn to_json(&self, config: &Config) -> Option<serde_json::Value> {
         let mut flags = self.clone();
+        flags.servers = Some(config.servers_digest());
         flags.tools.builtin_tools = self.has_builtin_tools();
         for file in [&mut flags.tools.tools, &mut flags.tools.mcp_config].into_iter().flatten() {
             *file = path::absolute(&file).ok()?;
@@ -120,7 +124,7 @@ impl Setup {
     pub(crate) fn engine(&self, workspace: &Workspace) -> Result<Engine, String> {
         let engine =
             workspace.engine(self.config.secrets())?.with_limits(self.flags.limits.limits());
-        Ok(match self.flags.to_json() {
+        Ok(match self.flags.to_json(&self.config) {
             Some(flags) => engine.with_setup(flags),
             None => engine,
         })

@@ -7,9 +7,11 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use agent_jit_adapter::{Overlap, ToolContract, ToolFilter, canonical_name, name_fits};
+use data_encoding::HEXLOWER;
 use indexmap::IndexMap;
 use serde::Deserialize;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
+use sha2::{Digest, Sha256};
 
 use crate::Secrets;
 
@@ -150,6 +152,21 @@ impl FromStr for Config {
 }
 
 impl Config {
+    /// A digest of where the servers are and how they start, without their credentials. If it has changed,
+    /// the same call may go somewhere else.
+    pub fn servers_digest(&self) -> String {
+        let mut servers = BTreeMap::new();
+        for (name, launch) in &self.servers {
+            let parts = match launch {
+                Ok(Launch::Stdio { command, args, env, cwd }) => json!([command, args, env, cwd]),
+                Ok(Launch::Http { url, headers }) => json!([url.as_str(), headers]),
+                Err(_) => Json::Null,
+            };
+            servers.insert(name, self.secrets.masked(&parts).unwrap_or(parts));
+        }
+        HEXLOWER.encode(&Sha256::digest(json!(servers).to_string()))
+    }
+
     /// The credentials that must be kept out of results, errors and journals.
     pub fn secrets(&self) -> Secrets {
         self.secrets.clone()

@@ -30,6 +30,28 @@ fn a_preview_makes_no_write_and_approving_makes_them_once() {
 }
 
 #[test]
+fn resuming_is_no_approval() {
+    let user = User::in_office(json!({}));
+    let preview = user.send(&["--preview"], THREE);
+    let resumed = user.ask(&["run", "--resume", text(&preview, "run")]);
+    assert_eq!((text(&resumed, "status"), user.log().as_str()), ("waiting", ""));
+    assert_eq!(user.ask(&["approve", text(&preview, "run")])["value"], "sent");
+}
+
+#[test]
+fn a_changed_setting_needs_a_new_look_but_a_new_credential_does_not() {
+    for (name, status) in [("PLACE", "preview"), ("API_TOKEN", "ok")] {
+        let user = User::in_office(json!({}));
+        user.configure(json!({name: "first-value-1"}), json!({}));
+        let preview = user.send(&["--preview"], THREE);
+        user.configure(json!({name: "second-value-2"}), json!({}));
+        assert_eq!(user.ask(&["approve", text(&preview, "run")])["status"], status);
+        user.ask(&["approve", text(&preview, "run")]);
+        assert_eq!(user.log(), "a b c");
+    }
+}
+
+#[test]
 fn two_approvals_at_once_make_the_writes_once() {
     let user = User::in_office(json!({}));
     let preview = user.send(&["--preview"], THREE);
@@ -178,7 +200,9 @@ fn on_a_terminal_the_person_is_asked() {
 fn on_a_terminal_a_resume_uses_the_stored_program() {
     let user = User::in_office(json!({}));
     let preview = user.send(&["--preview"], THREE);
-    let terminal = Terminal::start(&user, &["run", "--resume", text(&preview, "run")], "");
+    let mut terminal = Terminal::start(&user, &["run", "--resume", text(&preview, "run")], "");
+    terminal.after_question(1);
+    terminal.press("yes\n");
     assert_eq!((terminal.exit_status(), user.log().as_str()), (0, "a b c"));
 }
 
