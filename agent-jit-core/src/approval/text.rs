@@ -55,9 +55,10 @@ impl Page {
         common.retain(|name, value| {
             effects.iter().all(|(_, effect)| effect.arguments.get(name) == Some(value))
         });
-        let each = match common.is_empty() {
-            true => String::new(),
-            false => format!(", each with {}", self.json(&common.clone().into(), ARGUMENT_BYTES)),
+        let each = if common.is_empty() {
+            String::new()
+        } else {
+            format!(", each with {}", self.json(&common.clone().into(), ARGUMENT_BYTES))
         };
         let tool = first.tool.escape_debug();
         self.line(format_args!("{tool} x{} (line {}){each}", effects.len(), first.line));

@@ -126,10 +126,12 @@ impl<'m> Checker<'m> {
         let class = holder.parts().find_map(Part::instance_of);
         let is_slip = class.is_some()
             || is_data && (self.guards.has_called_tool || !nearest(name, &fields).is_empty());
-        let fault = match is_slip {
-            true => Fault::Slip,
-            false if fields.is_empty() => Fault::Operation,
-            false => Fault::Key,
+        let fault = if is_slip {
+            Fault::Slip
+        } else if fields.is_empty() {
+            Fault::Operation
+        } else {
+            Fault::Key
         };
         self.report(fault, Code::UnknownField, span, |this| {
             if matches!(name, "length" | "size") && holder.dicts().next().is_none() {

@@ -124,9 +124,10 @@ impl Past {
             }
             return Reuse::Answer { record, answer, effect: is_effect.then_some(epoch) };
         }
-        match self.effects_left().any(|(_, effect)| effect.is_expected() && !effect.is_unknown()) {
-            true => Reuse::Misplaced,
-            false => Reuse::MakeAnew,
+        if self.effects_left().any(|(_, effect)| effect.is_expected() && !effect.is_unknown()) {
+            Reuse::Misplaced
+        } else {
+            Reuse::MakeAnew
         }
     }
 

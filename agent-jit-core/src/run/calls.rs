@@ -317,9 +317,10 @@ impl<'p> Run<'p> {
         let arrival = tool.receive(json).ok_or_else(too_deep)?;
         let bytes = arrival.size.footprint();
         self.keep(&arrival)?;
-        let origin = match self.machine.has_effects() {
-            true => Origin::Read(arrival.json.clone(), bytes),
-            false => Origin::Other,
+        let origin = if self.machine.has_effects() {
+            Origin::Read(arrival.json.clone(), bytes)
+        } else {
+            Origin::Other
         };
         let checked = tool.check_result(&arrival).map_err(RunError::data);
         Ok(Answer { result: checked.map(|()| arrival.json), origin })

@@ -199,9 +199,10 @@ impl<'p> Run<'p> {
             Err(error) => return error,
         };
         let repeats: Vec<_> = repeats.iter().filter(|it| it.mark.place.run == run).collect();
-        let mut message = match repeats.is_empty() {
-            true => format!("run {run}, {}, has the same program.", other.standing()),
-            false => describe(run, &other, &repeats),
+        let mut message = if repeats.is_empty() {
+            format!("run {run}, {}, has the same program.", other.standing())
+        } else {
+            describe(run, &other, &repeats)
         };
         let is_in_order = repeats.iter().enumerate().all(|(index, it)| it.index == index)
             && repeats.is_sorted_by_key(|it| it.mark.place.record);

@@ -28,10 +28,12 @@ pub(super) struct CallLog {
 impl CallLog {
     fn open(&mut self, id: usize, tool: &str, arguments: &Json, effect: bool, now: Duration) {
         self.reads += usize::from(!effect);
-        let max_bytes = match effect {
-            true => EFFECT_ARGUMENT_BYTES,
-            false if self.reads <= READS_LOGGED => READ_ARGUMENT_BYTES,
-            false => return,
+        let max_bytes = if effect {
+            EFFECT_ARGUMENT_BYTES
+        } else if self.reads <= READS_LOGGED {
+            READ_ARGUMENT_BYTES
+        } else {
+            return;
         };
         let entry = CallEntry {
             id,

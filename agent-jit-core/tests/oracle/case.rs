@@ -54,9 +54,12 @@ impl Case {
 
     /// Whether a rehearsal has all that it needs to foresee the writes.
     pub(crate) fn is_predictable(&self) -> bool {
-        let is_foreseen = |entry: &Exchange| match entry.call.is_write() {
-            true => entry.answer.is_ok(),
-            false => self.is_steady || entry.call.writes_before == 0,
+        let is_foreseen = |entry: &Exchange| {
+            if entry.call.is_write() {
+                entry.answer.is_ok()
+            } else {
+                self.is_steady || entry.call.writes_before == 0
+            }
         };
         self.result.is_ok() && self.log.iter().all(is_foreseen)
     }

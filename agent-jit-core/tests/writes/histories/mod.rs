@@ -34,10 +34,8 @@ use crate::slow_store::SlowStore;
 const HANG: Duration = Duration::from_secs(12 * 3600);
 
 async fn play(history: &History) -> Result<Vec<Vec<Exchange>>, String> {
-    let memory = match history.has_small_store {
-        true => MemoryStore::new(3, 30_000),
-        false => MemoryStore::default(),
-    };
+    let memory =
+        if history.has_small_store { MemoryStore::new(3, 30_000) } else { MemoryStore::default() };
     let runs = AtomicUsize::new(1);
     let engine = Engine::on_clock(Arc::new(VirtualClock(Instant::now())))
         .with_store(SlowStore { memory, latency: Duration::from_millis(history.store_latency) })

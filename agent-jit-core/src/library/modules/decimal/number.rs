@@ -135,10 +135,14 @@ impl Decimal {
         if self.is_nan() || other.is_nan() {
             return None;
         }
-        let sign = |decimal: &Self| match decimal.is_negative {
-            _ if decimal.is_zero() => 0,
-            true => -1,
-            false => 1,
+        let sign = |decimal: &Self| {
+            if decimal.is_zero() {
+                0
+            } else if decimal.is_negative {
+                -1
+            } else {
+                1
+            }
         };
         if sign(self) != sign(other) || self.is_zero() {
             return Some(sign(self).cmp(&sign(other)));
