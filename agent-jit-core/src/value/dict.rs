@@ -34,7 +34,7 @@ pub(crate) struct Dict {
 #[derive(Debug, Clone)]
 pub(super) enum Body {
     Table(Table),
-    Json { fields: SharedFields, changes: Vec<Change> },
+    Json { fields: SharedFields, changes: Box<[Change]> },
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -63,7 +63,7 @@ impl Field {
 
 impl Dict {
     pub(super) fn of_json(fields: SharedFields) -> Self {
-        Self { kind: DictKind::Plain, body: Body::Json { fields, changes: Vec::new() } }
+        Self { kind: DictKind::Plain, body: Body::Json { fields, changes: Box::default() } }
     }
 
     pub(super) fn remove_last(&mut self) {
@@ -92,7 +92,7 @@ impl Dict {
     pub(super) fn bytes(&self) -> usize {
         match &self.body {
             Body::Table(table) => table.bytes(),
-            Body::Json { changes, .. } => changes.capacity() * size_of::<Change>(),
+            Body::Json { changes, .. } => size_of_val(&**changes),
         }
     }
 }
@@ -411,10 +411,7 @@ impl Heap {
         {
             match changes.iter_mut().find(|old| old.field == change.field) {
                 Some(old) => *old = change,
-                None => {
-                    changes.reserve_exact(1);
-                    changes.push(change);
-                }
+                None => *changes = [changes, &[change][..]].concat().into(),
             }
         }
         Ok(())

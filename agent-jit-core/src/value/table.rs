@@ -157,7 +157,8 @@ impl Table {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        self.entries.capacity() * Self::ENTRY_BYTES
+        let each = if self.index.is_some() { Self::ENTRY_BYTES } else { size_of::<Entry>() };
+        self.entries.capacity() * each
     }
 }
 

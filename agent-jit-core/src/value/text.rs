@@ -19,6 +19,8 @@ const GROWS_IN_PLACE: usize = 256;
 pub(crate) enum Text {
     /// Inline, or part of the program's source.
     Small(SmolStr),
+    /// Too short to grow in place, so one exact allocation holds it.
+    Fixed(Arc<str>),
     /// The first `length` bytes.
     Built {
         buffer: Arc<String>,
@@ -34,6 +36,7 @@ impl Deref for Text {
     fn deref(&self) -> &str {
         match self {
             Self::Small(text) => text,
+            Self::Fixed(text) => text,
             Self::Built { buffer, length } => buffer.get(..*length).unwrap_or_default(),
             Self::Json(json) => json.get(),
         }
@@ -47,6 +50,7 @@ impl Text {
 
     pub(super) fn bytes_owned(&self) -> usize {
         match self {
+            Self::Fixed(text) => text.len() + size_of::<[usize; 2]>(),
             Self::Built { buffer, .. } => buffer.capacity() + size_of::<(String, [usize; 2])>(),
             _ => 0,
         }
@@ -129,6 +133,10 @@ impl Heap {
     pub(crate) fn new_str(&mut self, text: &str) -> Fallible<Value> {
         if text.len() <= INLINE_BYTES {
             return self.new_text(Text::Small(SmolStr::new(text)));
+        }
+        if text.len() < GROWS_IN_PLACE {
+            self.scan(text.len())?;
+            return self.new_text(Text::Fixed(text.into()));
         }
         self.check_room(text.len())?;
         self.new_string(text.to_owned())

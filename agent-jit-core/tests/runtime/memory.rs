@@ -61,6 +61,18 @@ async fn garbage_and_cycles_do_not_count_against_the_memory_limit() {
     assert_eq!(brief(&bench.run(source).await), "2");
 }
 
+#[tokio::test(start_paused = true)]
+async fn parsed_json_takes_little_more_than_five_times_its_text() {
+    let row = |id| json!({"id": id, "team": format!("team-{id}"), "email": format!("person.{id:06}@example.com"), "tags": ["red", "large", "in stock"]});
+    let text = (0..5000).map(row).collect::<Json>().to_string();
+    let limits =
+        Limits { memory_bytes: text.len() * 11 / 2, source_bytes: 1 << 20, ..Limits::default() };
+    let source = format!(
+        "rows = json.loads('{text}')\nrows[0]['tags'][0] += '!'\nreturn [len(rows), rows[0]['tags'][0], rows[1]['tags'][0]]"
+    );
+    assert_eq!(brief(&Bench::with(limits).run(&source).await), r#"[5000,"red!","red"]"#);
+}
+
 /// The reply, and the most results of `row` that were alive at once. A tool that holds its results
 /// keeps the run from freeing or moving them.
 async fn run_on_rows(source: &str, tool_holds_results: bool) -> (String, usize) {

@@ -11,8 +11,9 @@ use crate::value::{
     Arguments, Builtin, Class, DictKind, Fallible, Fault, Heap, Native, Need, Value, raise,
 };
 
-/// Rows repeat their keys, so this many are shared.
-const SHARED_KEYS: usize = 256;
+/// Rows repeat their keys and their short values, such as a status, so this many of each are shared.
+const SHARED_STRINGS: usize = 256;
+const SHORT_VALUE_BYTES: usize = 16;
 
 static DECODER: Class = Class::new("JSONDecoder");
 
@@ -101,6 +102,7 @@ struct Reader<'r> {
     is_strict: bool,
     is_outline: bool,
     keys: HashMap<&'r str, Value>,
+    short_values: HashMap<&'r str, Value>,
     /// The fields so far of every object that is still open.
     fields: Vec<(Value, Value)>,
 }
@@ -114,6 +116,7 @@ impl<'r> Reader<'r> {
             is_strict: true,
             is_outline: false,
             keys: HashMap::default(),
+            short_values: HashMap::default(),
             fields: Vec::new(),
         }
     }
@@ -173,6 +176,7 @@ impl<'r> Reader<'r> {
             push(self.heap, &mut items, item)?;
             self.skip_space();
         }
+        items.shrink_to_fit();
         self.heap.new_list(items)
     }
 
@@ -244,11 +248,10 @@ impl<'r> Reader<'r> {
             let (plain, rest) = self.rest.split_at(length);
             self.rest = rest;
             if self.eat("\"") {
-                return match (unescaped.is_empty(), is_key) {
-                    (true, true) => self.key(plain),
-                    (true, false) => self.heap.new_str(plain),
-                    (false, _) => self.heap.new_string(unescaped + plain),
-                };
+                if !unescaped.is_empty() {
+                    return self.heap.new_string(unescaped + plain);
+                }
+                return self.plain_string(plain, is_key);
             }
             if self.rest == "\\" {
                 break;
@@ -260,15 +263,19 @@ impl<'r> Reader<'r> {
         Err(self.error("Unterminated string starting at"))
     }
 
-    fn key(&mut self, name: &'r str) -> Fallible<Value> {
-        if let Some(key) = self.keys.get(name) {
-            return Ok(*key);
+    fn plain_string(&mut self, text: &'r str, is_key: bool) -> Fallible<Value> {
+        if !is_key && text.len() > SHORT_VALUE_BYTES {
+            return self.heap.new_str(text);
         }
-        let key = self.heap.new_str(name)?;
-        if self.keys.len() < SHARED_KEYS {
-            self.keys.insert(name, key);
+        let shared = if is_key { &mut self.keys } else { &mut self.short_values };
+        if let Some(string) = shared.get(text) {
+            return Ok(*string);
         }
-        Ok(key)
+        let string = self.heap.new_str(text)?;
+        if shared.len() < SHARED_STRINGS {
+            shared.insert(text, string);
+        }
+        Ok(string)
     }
 
     fn escape(&mut self) -> Fallible<char> {
