@@ -76,7 +76,11 @@ async fn check(
         tally.add("complete previews compared");
         let is_same = first.effects.len() == expected.len()
             && first.effects.iter().zip(&expected).all(|(effect, call)| shows(effect, call));
-        if !is_same {
+        // An operation on a write's result may raise, and a handler then skips writes that were shown.
+        let mut shown = first.effects.iter();
+        let is_cut_short = case.source.contains("except")
+            && expected.iter().all(|call| shown.any(|effect| shows(effect, call)));
+        if !is_same && !is_cut_short {
             return Err(format!("previewed {:?}\nand not {expected:?}", first.effects));
         }
     }

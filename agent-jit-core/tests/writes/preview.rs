@@ -57,6 +57,13 @@ async fn a_preview_goes_as_far_as_the_writes_are_known() {
         ("r = send(to=1)\nsend(**{'to': r['id']})", r#"1 "<`id` of write 1>""#),
         ("r = send(to=1)\nsend(to=r['id'] + 1)\nsend(to=3)", "1 …"),
         ("if send(to=1)['id']:\n  send(to=2)\nsend(to=3)", "1 …"),
+        (
+            "try:\n  if send(to=1)['id']:\n    raise ValueError()\nexcept ValueError:\n  send(to=2)",
+            "1 …",
+        ),
+        ("try:\n  assert send(to=1)['id']\nexcept Exception:\n  send(to=2)\nsend(to=3)", "1 …"),
+        ("try:\n  assert send(to=1)['id']\nexcept Exception:\n  print('no')\nsend(to=3)", "1 3"),
+        ("assert send(to=1)['id']\nsend(to=2)", "1 2"),
         ("write(to='f', text='x')\nsend(to=get(to='f'))", r#""f" …"#),
         // Predictions never change, so a loop that waits for one ends the stage.
         (

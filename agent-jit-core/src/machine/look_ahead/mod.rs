@@ -170,6 +170,11 @@ impl<'p> Machine<'p> {
             look.findings.handlers_passed += usize::from(self.frames.iter().any(has_handler));
             return None;
         }
+        self.find_continuing_handler()
+    }
+
+    /// The same, even in a rehearsal.
+    fn find_continuing_handler(&mut self) -> Option<(usize, Address)> {
         for (index, frame) in self.frames.iter_mut().enumerate() {
             for handler in frame.code.handlers_at(frame.address).rev() {
                 match handler.kind {
@@ -213,7 +218,15 @@ impl<'p> Machine<'p> {
     fn skip(&mut self, mut range: Range<Address>) -> Fallible<Option<Event<'p>>> {
         self.heap.step(self.frames.len())?;
         // Skipped code may raise, so all that a handler covers depends on it.
-        if let Some((index, end)) = self.find_deciding_handler() {
+        let mut handler = self.find_deciding_handler();
+        // A rehearsal takes it to succeed, unless the program itself chooses there whether to raise.
+        if self.rehearsal().is_some() {
+            let frame = self.frames.last().ok_or_else(no_frame)?;
+            if self.summaries.get(frame.code_number, frame.code, range.clone()).raises {
+                handler = self.find_continuing_handler();
+            }
+        }
+        if let Some((index, end)) = handler {
             while self.frames.len() > index + 1 {
                 range = self.abandon_frame()?;
             }

@@ -26,6 +26,8 @@ pub(super) struct Summary {
     pub(super) effects: bool,
     pub(super) sleeps: bool,
     pub(super) returns: bool,
+    /// It has a `raise` or an `assert` of its own.
+    pub(super) raises: bool,
     pub(super) yields: bool,
     pub(super) settles: bool,
 }
@@ -253,6 +255,7 @@ impl Scan<'_> {
             | Instruction::Return { from }
             | Instruction::Yield { from } => {
                 self.summary.returns |= matches!(instruction, Instruction::Return { .. });
+                self.summary.raises |= matches!(instruction, Instruction::Raise { .. });
                 self.summary.yields |= matches!(instruction, Instruction::Yield { .. });
                 self.store(from);
             }
